@@ -1,9 +1,11 @@
-"""The public interface as lists of names."""
+"""The public interface as lists of names. Run as a script, it adds today's to `released.json`."""
 
 import argparse
 import dataclasses
 import importlib
 import inspect
+import json
+import re
 import tempfile
 from functools import cache
 from pathlib import Path
@@ -11,7 +13,7 @@ from pathlib import Path
 import bpy
 from builders import add_cube
 from rigs import add_camera, limb
-from support import ROOT
+from support import ROOT, vertpack
 
 from vertpack import api, cli
 from vertpack.cli.arguments import Parser
@@ -27,11 +29,14 @@ OPTION_GROUPS = (
     api.WhatIf,
     BatchOptions,
 )
+RELEASED = ROOT / "tests" / "released.json"
+# Keys under these are data, such as the names of sections or options.
+_OPEN = ("packed_bytes_by_attribute", "refits_by_reason", "values", "fix", "channels")
 
 
 def python_names():
-    for name in api.__all__:
-        member = getattr(api, name)
+    methods = {f"Settings.{name}": getattr(api.Settings, name) for name in ("updated", "with_rules", "for_object")}
+    for name, member in ({name: getattr(api, name) for name in api.__all__} | methods).items():
         yield name
         if inspect.isfunction(member):
             for index, parameter in enumerate(inspect.signature(member).parameters.values()):
@@ -63,7 +68,23 @@ def operators():
         for cls in getattr(importlib.import_module(f"vertpack.operators.{path.stem}"), "CLASSES", ()):
             if issubclass(cls, bpy.types.Operator):
                 yield (name := cls.bl_idname.removeprefix("vertpack."))
-                yield from (f"{name} {key}" for key in inspect.get_annotations(cls) if key != "filter_glob")
+                ours = (base for base in cls.__mro__ if base is cls or "vertpack" in base.__module__)
+                keys = {
+                    key for base in ours for key, kind in inspect.get_annotations(base).items() if _is_property(kind)
+                }
+                keys |= {"filepath"} if "filepath" in inspect.get_annotations(cls) or hasattr(cls, "check") else set()
+                yield from (f"{name} {key}" for key in keys - {"filter_glob"})
+
+
+def _is_property(annotation):
+    return isinstance(annotation, bpy.props._PropertyDeferred)
+
+
+def warning_codes():
+    """Those given to `Notice`, and those that stand in tables of what a format leaves out."""
+    sources = (path for path in ROOT.glob("[!.]*/**/*.py") if path.relative_to(ROOT).parts[0] not in ("tests", "build"))
+    text = "".join(path.read_text(encoding="utf-8") for path in sources)
+    return {*re.findall(r'Notice\(\s*"([a-z0-9-]+)"', text), *re.findall(r'"([a-z-]+-left-out)"', text)}
 
 
 @cache
@@ -72,7 +93,9 @@ def json_keys():
         for item in value if isinstance(value, list | tuple) else [value]:
             for key, inner in item.items() if isinstance(item, dict) else ():
                 yield f"{path}{key}"
-                if key not in ("comparison", "packed_bytes_by_attribute", "refits_by_reason", "values", "fix"):
+                if key == "comparison":
+                    yield from (f"{path}{key}.{name}.{part}" for name in inner or () for part in inner[name])
+                elif key not in _OPEN:
                     yield from paths(inner, f"{path}{key}.")
 
     bpy.ops.wm.read_homefile(use_empty=True)
@@ -83,14 +106,30 @@ def json_keys():
     simulation = api.simulate(settings=settings)
     with tempfile.TemporaryDirectory() as folder:
         results = {
-            "report": api.analyze(settings=settings, memory=True),
+            "report": api.analyze(settings=settings, memory=True, compare=True),
             "simulate": simulation,
             "tune": api.tune(simulation, settings, max_error_px=1),
             **{suffix: api.export(Path(folder, f"a.{suffix}")) for suffix in ("vpack", "glb")},
         }
-    return {key for name, result in results.items() for key in paths(api.to_json(result), f"{name} ")}
+        documents = {name: api.to_json(result) for name, result in results.items()}
+        asset = Path(folder, "assets", "a.blend")
+        asset.parent.mkdir()
+        bpy.ops.wm.save_as_mainfile(filepath=str(asset), copy=True)
+        for command in (
+            ("inspect", Path(folder, "a.vpack")),
+            ("batch", asset, "-o", Path(folder, "batch"), "--max-bytes", "0"),
+            ("render", asset, "-o", Path(folder, "a.png"), "--size", "32x32", "--precision", "1mm"),
+        ):
+            documents[command[0]] = json.loads(vertpack(*command, "--json").stdout)
+    return {key for name, document in documents.items() for key in paths(document, f"{name} ")}
 
 
 def everything():
-    kinds = (python_names, operators, flags, choices, json_keys)
+    kinds = (python_names, operators, flags, choices, json_keys, warning_codes)
     return {kind.__name__: sorted(kind()) for kind in kinds}
+
+
+if __name__ == "__main__":
+    released = json.loads(RELEASED.read_text())
+    merged = {kind: sorted({*names, *released.get(kind, ())}) for kind, names in everything().items()}
+    RELEASED.write_text(json.dumps(merged, indent=0) + "\n")

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from interface import OPTION_GROUPS, flags, json_keys, operators
+from interface import OPTION_GROUPS, flags, json_keys, operators, warning_codes
 from support import ROOT
 
 from vertpack import api
@@ -44,11 +44,7 @@ def test_every_flag_name_and_key_is_named():
 
 
 def test_every_warning_is_named():
-
-    sources = "".join(path.read_text(encoding="utf-8") for path in ROOT.glob("[!.t]*/**/*.py"))
-    codes = set(re.findall(r'Notice\(\s*"([a-z0-9-]+)"', sources))
-    assert len(codes) > 30
-    assert unnamed(codes, ALL) == []
+    assert unnamed(warning_codes(), ALL) == []
 
 
 def test_links_lead_somewhere():

@@ -20,7 +20,7 @@ ROCK |= {"max_position_error_m": 0.002, "pinned_period": 3}
 
 @pytest.mark.once
 def test_no_public_name_has_gone():
-    released, now = json.loads((ROOT / "tests" / "released.json").read_text()), interface.everything()
+    released, now = json.loads(interface.RELEASED.read_text()), interface.everything()
     assert {kind: gone for kind, names in released.items() if (gone := set(names) - set(now[kind]))} == {}
 
 

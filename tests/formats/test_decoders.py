@@ -31,6 +31,7 @@ from vertpack.model.vpack_options import VpackOptions
 
 pytestmark = pytest.mark.once
 HERE = Path(__file__).parent
+RELEASED = HERE / "released_v1"  # never edited
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Wshadow", "-Werror"]
 C_VERTEX = np.dtype(
     [
@@ -55,17 +56,30 @@ def kit(tmp_path_factory):
     return folder
 
 
-@pytest.fixture(scope="module")
-def c_reader(kit, tmp_path_factory):
-    program = tmp_path_factory.mktemp("c") / "decode_all"
+def compiled(source, headers, folder):
+    program = folder / "decode_all"
     sanitized = ["-O1", "-g", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
-    tool("gcc", "-std=c99", *STRICT, *sanitized, f"-I{kit}", HERE / "decode_all.c", "-o", program, "-lm")
+    tool("gcc", "-std=c99", *STRICT, *sanitized, f"-I{headers}", source, "-o", program, "-lm")
 
     def read(files, *dump):
         lines = tool(program, *dump, input=b"".join(struct.pack("<I", len(data)) + data for data in files))
         return lines.decode().splitlines()
 
     return read
+
+
+@pytest.fixture(scope="module")
+def c_reader(kit, tmp_path_factory):
+    return compiled(HERE / "decode_all.c", kit, tmp_path_factory.mktemp("c"))
+
+
+@pytest.fixture(scope="module", params=["today", "released header", "released program"])
+def any_reader(request, kit, c_reader, tmp_path_factory):
+    """An engine that was built with the first `vpack.h` reads today's files, and builds with today's header too."""
+    if request.param == "today":
+        return c_reader
+    headers = RELEASED / "include" if request.param == "released header" else kit
+    return compiled(RELEASED / "decode_all.c", headers, tmp_path_factory.mktemp("c"))
 
 
 def test_the_kit_is_whole_and_mit(kit):
@@ -97,9 +111,9 @@ def crowded(path, **options):
 
 
 @pytest.mark.parametrize("options", [None, {"grid": "slot"}, {"weight_bytes": 8}, {"format": "cluster"}])
-def test_c_decodes_as_numpy_does(c_reader, tmp_path, options):
+def test_c_decodes_as_numpy_does(any_reader, tmp_path, options):
     path = crowded(tmp_path / "a.vpack", **options) if options else GOLDEN
-    assert c_reader([path.read_bytes()], tmp_path / "dump") == ["ok"]
+    assert any_reader([path.read_bytes()], tmp_path / "dump") == ["ok"]
     content = read_vpack(path)
     with (tmp_path / "dump").open("rb") as dump:
         for record in content["meshes"]:
