@@ -10,13 +10,13 @@ import numpy as np
 from ..model.arrays import bounds, length
 from ..model.job import Job, Progress, run
 from ..model.mesh import Mesh
-from ..model.settings import Rule, Settings
 from ..model.units import BYTES, LENGTH, TEXELS, Unit, figure
-from .cracks import find_cracks
+from .checks.cracks import find_cracks
+from .checks.measures import CRACK, POSITION, UV, position_errors, uv_errors
 from .figures import MeasuredPart
-from .measures import CRACK, POSITION, UV, position_errors, uv_errors
-from .packing import PackedPart, Packer, pack_parts
+from .plan import PackedPart, Packer, pack_parts
 from .remedies import islands_gathered, strays, without
+from .settings import Rule, Settings
 
 # Without a budget, these are the errors worth a change of setting.
 _NOTABLE_POSITION_M = 5e-4

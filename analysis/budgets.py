@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ..model.pack_options import Budgets
-from ..model.settings import OPTIONS, Settings
+from ..encoding.options import Budgets
+from .checks.measures import MEASURES
 from .figures import Figures, ObjectFigures
-from .measures import MEASURES
-from .packing import PackedPart
+from .plan import PackedPart
+from .settings import OPTIONS, Settings
 
 
 @dataclass(frozen=True)

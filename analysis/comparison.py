@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from ..model.job import Job
 from ..model.messages import Notice
-from ..model.settings import OPTIONS, Settings
 from ..model.units import BYTES
-from .packing import Packer
+from .plan import Packer
 from .report import Analysis, FormatFigures, Poses, Report, analyze_stage
+from .settings import OPTIONS, Settings
 
 
 def compared(analysis: Analysis, poses: Poses, settings: Settings, packer: Packer) -> Job[Report]:

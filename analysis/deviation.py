@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..encoding.packed import Encoded, Packed
-from ..encoding.weld import distinct
+from ..encoding.topology.weld import distinct
 from ..model.arrays import FLOAT32_EPSILON, Bools, Floats, Ints, angle_deg, dot
 from ..model.mesh import Mesh
 

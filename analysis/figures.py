@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from ..encoding.cluster import Clusters
+from ..encoding.cluster.format import Clusters
 from ..encoding.packed import Sizes
 from ..model.camera import Camera
 from ..model.mesh import Mesh
-from .measures import MEASURES, POSITION, Errors, Measure
-from .memory import source_sizes
-from .packing import PackedPart
+from .checks.measures import MEASURES, POSITION, Errors, Measure
+from .memory.account import source_sizes
+from .plan import PackedPart
 from .spread import Spread, spread
 
 

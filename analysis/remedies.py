@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..encoding.connected import components
-from ..encoding.weld import distinct
+from ..encoding.topology.connected import components
+from ..encoding.topology.weld import distinct
 from ..model.arrays import Bools, length
 from ..model.mesh import Mesh
 

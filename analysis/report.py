@@ -4,19 +4,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
+from ..encoding.options import ALL_BITS, WhatIf
 from ..model.job import Job, Progress
 from ..model.messages import Notice, counted
-from ..model.pack_options import ALL_BITS, WhatIf
-from ..model.settings import Settings
 from ..model.skin import Pose
 from ..model.stage import Part, Stage
 from .advice import Advice
 from .budgets import Excess, over_budget
-from .cracks import Cracks, find_cracks
+from .checks.cracks import Cracks, find_cracks
+from .checks.measures import CRACK, measure
 from .figures import Figures, MeasuredPart, ObjectFigures, object_figures, total_figures
-from .measures import CRACK, measure
-from .memory import Memory
-from .packing import PackedPart, Packer, pack_parts, packing_notices
+from .memory.account import Memory
+from .plan import PackedPart, Packer, pack_parts, packing_notices
+from .settings import Settings
 
 Poses = Mapping[str, Sequence[Pose]]  # by skinned object
 

@@ -1,4 +1,4 @@
-"""Per-vertex errors summed up."""
+"""Per-vertex errors summed up: as a few figures, and as a histogram."""
 
 import math
 from collections.abc import Sequence
@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..model.arrays import transformed
-from .measures import Errors
-from .packing import PackedPart
+from ..model.arrays import Ints, transformed
+from .checks.measures import Errors
+from .plan import PackedPart
 
 
 @dataclass(frozen=True)
@@ -42,3 +42,35 @@ def spread(measured: Sequence[tuple[PackedPart, Errors]]) -> Spread:
     rms = math.sqrt(np.einsum("i,i", values, values) / len(values))
     values.partition(rank)
     return Spread(float(values[rank:].max()), float(values[rank]), rms, place)
+
+
+DECADES = 4
+_BINS_A_DECADE = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Histogram:
+    """On a logarithmic scale, since one scene's errors span orders of magnitude."""
+
+    top: float  # a power of ten, DECADES above the scale's start
+    counts: Ints  # of vertices; the first bin also has all that is smaller, and none has those without error
+    exact: int  # vertices without any error
+
+    def place(self, value: float) -> float:
+        """0 at the start of the scale, 1 at its top."""
+        return 1 + math.log10(value / self.top) / DECADES
+
+
+def histogram(measured: Sequence[Errors]) -> Histogram | None:
+    """Over the same vertices as a `Spread`. None where there is no such error."""
+    largest = max((float(errors.values.max()) for errors in measured), default=0)
+    if not largest:
+        return None
+    exponent, bins = math.ceil(math.log10(largest)), DECADES * _BINS_A_DECADE
+    inner_edges = np.logspace(exponent - DECADES, exponent, bins + 1)[1:-1]
+    counts, exact = np.zeros(bins, np.int64), 0
+    for errors in measured:
+        values = errors.values if errors.among is None else errors.values[errors.among]
+        counts += np.bincount(inner_edges.searchsorted(values[values > 0]), minlength=bins)
+        exact += int(np.count_nonzero(values == 0))
+    return Histogram(10.0**exponent, counts, exact)

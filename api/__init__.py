@@ -13,30 +13,29 @@ import bpy
 from bpy.types import Scene
 
 from ..analysis.report import Report
-from ..formats import settings_file
-from ..formats.gltf.result import GltfResult
-from ..formats.simulation import simulation_json, tuning_json
-from ..formats.vpack_listing import VpackResult
-from ..model.gltf_options import GltfOptions
+from ..analysis.settings import Rule, Settings
+from ..encoding.options import Budgets, PackOptions, WhatIf
+from ..files import settings as settings_file
+from ..files.gltf.result import GltfResult
+from ..jobs.session import Session
+from ..jobs.simulation import reschedule_job, simulate_job, tune_job
 from ..model.job import OnProgress, Progress, run
-from ..model.memory_options import MemoryOptions
 from ..model.messages import InputError
-from ..model.pack_options import Budgets, PackOptions, WhatIf
-from ..model.refit_options import AvatarOptions, RefitBudgets, RefitOptions
-from ..model.settings import Rule, Settings
-from ..model.view_options import Framing, ViewOptions
-from ..model.vpack_options import VpackOptions
+from ..model.options.export import GltfOptions, VpackOptions
+from ..model.options.memory import MemoryOptions
+from ..model.options.refit import AvatarOptions, RefitBudgets, RefitOptions
+from ..model.options.view import Framing, ViewOptions
 from ..refit.statistics import Simulation
 from ..refit.tuning import Tuning
-from ..scene import crowd
+from ..reports.listing import VpackResult
+from ..reports.simulation import simulation_json, tuning_json
 from ..scene.demo import build_demo_scene
 from ..scene.files import user_path
-from ..scene.saved import saved_settings
+from ..scene.settings.saved import saved_settings
+from ..scene.write import crowd
 from .exporting import export, import_file, open_file
 from .html_report import write_report_html, write_simulation_html
 from .rendering import Rendering, render
-from .session import Session
-from .simulation import reschedule_job, simulate_job, tune_job
 
 __all__ = [
     "AvatarOptions",

@@ -2,24 +2,18 @@
 
 import os
 from collections.abc import Collection
-from pathlib import Path
 
 import bpy
 from bpy.types import Scene
 
-from ..analysis.report import Analysis, Report
-from ..formats import output, page
-from ..formats.baseline import Changes
-from ..formats.report_page import report_sections, report_tiles
-from ..formats.simulation_page import simulation_sections, simulation_tiles
-from ..model.job import Job, OnProgress, run
-from ..model.settings import Settings
+from ..analysis.report import Report
+from ..analysis.settings import Settings
+from ..jobs.pages import page_job
+from ..jobs.session import Session
+from ..model.job import OnProgress, run
 from ..refit.statistics import Simulation
 from ..scene.files import user_path
-from ..scene.gpu_context import has_gpu_context
-from ..scene.saved import saved_settings
-from .heat_maps import heat_maps
-from .session import Session
+from ..scene.settings.saved import saved_settings
 
 _Path = str | os.PathLike[str]
 
@@ -48,32 +42,3 @@ def write_simulation_html(
 ) -> None:
     """Write a simulation as a page. The budgets of `settings` are drawn into its charts."""
     run(page_job(user_path(path), title, settings or Settings(), simulation=simulation))
-
-
-def page_job(
-    path: Path,
-    title: str | None,
-    settings: Settings,
-    *,
-    analysis: Analysis | None = None,
-    simulation: Simulation | None = None,
-    changes: Changes | None = None,
-) -> Job[None]:
-    tiles: list[str] = []
-    sections: list[str] = []
-    if analysis:
-        pictures = (yield from heat_maps(analysis, settings)) if has_gpu_context() else None
-        tiles.append(report_tiles(analysis.report))
-        sections += report_sections(analysis, settings.budgets, pictures)
-    if simulation:
-        tiles.append(simulation_tiles(simulation))
-        sections += simulation_sections(simulation, settings.refit_budgets)
-    results: list[Report | Simulation] = [result for result in (analysis and analysis.report, simulation) if result]
-    body = [
-        *tiles,
-        page.alert("Over budget", [excess.message for result in results for excess in result.over_budget]),
-        page.since_baseline(changes),
-        *sections,
-        page.warnings(notice for result in results for notice in result.warnings),
-    ]
-    output.write(path, page.document(title or Path(bpy.data.filepath).name or "Untitled", body))

@@ -1,44 +1,22 @@
-"""A picture of a scene, through the decode shaders."""
+"""A picture of a scene, as a file."""
 
-import math
 import os
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from collections.abc import Collection
+from dataclasses import dataclass
 
 import bpy
-import numpy as np
 from bpy.types import Scene
 
-from ..formats import output
-from ..formats.png import png_bytes
-from ..gpu_draw import offscreen
-from ..gpu_draw.picture import Item, Picture, Plot, View
-from ..gpu_draw.renderer import Renderer
-from ..model.arrays import Floats, Ints, bounds, length, transformed
-from ..model.camera import Camera, looking
-from ..model.job import Job, OnProgress, Progress, run
+from ..analysis.settings import Settings
+from ..encoding.options import ALL_BITS, WhatIf
+from ..files import output
+from ..files.png import png_bytes
+from ..jobs.rendering import render_job
+from ..model.job import OnProgress, run
 from ..model.messages import InputError, Notice
-from ..model.pack_options import ALL_BITS, WhatIf
-from ..model.settings import Settings
-from ..model.view_options import LIGHTING_MODES, RAY_MODES, REFIT_MODES, Framing, ViewOptions
+from ..model.options.view import Framing, ViewOptions
 from ..scene.files import user_path
-from ..scene.gpu_context import has_gpu_context
-from ..scene.lights import read_lights
-from ..scene.lookup import depsgraph_of
-from ..scene.materials import gpu_texture
-from ..scene.motion import sample_motion
-from ..scene.saved import saved_settings
-from .charts import timeline
-from .packing_picture import FORMAT_OF_MODE, scaled_to_view
-from .pictures import picture_of
-from .session import Session
-from .simulation import reschedule_job, simulate_job
-
-_OVERVIEW_SIZE = (1280, 720)
-_OVERVIEW_DIRECTION = np.array([-0.5, 0.8, -0.4])  # from the front, the right and above
-_OVERVIEW_HALF_EXTENT = math.tan(math.radians(16))
-_FRAMING_POINTS = 20_000  # a part
+from ..scene.settings.saved import saved_settings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,12 +26,6 @@ class Rendering:
     schema: int = 1
     files: tuple[str, ...]
     differing_pixel_share: float | None  # from 0 to 1, against a lighting mode's baseline
-    warnings: tuple[Notice, ...]
-
-
-class Drawn(NamedTuple):
-    pixels: Ints  # (height, width, 3) uint8 sRGB
-    differing_share: float | None
     warnings: tuple[Notice, ...]
 
 
@@ -78,85 +50,3 @@ def render(
     drawn = run(job, on_progress)
     output.write(path, png_bytes(drawn.pixels))
     return Rendering(files=(str(path),), differing_pixel_share=drawn.differing_share, warnings=drawn.warnings)
-
-
-def render_job(
-    scene: Any,
-    settings: Settings,
-    options: ViewOptions,
-    bits: WhatIf,
-    framing: Framing,
-    names: Collection[str] | None,
-) -> Job[Drawn]:
-    """At the scene's current frame."""
-    session = Session()
-    stage = yield from session.read(scene, settings, names)
-    if not stage.parts:
-        raise InputError("there is nothing to draw: no visible object has faces")
-    analysis = yield from session.measure(stage, settings, bits)
-    needed = FORMAT_OF_MODE.get(options.mode, "cluster" if options.cluster_boxes else None)
-    if needed and all(figures.format != needed for figures in analysis.report.objects):
-        raise InputError(f"this picture needs the {needed} format: add --format {needed}")
-
-    placements = {part.key: part for part in stage.parts}
-    simulation = None
-    plots: Sequence[Plot] = ()
-    if options.mode in REFIT_MODES:
-        simulation = yield from simulate_job(scene, settings)
-        if not simulation.groups:
-            raise InputError(f"the {options.mode} mode needs a skinned mesh, and the scene has none")
-        plots = timeline(simulation, scene.frame_float)
-    elif options.mode in RAY_MODES and any(part.rig for part in stage.parts):
-        motion = yield from sample_motion(scene, settings.refit.rate_hz)
-        simulation = yield from reschedule_job(motion, settings, exact=False)
-    lighting = (read_lights(scene, depsgraph_of(scene)), settings) if options.mode in LIGHTING_MODES else None
-    picture = picture_of(analysis, placements, options, settings.budgets, simulation, scene.frame_float, lighting)
-    yield Progress("Drawing", 0, 1)
-    renderer = Renderer(gpu_texture)
-    pixels = draw(picture, stage.camera, framing, plots, renderer)
-    warnings = (*analysis.report.warnings, *(simulation.warnings if simulation else ()))
-    return Drawn(pixels, renderer.differing_share, tuple(dict.fromkeys(warnings)))
-
-
-def draw(
-    picture: Picture,
-    camera: Camera | None,
-    framing: Framing,
-    plots: Sequence[Plot] = (),
-    renderer: Renderer | None = None,
-) -> Ints:
-    if not has_gpu_context():
-        raise InputError("drawing needs a GPU or a software driver (on Debian: libegl1 libegl-mesa0 libgl1-mesa-dri)")
-    if camera is None or framing.overview:
-        width, height = framing.size or _OVERVIEW_SIZE
-        camera = overview(picture.items, (width, height))
-    elif framing.size:
-        camera = replace(camera, resolution=(framing.size[0], framing.size[1]))
-    view = View(np.linalg.pinv(camera.matrix), camera.projection, camera.resolution)
-    return offscreen.render(renderer or Renderer(gpu_texture), scaled_to_view(picture, view), view, plots)
-
-
-def overview(items: Sequence[Item], size: tuple[int, int]) -> Camera:
-    """A camera that has everything in view."""
-    matrix = looking(np.zeros(3), _OVERVIEW_DIRECTION)
-    points = np.concatenate([np.zeros((0, 3)), *map(_world_points, items)]) @ matrix[:3, :3]
-    low, high = bounds(points)
-    centre, reach = (low + high) / 2, max(float(length(high - low)), 1e-6)
-    offsets = points - centre
-    slopes = _OVERVIEW_HALF_EXTENT * np.array([size[0] / size[1], 1]) / 1.08
-    distance = max(
-        ((np.abs(offsets[:, :2]) / slopes).max(axis=1) + offsets[:, 2]).max(), offsets[:, 2].max() + reach / 10
-    )
-    matrix[:3, 3] = matrix[:3, :3] @ (centre + np.array([0, 0, distance]))
-    return Camera(matrix, size, _OVERVIEW_HALF_EXTENT, clip_m=(reach / 50, distance + 2 * reach))
-
-
-def _world_points(item: Item) -> Floats:
-    part = item.part
-    chosen = np.arange(
-        0, len(part.mesh.positions), 1 + len(part.mesh.positions) * len(part.matrices) // _FRAMING_POINTS
-    )
-    points = part.mesh.positions[chosen]
-    if part.mesh.skin and part.palette is not None:
-        points = part.mesh.skin.take(chosen).deform(points, part.palette)
-    return np.concatenate([transformed(matrix, points) for matrix in part.matrices])

@@ -9,7 +9,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from ..formats import output
+from ..files import output
 from .task import Outcome, Task, digest
 
 

@@ -5,12 +5,13 @@ from functools import partial
 
 import numpy as np
 
-from ..encoding import cluster, clustering
+from ..encoding.cluster import format
+from ..encoding.options import PackOptions
+from ..encoding.topology import clustering
 from ..model.arrays import Floats, Ints
 from ..model.job import run
 from ..model.mesh import Mesh
-from ..model.pack_options import PackOptions
-from ..scene.stage import read_stage
+from ..scene.read.stage import read_stage
 from .measuring import Inputs, Row, Time, medians
 from .meshopt import build_meshlets
 
@@ -36,7 +37,7 @@ def rows(inputs: Inputs) -> Iterator[Row]:
 
 
 def _measure(mesh: Mesh, scale: float, runs: int) -> tuple[list[int], list[Time]]:
-    encode = partial(cluster.encode, mesh, PackOptions(precision_m=PackOptions().precision_m / scale))
+    encode = partial(format.encode, mesh, PackOptions(precision_m=PackOptions().precision_m / scale))
     encoded = encode()
     welded = np.empty_like(mesh.triangles)
     welded[encoded.source_triangles] = encoded.source_vertices[encoded.packed.decode().triangles]

@@ -9,10 +9,11 @@ import argparse
 import moderngl
 import numpy as np
 
-from ..encoding import cluster, vertex20
+from ..encoding.cluster import format
+from ..encoding.indexed import vertex20
+from ..encoding.options import PackOptions
 from ..model.arrays import Floats, normalized
 from ..model.mesh import Mesh
-from ..model.pack_options import PackOptions
 from . import gpu_checks, gpu_clusters, gpu_drawing
 
 
@@ -35,7 +36,7 @@ def main() -> None:
     print(f"{copies * len(mesh.triangles):,} triangles, medians of {runs}.\n")
     packed = vertex20.encode(mesh, PackOptions(reorder=arguments.reorder)).packed
     print(gpu_drawing.table(context, packed, copies, runs), end="\n\n")
-    print(gpu_clusters.table(context, cluster.encode(mesh, PackOptions()).packed, copies, runs))
+    print(gpu_clusters.table(context, format.encode(mesh, PackOptions()).packed, copies, runs))
 
 
 def _bumpy_torus(side: int) -> Mesh:

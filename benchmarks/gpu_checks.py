@@ -3,10 +3,12 @@
 import moderngl
 import numpy as np
 
-from ..encoding import cluster, runs, vertex20
+from ..encoding import runs
+from ..encoding.cluster import format
+from ..encoding.indexed import vertex20
+from ..encoding.options import PackOptions
 from ..model.arrays import Floats, Ints, normalized
 from ..model.mesh import Mesh
-from ..model.pack_options import PackOptions
 from ..model.skin import Skin
 from .gpu_tools import bind, download, poisoned, require_equal, source, upload
 
@@ -21,7 +23,7 @@ def check_decoders(context: moderngl.Context) -> None:
     mesh = _random_mesh()
     for size in (16, 8):
         _check_vertex20(context, vertex20.encode(mesh, PackOptions(grid="slot", weight_bytes=size)).packed, size)
-    _check_clusters(context, cluster.encode(mesh, PackOptions(format="cluster", precision_m=_STEP_M)).packed)
+    _check_clusters(context, format.encode(mesh, PackOptions(format="cluster", precision_m=_STEP_M)).packed)
 
 
 def _random_mesh() -> Mesh:
@@ -63,7 +65,7 @@ def _check_vertex20(context: moderngl.Context, packed: vertex20.Vertex20, weight
     )
 
 
-def _check_clusters(context: moderngl.Context, packed: cluster.Clusters) -> None:
+def _check_clusters(context: moderngl.Context, packed: format.Clusters) -> None:
     mesh, counts, triangles = packed.decode(), packed.piece_vertices, packed.fields.triangle_counts
     assert mesh.skin is not None
     firsts = runs.starts(counts)

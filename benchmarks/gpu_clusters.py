@@ -7,7 +7,7 @@ from functools import partial
 import moderngl
 import numpy as np
 
-from ..encoding.cluster import Clusters
+from ..encoding.cluster.format import Clusters
 from ..encoding.runs import starts
 from .gpu_checks import UNIT_SLACK
 from .gpu_tools import bind, download, medians_ms, poisoned, require_equal, source, upload

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import moderngl
 import numpy as np
 
-from ..encoding.vertex20 import Vertex20
+from ..encoding.indexed.vertex20 import Vertex20
 from ..model.arrays import Floats, Ints, Records
 from .gpu_tools import bind, medians_ms, source, upload
 

@@ -15,7 +15,7 @@ _REPEATS = 5  # in one timer query, so that its own cost does not count beside a
 
 def source(*names: str, **defines: int) -> str:
     """The files end to end. Those named `decode_*` are the shipped ones."""
-    shipped, own = _HERE.parent / "gpu_draw" / "shaders", _HERE / "shaders"
+    shipped, own = _HERE.parent / "sdk" / "shaders", _HERE / "shaders"
     texts = [((shipped if name.startswith("decode_") else own) / f"{name}.glsl").read_text() for name in names]
     return "\n".join(["#version 430", *(f"#define {name} {value:d}" for name, value in defines.items()), *texts])
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..encoding.clustering import LIMIT
+from ..encoding.topology.clustering import LIMIT
 from ..model.arrays import Floats, Ints
 
 _MESHLET = np.dtype([(name, "u4") for name in ("vertex_offset", "triangle_offset", "vertex_count", "triangle_count")])

@@ -9,19 +9,19 @@ from typing import Any
 import gpu
 import numpy as np
 
-from ..api.packing_picture import packing_picture
-from ..api.rendering import overview
-from ..api.session import Session
+from ..analysis.settings import Settings
 from ..gpu_draw.passes import target
 from ..gpu_draw.picture import Item, Picture, View
 from ..gpu_draw.programs import bind
 from ..gpu_draw.renderer import Renderer
 from ..gpu_draw.surfaces import Images, Surfaces, _program
+from ..jobs.rendering import overview
+from ..jobs.session import Session
 from ..model.job import run
 from ..model.mesh import Mesh
-from ..model.settings import Settings
-from ..model.view_options import ViewOptions
+from ..model.options.view import ViewOptions
 from ..scene.gpu_context import has_gpu_context
+from ..views.packing import packing_picture
 from . import scenes
 from .measuring import Inputs, Row, medians
 

@@ -5,11 +5,11 @@ from functools import partial
 from typing import Any
 
 from .. import api
-from ..api.simulation import reschedule_job
+from ..jobs.simulation import reschedule_job
 from ..model.arrays import Floats
 from ..model.job import run
 from ..model.motion import Motion
-from ..scene.motion import sample_motion
+from ..scene.animate.motion import sample_motion
 from . import scenes
 from .measuring import Inputs, Row, medians
 

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from ..encoding import vertex20
+from ..encoding.indexed import vertex20
+from ..encoding.options import PackOptions
 from ..model.arrays import Floats, Ints, angle_deg, length, transformed
 from ..model.job import run
 from ..model.mesh import Mesh
-from ..model.pack_options import PackOptions
 from ..model.units import BYTES, DEGREES, LENGTH, figure
-from ..scene.stage import read_stage
+from ..scene.read.stage import read_stage
 from . import gltfpack
 from .measuring import Inputs, Row
 

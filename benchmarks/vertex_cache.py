@@ -5,12 +5,12 @@ from functools import partial
 
 import numpy as np
 
-from ..encoding import vertex20
+from ..encoding.indexed import vertex20
+from ..encoding.options import PackOptions
 from ..model.arrays import Ints
 from ..model.job import run
 from ..model.mesh import Mesh
-from ..model.pack_options import PackOptions
-from ..scene.stage import read_stage
+from ..scene.read.stage import read_stage
 from .measuring import Inputs, Row, medians
 from .meshopt import cache_misses, optimize_vertex_cache
 

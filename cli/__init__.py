@@ -5,9 +5,9 @@ import sys
 import traceback
 from collections.abc import Sequence
 
-from ..formats.table import printable
 from ..model.messages import InputError
 from ..model.version import MANIFEST, VERSION
+from ..reports.table import printable
 from .arguments import HelpRequested, Parser
 from .terminal import Status, Terminal
 

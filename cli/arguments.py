@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from ..batch.library import SUFFIXES
-from ..model.gltf_options import GltfOptions
 from ..model.messages import InputError
-from ..model.option import Options
-from ..model.vpack_options import VpackOptions
+from ..model.options.export import GltfOptions, VpackOptions
+from ..model.options.option import Options
 
 FILE_OPTIONS: dict[str, type[Options]] = {".vpack": VpackOptions, ".glb": GltfOptions}
 

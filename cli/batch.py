@@ -6,20 +6,20 @@ from argparse import SUPPRESS, Namespace
 from contextlib import closing
 from pathlib import Path
 
+from ..analysis.settings import Settings
 from ..batch.ledger import Ledger
 from ..batch.library import find_assets
 from ..batch.runners import on_dask, on_this_machine
 from ..batch.task import Task
-from ..formats import output
-from ..formats.batch import Entry, batch_csv, batch_json, batch_page, batch_text, entry_of
-from ..formats.settings_file import nearest_file, read_settings
-from ..formats.table import printable
-from ..model.batch_options import BatchOptions
+from ..encoding.options import Budgets, PackOptions
+from ..files import output
+from ..files.settings import nearest_file, read_settings
 from ..model.job import Progress
-from ..model.memory_options import MemoryOptions
 from ..model.messages import InputError, counted
-from ..model.pack_options import Budgets, PackOptions
-from ..model.settings import Settings
+from ..model.options.batch import BatchOptions
+from ..model.options.memory import MemoryOptions
+from ..reports.batch import Entry, batch_csv, batch_json, batch_page, batch_text, entry_of
+from ..reports.table import printable
 from .arguments import FILE_OPTIONS, Parser, file_options, given, text_file
 from .terminal import Status, Terminal
 

@@ -3,8 +3,8 @@
 from argparse import Namespace
 from pathlib import Path
 
-from ..formats.decoder_kit import write_decoders
-from ..formats.table import section
+from ..files.sdk import write_decoders
+from ..reports.table import section
 from .arguments import Parser
 from .terminal import Status, Terminal
 

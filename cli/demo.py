@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from .. import api
-from ..api.html_report import page_job
-from ..api.session import Session
-from ..formats import output
-from ..formats.report import report_text
-from ..formats.simulation import simulation_text
-from ..formats.table import paragraphs, section
+from ..files import output
+from ..jobs.pages import page_job
+from ..jobs.session import Session
 from ..model.job import run as run_job
+from ..reports.report import report_text
+from ..reports.simulation import simulation_text
+from ..reports.table import paragraphs, section
 from ..scene import files
 from ..scene.gpu_context import has_gpu_context
 from .arguments import Parser

@@ -5,13 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from .. import api
-from ..api.exporting import options_for
-from ..formats.gltf_text import gltf_text
-from ..formats.table import paragraphs, printable
-from ..formats.vpack_listing import VpackResult, export_text
-from ..model.memory_options import MemoryOptions
+from ..jobs.exporting import options_for
 from ..model.messages import InputError
+from ..model.options.memory import MemoryOptions
 from ..model.units import BYTES
+from ..reports.export import gltf_text
+from ..reports.listing import VpackResult, export_text
+from ..reports.table import paragraphs, printable
 from .arguments import FILE_OPTIONS, Parser, file_options
 from .source import add_scope, add_source, open_source, usage_warnings
 from .terminal import Status, Terminal

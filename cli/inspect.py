@@ -3,8 +3,8 @@
 from argparse import Namespace
 from pathlib import Path
 
-from ..formats.vpack_listing import listing_json, listing_text
-from ..formats.vpack_reader import read_vpack
+from ..files.vpack.reader import read_vpack
+from ..reports.listing import listing_json, listing_text
 from .arguments import Parser
 from .terminal import Status, Terminal
 

@@ -6,12 +6,12 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from ..api.html_report import page_job
-from ..formats.baseline import changes_since, changes_text, read_baseline
-from ..formats.table import paragraphs
+from ..analysis.settings import Settings
+from ..jobs.pages import page_job
 from ..model.job import run
 from ..model.messages import InputError
-from ..model.settings import Settings
+from ..reports.baseline import changes_since, changes_text, read_baseline
+from ..reports.table import paragraphs
 from .arguments import Parser, text_file
 from .terminal import Terminal
 

@@ -5,9 +5,9 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from .. import api
-from ..formats.table import paragraphs, printable, warnings_text
-from ..model.memory_options import MemoryOptions
+from ..model.options.memory import MemoryOptions
 from ..model.units import figure
+from ..reports.table import paragraphs, printable, warnings_text
 from .arguments import Parser, given
 from .source import add_scope, add_source, open_source, usage_warnings
 from .terminal import Status, Terminal

@@ -4,12 +4,11 @@ from argparse import Namespace
 from dataclasses import replace
 
 from .. import api
-from ..api.session import Session
-from ..formats import output
-from ..formats.report import report_text
-from ..formats.report_csv import report_csv
+from ..files import output
+from ..jobs.session import Session
 from ..model.job import run as run_job
-from ..model.memory_options import MemoryOptions
+from ..model.options.memory import MemoryOptions
+from ..reports.report import report_csv, report_text
 from .arguments import Parser, text_file
 from .outputs import Outputs, add_outputs
 from .source import add_scope, add_source, open_source, usage_warnings

@@ -4,12 +4,12 @@ from argparse import Namespace
 from dataclasses import replace
 
 from .. import api
-from ..formats import output
-from ..formats.settings_file import settings_text
-from ..formats.simulation import frames_csv, groups_csv, simulation_text, tuning_text
-from ..formats.table import paragraphs
-from ..model.refit_options import RefitBudgets
+from ..files import output
+from ..files.settings import settings_text
+from ..model.options.refit import RefitBudgets
 from ..model.units import PIXELS, SHARE
+from ..reports.simulation import frames_csv, groups_csv, simulation_text, tuning_text
+from ..reports.table import paragraphs
 from .arguments import Parser, reader, text_file
 from .outputs import Outputs, add_outputs
 from .source import add_source, open_source, usage_warnings

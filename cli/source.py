@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from .. import api
-from ..formats.settings_file import nearest_file, unmatched_rules
+from ..analysis.settings import GROUPS, OPTIONS, Settings
+from ..files.settings import nearest_file, unmatched_rules
 from ..model.messages import InputError, Notice, listed
-from ..model.settings import GROUPS, OPTIONS, Settings
 from ..model.units import NUMBER
-from ..scene.crowd import play_clips
 from ..scene.lookup import depsgraph_of, objects_by_name, scene_named, scenes_with_other_meshes
-from ..scene.survey import survey
+from ..scene.read.survey import survey
+from ..scene.write.crowd import play_clips
 from .arguments import Parser, given, reader
 
 _LAST_FRAME = 1_048_574  # Blender's

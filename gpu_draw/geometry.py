@@ -7,8 +7,8 @@ from typing import Any
 import gpu
 import numpy as np
 
-from ..encoding.cluster import Clusters
-from ..encoding.vertex20 import Vertex20
+from ..encoding.cluster.format import Clusters
+from ..encoding.indexed.vertex20 import Vertex20
 from ..model.arrays import Floats, Ints, Records
 from . import tables
 from .programs import Program, bind

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
+from ..model.options.view import RAY_MODES
 from ..model.units import figure
-from ..model.view_options import RAY_MODES
 from . import colors
 from .canvas import DIM, PANEL, TEXT, Canvas
 from .picture import Legend, Picture

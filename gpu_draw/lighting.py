@@ -9,7 +9,7 @@ import numpy as np
 
 from ..model.arrays import Floats, length
 from ..model.camera import Camera
-from ..model.view_options import RAY_MODES
+from ..model.options.view import RAY_MODES
 from . import colors, shadows, tables
 from .paints import THUMBNAIL, paints
 from .passes import SCREEN, fill, state, target, view_block

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..analysis.deviation import PackedMesh
-from ..analysis.packing import PackedPart
+from ..analysis.plan import PackedPart
 from ..model.arrays import Floats, normalized
 from ..model.lights import Lights
+from ..model.options.view import ViewOptions
 from ..model.stage import Material, Part
 from ..model.units import Unit
-from ..model.view_options import ViewOptions
 from .colors import Color
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import gpu
 
 TABLE_WIDTH = 4096
-_FOLDER = Path(__file__).with_name("shaders")
+_OWN, _SDK = Path(__file__).with_name("shaders"), Path(__file__).parents[1] / "sdk" / "shaders"
 
 Typed = tuple[tuple[str, str], ...]  # (name, type)
 
@@ -63,7 +63,12 @@ def release() -> None:
 
 def source(files: tuple[str, ...], defines: tuple[tuple[str, object], ...] = ()) -> str:
     lines = [f"#define {name} {value}" for name, value in (("TABLE_WIDTH", TABLE_WIDTH), *defines)]
-    return "\n".join([*lines, *((_FOLDER / f"{file}.glsl").read_text(encoding="utf-8") for file in files)])
+    return "\n".join([*lines, *map(_text, files)])
+
+
+def _text(file: str) -> str:
+    """The decoders are the very ones that engines get."""
+    return ((_SDK if file.startswith("decode_") else _OWN) / f"{file}.glsl").read_text(encoding="utf-8")
 
 
 def _info(program: Program) -> Any:

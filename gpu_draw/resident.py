@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from ..analysis.deviation import PackedMesh
-from ..encoding.cluster import Clusters
-from ..encoding.vertex20 import Vertex20
+from ..encoding.cluster.format import Clusters
+from ..encoding.indexed.vertex20 import Vertex20
 from ..model.arrays import Floats, length
 from ..refit import bvh
 from . import tables

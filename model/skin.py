@@ -59,3 +59,10 @@ def palette_of(deformations: Floats, mesh_to_armature: Floats) -> Floats:
     rows = (np.linalg.pinv(mesh_to_armature)[..., :3, :] @ rows).reshape(*frames, 3 * joints, 4) @ mesh_to_armature
     bones = rows.reshape(*frames, 3, joints, 4).swapaxes(-2, -3)
     return np.concatenate([bones, np.broadcast_to(np.eye(3, 4), (*bones.shape[:-3], 1, 3, 4))], axis=-3)
+
+
+@dataclass(frozen=True, eq=False)
+class Binding:
+    mesh_to_armature: Floats  # (4, 4)
+    pose: Floats  # (J, 4, 4) bone to armature space, at the current frame
+    lengths: Floats  # (J,)

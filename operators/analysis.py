@@ -4,14 +4,16 @@ from typing import Any
 
 from bpy.props import EnumProperty, IntProperty, StringProperty
 
-from ..analysis.measures import CRACK, MEASURES, POSED
+from ..analysis.checks.measures import CRACK, MEASURES, POSED
 from ..model.job import Job
 from ..model.messages import InputError, counted, listed
 from ..preview.controls import MEASURE_ITEMS, controls
 from ..preview.live import live
 from ..preview.navigation import look_at
-from ..scene import editing, saved
-from ..scene.lookup import depsgraph_of, objects_by_name
+from ..scene.lookup import depsgraph_of, names_in_scope, objects_by_name
+from ..scene.settings import saved
+from ..scene.settings.saved import saved_settings
+from ..scene.write import editing
 from .base import JobOperator, NeedsAnalysis, Operator
 
 _MODE_OF = {key: f"{key.partition('_')[0]}-error" for key in MEASURES} | {
@@ -51,8 +53,8 @@ class VERTPACK_OT_go_to_worst(NeedsAnalysis, Operator):
     object: StringProperty(name="Object", description="All objects if empty", options={"SKIP_SAVE"})  # type: ignore[valid-type]
 
     def act(self, context: Any) -> None:
-        from ..api.picking import worst_vertex
-        from ..scene.stage import read_placements
+        from ..scene.read.stage import read_placements
+        from ..views.picking import worst_vertex
 
         results = live.begin(context.scene)
         assert results.shown
@@ -79,7 +81,7 @@ class VERTPACK_OT_select_over_budget(NeedsAnalysis, Operator):
     bl_options = {"REGISTER", "UNDO"}
 
     def act(self, context: Any) -> None:
-        from ..api.marking import select_over_budget
+        from ..jobs.marking import select_over_budget
 
         editing.leave_edit_mode()
         count, skipped = select_over_budget(live.current(context.scene), saved.saved_settings(context.scene))
@@ -96,7 +98,7 @@ class VERTPACK_OT_bake_error(NeedsAnalysis, Operator):
     measure: EnumProperty(name="Measure", items=MEASURE_ITEMS)  # type: ignore[valid-type]
 
     def act(self, context: Any) -> None:
-        from ..api.marking import bake
+        from ..jobs.marking import bake
 
         editing.leave_edit_mode()
         name, count, skipped = bake(live.current(context.scene), MEASURES[self.measure])
@@ -121,6 +123,20 @@ class VERTPACK_OT_apply_advice(NeedsAnalysis, Operator):
         saved.override((objects[name] for name in advice[0].objects if name in objects), advice[0].fix)
 
 
+class VERTPACK_OT_measure_savings(NeedsAnalysis, JobOperator):
+    """Find what each memory switch saves, alone and together. Changes neither the scene nor its settings"""
+
+    bl_idname = "vertpack.measure_savings"
+    bl_label = "Measure Savings"
+
+    def job(self, context: Any) -> Job[None]:
+        scene = context.scene
+        results = live.begin(scene)
+        yield from live.update(scene, results)  # or a pending update would at once replace what is measured here
+        names, compare = names_in_scope(scene, results.selection), controls().compare
+        results.analysis = yield from results.session.analyze(scene, saved_settings(scene), names, compare, memory=True)
+
+
 def _report(operator: Operator, done: str, skipped: list[str]) -> None:
     if skipped:
         why = "its vertices are linked, instanced or changed by modifiers"
@@ -136,4 +152,5 @@ CLASSES = (
     VERTPACK_OT_select_over_budget,
     VERTPACK_OT_bake_error,
     VERTPACK_OT_apply_advice,
+    VERTPACK_OT_measure_savings,
 )

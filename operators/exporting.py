@@ -7,14 +7,14 @@ import bpy
 from bpy.props import BoolProperty, CollectionProperty, StringProperty
 from bpy_extras.io_utils import ExportHelper, poll_file_object_drop
 
-from ..model.gltf_options import GltfOptions
 from ..model.job import Job
 from ..model.messages import InputError, counted
-from ..model.option import Options
+from ..model.options.export import GltfOptions, VpackOptions
+from ..model.options.option import Options
 from ..model.units import BYTES
-from ..model.vpack_options import VpackOptions
-from ..scene import editing, saved
-from ..scene.properties import declarations, get_value
+from ..scene.settings import saved
+from ..scene.settings.properties import declarations, get_value
+from ..scene.write import editing
 from .base import JobOperator
 
 
@@ -40,7 +40,7 @@ class _Export(ExportHelper):
         layout.label(text="Packing is set in the sidebar", icon="INFO")
 
     def job(self: Any, context: Any) -> Job[None]:
-        from ..api.exporting import export_job
+        from ..jobs.exporting import export_job
 
         scene, path = context.scene, Path(bpy.path.abspath(self.filepath))
         options = self.group(**{option.name: get_value(self, option) for option in self.group.declared()})
@@ -104,7 +104,7 @@ class VERTPACK_OT_import_vpack(JobOperator):
         return {"RUNNING_MODAL"}
 
     def job(self, context: Any) -> Job[None]:
-        from ..api.exporting import import_job
+        from ..jobs.exporting import import_job
 
         scene = context.scene
         paths = [str(Path(self.directory, file.name)) for file in self.files if file.name] or [self.filepath]

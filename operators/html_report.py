@@ -10,7 +10,7 @@ from bpy_extras.io_utils import ExportHelper
 from ..model.job import Job
 from ..model.messages import InputError
 from ..preview.live import live
-from ..scene.saved import saved_settings
+from ..scene.settings.saved import saved_settings
 from .base import JobOperator
 
 
@@ -25,7 +25,7 @@ class VERTPACK_OT_html_report(JobOperator, ExportHelper):  # type: ignore[misc]
     show: BoolProperty(name="Open in Browser", description="Show the page once it is written", default=True)  # type: ignore[valid-type]
 
     def job(self: Any, context: Any) -> Job[None]:
-        from ..api.html_report import page_job
+        from ..jobs.pages import page_job
 
         scene, results, path = context.scene, live.begin(context.scene), Path(bpy.path.abspath(self.filepath))
         if not results.wants_analysis:

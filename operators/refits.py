@@ -10,12 +10,13 @@ from bpy.props import EnumProperty, FloatProperty
 from bpy_extras.io_utils import ExportHelper
 
 from ..model.job import Job
-from ..model.view_options import RAY_MODES
+from ..model.options.view import RAY_MODES
 from ..preview.controls import controls
 from ..preview.live import live
 from ..preview.navigation import look_at
-from ..scene import editing, saved
 from ..scene.lookup import objects_by_name
+from ..scene.settings import saved
+from ..scene.write import editing
 from .base import JobOperator, NeedsSimulation, Operator
 
 
@@ -39,7 +40,7 @@ class VERTPACK_OT_go_to_worst_refit(NeedsSimulation, Operator):
     bl_label = "Go to Worst"
 
     def act(self, context: Any) -> None:
-        from ..api.refit_picture import group_sphere
+        from ..views.refits import group_sphere
 
         simulation = live.simulation_of(context.scene)
         assert simulation
@@ -87,7 +88,7 @@ class VERTPACK_OT_tune(NeedsSimulation, JobOperator):
         return "max_error_px" if self.goal == "ERROR" else "max_cost_ratio"
 
     def job(self, context: Any) -> Job[None]:
-        from ..api.simulation import tune_job
+        from ..jobs.simulation import tune_job
 
         results, limit = live.begin(context.scene), {self._limit: round(getattr(self, self._limit), 6)}
         assert results.simulation
@@ -133,8 +134,8 @@ class VERTPACK_OT_export_statistics(NeedsSimulation, JobOperator, ExportHelper):
         return ".json" if self.content == "JSON" else ".csv"
 
     def job(self, context: Any) -> Job[None]:
-        from ..formats import output
-        from ..formats.simulation import frames_csv, groups_csv, simulation_json
+        from ..files import output
+        from ..reports.simulation import frames_csv, groups_csv, simulation_json
 
         scene, results = context.scene, live.begin(context.scene)
         yield from live.update(scene, results)

@@ -5,9 +5,10 @@ from typing import Any
 from bpy.props import IntProperty, StringProperty
 
 from ..model.messages import InputError
-from ..scene import crowd, editing, saved
-from ..scene.clips import clips_of
+from ..scene.animate.clips import clips_of
 from ..scene.rigs import character_of
+from ..scene.settings import saved
+from ..scene.write import crowd, editing
 from .base import Operator
 
 _ZOOM = 20  # the camera's frame then about fills what the sidebar leaves of the view

@@ -8,14 +8,14 @@ from bl_operators.presets import AddPresetBase
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy_extras.io_utils import ExportHelper, ImportHelper
 
+from ..analysis.settings import PER_OBJECT, Settings
+from ..encoding.options import Budgets, PackOptions
 from ..model.messages import InputError
-from ..model.pack_options import Budgets, PackOptions
-from ..model.refit_options import AvatarOptions
-from ..model.settings import PER_OBJECT, Settings
+from ..model.options.refit import AvatarOptions
 from ..preview.live import live
-from ..scene import saved
-from ..scene.properties import get_value
 from ..scene.rigs import character_of
+from ..scene.settings import saved
+from ..scene.settings.properties import get_value
 from .base import Operator
 
 PRESET_FOLDER = "vertpack"
@@ -114,8 +114,8 @@ class VERTPACK_OT_export_settings(Operator, ExportHelper):  # type: ignore[misc]
         return ExportHelper.invoke(self, context, event)
 
     def act(self, context: Any) -> None:
-        from ..formats import output
-        from ..formats.settings_file import settings_text
+        from ..files import output
+        from ..files.settings import settings_text
 
         settings, path = saved.saved_settings(context.scene), Path(bpy.path.abspath(self.filepath))
         if self.tuned:
@@ -134,7 +134,7 @@ class VERTPACK_OT_import_settings(Operator, ImportHelper):  # type: ignore[misc]
     filter_glob: StringProperty(default="*.toml", options={"HIDDEN"})  # type: ignore[valid-type]
 
     def act(self, context: Any) -> None:
-        from ..formats.settings_file import read_settings
+        from ..files.settings import read_settings
 
         saved.save_all(context.scene, read_settings(Path(bpy.path.abspath(self.filepath)), Settings()))  # type: ignore[attr-defined]
 

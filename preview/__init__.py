@@ -1,6 +1,6 @@
 """The live viewport: what has been analysed, what to redo when the scene changes, and drawing it."""
 
-from ..scene import saved
+from ..scene.settings import saved
 from . import controls, drawing, watching
 
 

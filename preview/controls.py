@@ -6,11 +6,11 @@ from typing import Any, TypeVar
 import bpy
 from bpy import props
 
-from ..analysis.measures import MEASURES
-from ..model.option import Options
-from ..model.pack_options import WhatIf
-from ..model.view_options import ViewOptions
-from ..scene.properties import OnChange, declarations, get_value
+from ..analysis.checks.measures import MEASURES
+from ..encoding.options import WhatIf
+from ..model.options.option import Options
+from ..model.options.view import ViewOptions
+from ..scene.settings.properties import OnChange, declarations, get_value
 
 O = TypeVar("O", bound=Options)  # noqa: E741
 

@@ -9,21 +9,21 @@ from typing import TYPE_CHECKING, Any
 
 import bpy
 
+from ..analysis.settings import Settings
+from ..encoding.options import ALL_BITS, Budgets, WhatIf
 from ..model.job import Job, Progress, run
 from ..model.messages import InputError
-from ..model.pack_options import ALL_BITS, Budgets, WhatIf
-from ..model.settings import Settings
 from ..model.stage import Stage
-from ..scene.saved import saved_settings
-from ..scene.scope import names_in_scope, selected_uids
+from ..scene.lookup import names_in_scope, selected_uids
+from ..scene.settings.saved import saved_settings
 from .controls import chosen, controls, list_rows
 
 if TYPE_CHECKING:
     from ..analysis.report import Analysis
-    from ..api.picking import Picked
-    from ..api.session import Session
+    from ..jobs.session import Session
     from ..refit.statistics import Simulation
     from ..refit.tuning import Tuning
+    from ..views.picking import Picked
 
 
 @dataclass
@@ -73,7 +73,7 @@ class Live:
 
     def begin(self, scene: Any) -> Results:
         """This scene's results, in place of any other scene's."""
-        from ..api.session import Session
+        from ..jobs.session import Session
 
         if not (results := self.results_of(scene)):
             self.clear()
@@ -134,7 +134,7 @@ class Live:
         return results.analysis
 
     def simulate(self, scene: Any) -> Job[None]:
-        from ..api.simulation import simulate_job
+        from ..jobs.simulation import simulate_job
 
         results, settings = self.begin(scene), saved_settings(scene)
         results.simulation = yield from simulate_job(scene, settings)
@@ -172,7 +172,7 @@ class Live:
         self.changed()
 
     def _reschedule(self, scene: Any, results: Results, settings: Settings) -> Job[None]:
-        from ..api.simulation import reschedule_job
+        from ..jobs.simulation import reschedule_job
 
         if not results.simulation:
             return

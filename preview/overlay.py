@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from ..api.charts import timeline, tuning_chart
 from ..gpu_draw.canvas import Canvas
 from ..gpu_draw.charts import Area, chart_area, draw_chart
 from ..gpu_draw.legend import draw_legend, draw_split
 from ..gpu_draw.passes import state
 from ..gpu_draw.picture import Picture
+from ..views.charts import timeline, tuning_chart
 from .controls import controls
 from .live import Results
 

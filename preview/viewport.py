@@ -5,19 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from ..api.packing_picture import scaled_to_view
-from ..api.picking import Picked, picked_at
-from ..api.pictures import picture_of
 from ..gpu_draw import colors, programs
 from ..gpu_draw.legend import with_difference
 from ..gpu_draw.picture import Marks, Picture, View
 from ..gpu_draw.renderer import Renderer
-from ..model.view_options import LIGHTING_MODES, ViewOptions
-from ..scene.lights import read_lights
+from ..model.options.view import LIGHTING_MODES, ViewOptions
 from ..scene.lookup import objects_by_name
-from ..scene.materials import gpu_texture
-from ..scene.saved import saved_settings
-from ..scene.stage import read_placements
+from ..scene.read.lights import read_lights
+from ..scene.read.materials import gpu_texture
+from ..scene.read.stage import read_placements
+from ..scene.settings.saved import saved_settings
+from ..views.packing import scaled_to_view
+from ..views.picking import Picked, picked_at
+from ..views.pictures import picture_of
 from .controls import chosen, controls, needs_isolation
 from .live import live
 from .refining import Refiner

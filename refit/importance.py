@@ -9,7 +9,7 @@ import numpy as np
 from ..model.arrays import Floats, Ints, dot, length
 from ..model.camera import Camera
 from ..model.motion import EYE_HEIGHT_M
-from ..model.refit_options import AvatarOptions, RefitOptions
+from ..model.options.refit import AvatarOptions, RefitOptions
 
 
 class Tier(IntEnum):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..model.arrays import Floats, Ints
-from ..model.refit_options import RefitOptions
+from ..model.options.refit import RefitOptions
 from .outcome import Outcome
 from .stagger import Turns
 

@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..analysis.settings import Settings
 from ..model.arrays import Floats, Ints
 from ..model.job import Job, Progress
 from ..model.motion import Avatar, Motion
-from ..model.refit_options import AvatarOptions
-from ..model.settings import Settings
+from ..model.options.refit import AvatarOptions
 from . import policies
 from .facts import facts_of
 from .importance import periods_of, tiers_of

@@ -13,7 +13,7 @@ import numpy as np
 from ..model.arrays import Floats, Ints
 from ..model.messages import Notice
 from ..model.motion import Motion
-from ..model.refit_options import RefitOptions
+from ..model.options.refit import RefitOptions
 from .outcome import REASONS, Outcome, is_refit
 from .schedule import Schedule
 

@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from ..analysis.settings import Settings
 from ..model.job import Job, Progress, run
 from ..model.messages import Notice
 from ..model.motion import Motion
-from ..model.settings import Settings
 from .facts import facts_of
 from .schedule import make_schedule, with_errors
 from .statistics import summarize

@@ -5,7 +5,7 @@ import numpy as np
 
 from vertpack import api
 from vertpack.model.job import run
-from vertpack.scene.stage import read_stage
+from vertpack.scene.read.stage import read_stage
 
 
 def link(name, data, **properties):

@@ -16,9 +16,9 @@ from rigs import add_camera, limb
 from support import ROOT, vertpack
 
 from vertpack import api, cli
+from vertpack.analysis.settings import GROUPS
 from vertpack.cli.arguments import Parser
-from vertpack.model.batch_options import BatchOptions
-from vertpack.model.settings import GROUPS
+from vertpack.model.options.batch import BatchOptions
 
 OPTION_GROUPS = (
     *GROUPS.values(),

@@ -16,7 +16,7 @@ WITHOUT_BLENDER = "import sys; sys.modules['bpy'] = None; from copied.benchmarks
 def checkout(tmp_path):
     if subprocess.run([sys.executable, "-c", "import moderngl"], capture_output=True).returncode:
         unavailable("no moderngl")
-    for folder in ("benchmarks", "encoding", "model", "gpu_draw/shaders"):
+    for folder in ("benchmarks", "encoding", "model", "sdk/shaders"):
         shutil.copytree(ROOT / folder, tmp_path / "copied" / folder)
     return tmp_path / "copied"
 
@@ -41,7 +41,7 @@ def test_it_checks_and_times_without_blender(checkout):
     ],
 )
 def test_a_fault_in_a_shipped_decoder_stops_it(checkout, shader, right, wrong, named):
-    path = checkout / "gpu_draw" / "shaders" / f"{shader}.glsl"
+    path = checkout / "sdk" / "shaders" / f"{shader}.glsl"
     path.write_text(path.read_text().replace(right, wrong))
     done = benchmark(checkout)
     assert done.returncode == 1

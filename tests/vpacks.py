@@ -10,20 +10,19 @@ from pathlib import Path
 
 import numpy as np
 
-from vertpack.analysis.packing import Packer, pack_parts
-from vertpack.formats import vpack
-from vertpack.formats.vpack_reader import parse
-from vertpack.formats.vpack_writer import assemble
-from vertpack.model.binding import Binding
+from vertpack.analysis.plan import Packer, pack_parts
+from vertpack.analysis.settings import Rule, Settings
+from vertpack.files.vpack import layout
+from vertpack.files.vpack.reader import parse
+from vertpack.files.vpack.writer import assemble
 from vertpack.model.job import run
 from vertpack.model.mesh import Mesh
 from vertpack.model.messages import InputError
-from vertpack.model.settings import Rule, Settings
-from vertpack.model.skin import Rig, Skin
+from vertpack.model.options.export import VpackOptions
+from vertpack.model.skin import Binding, Rig, Skin
 from vertpack.model.stage import Material, Part
-from vertpack.model.vpack_options import VpackOptions
 
-GOLDEN = Path(__file__).parent / "formats" / "golden_v1.vpack"
+GOLDEN = Path(__file__).parent / "files" / "golden_v1.vpack"
 
 
 def surface(x, y):
@@ -88,7 +87,7 @@ def edited(edit):
     """The golden file after `edit(header, directory, sections)` has written to those arrays."""
     data = bytearray(GOLDEN.read_bytes())
     sections = parse(data).sections
-    edit(np.frombuffer(data, vpack.HEADER, 1), np.frombuffer(data, vpack.SECTION, len(sections), 64), sections)
+    edit(np.frombuffer(data, layout.HEADER, 1), np.frombuffer(data, layout.SECTION, len(sections), 64), sections)
     return repaired(data)
 
 
@@ -96,7 +95,7 @@ def mutants(seed, count):
     """Each has a few words, bytes or bits changed. Every section is as likely as the next, however small."""
     rng = np.random.default_rng(seed)
     golden = GOLDEN.read_bytes()
-    directory = np.frombuffer(golden, vpack.SECTION, len(vpack.SECTIONS), 64)
+    directory = np.frombuffer(golden, layout.SECTION, len(layout.SECTIONS), 64)
     regions = [(8, 56), (64, directory.nbytes), *((at, n * stride) for at, n, stride in directory.tolist())]
     edges = [
         0,

@@ -5,7 +5,7 @@ from typing import Any
 
 import bpy
 
-from ..model.view_options import ViewOptions
+from ..model.options.view import ViewOptions
 from ..preview.controls import chosen, controls
 from ..preview.live import live
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from ..analysis.measures import MEASURES
+from ..analysis.checks.measures import MEASURES
 from ..model.messages import counted
 from ..model.units import BYTES, change
 from ..operators.exporting import export_entries

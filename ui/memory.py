@@ -13,7 +13,7 @@ class VERTPACK_PT_memory(Panel):
     bl_options = {"DEFAULT_CLOSED"}
 
     def show(self, layout: Any, context: Any) -> None:
-        from ..formats.memory import CATEGORIES
+        from ..reports.memory import CATEGORIES
 
         if not (memory := _memory(context)):
             paragraph(layout, "Press Analyze to see memory by category.", "INFO")
@@ -54,7 +54,7 @@ class VERTPACK_PT_memory_savings(WithAnalysis, Panel):
     bl_parent_id = "VERTPACK_PT_memory"
 
     def show(self, layout: Any, context: Any) -> None:
-        from ..formats.memory import SWITCHES, price
+        from ..reports.memory import SWITCHES, price
 
         layout.operator("vertpack.measure_savings", icon="MEMORY")
         if not (savings := _memory(context).savings):

@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from ..analysis.measures import MEASURES, NORMAL, POSITION, UV
+from ..analysis.checks.measures import MEASURES, NORMAL, POSITION, UV
 from ..model.units import BYTES, change, figure
 from ..preview.controls import controls
 from ..preview.live import live

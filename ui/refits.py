@@ -2,14 +2,14 @@
 
 from typing import Any
 
+from ..analysis.settings import OPTIONS
 from ..model.messages import counted
-from ..model.refit_options import AvatarOptions, RefitBudgets
-from ..model.settings import OPTIONS
+from ..model.options.refit import AvatarOptions, RefitBudgets
 from ..model.units import LENGTH, MILLISECONDS, NUMBER, PIXELS
 from ..preview.controls import controls
 from ..preview.live import live
 from ..scene.rigs import character_of
-from ..scene.saved import overridden
+from ..scene.settings.saved import overridden
 from .settings import override_row
 from .widgets import Panel, fact, option_rows, paragraph, warnings
 

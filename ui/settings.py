@@ -5,12 +5,12 @@ from typing import Any
 import bpy
 from bl_ui.utils import PresetPanel
 
-from ..model.memory_options import MemoryOptions
-from ..model.pack_options import Budgets, PackOptions
-from ..model.refit_options import AvatarOptions
-from ..model.settings import PER_OBJECT
+from ..analysis.settings import PER_OBJECT
+from ..encoding.options import Budgets, PackOptions
+from ..model.options.memory import MemoryOptions
+from ..model.options.refit import AvatarOptions
 from ..operators.settings import BUILT_IN_PRESETS, PRESET_FOLDER
-from ..scene.saved import overridden
+from ..scene.settings.saved import overridden
 from .widgets import Panel, option_row, option_rows
 
 

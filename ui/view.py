@@ -3,8 +3,8 @@
 from decimal import Decimal
 from typing import Any
 
-from ..model.pack_options import WhatIf
-from ..model.view_options import LIGHTING_MODES, MAP_MODES, PACKING_MODES, RAY_MODES, REFIT_MODES, ViewOptions
+from ..encoding.options import WhatIf
+from ..model.options.view import LIGHTING_MODES, MAP_MODES, PACKING_MODES, RAY_MODES, REFIT_MODES, ViewOptions
 from ..preview.controls import chosen, controls, needs_isolation
 from ..preview.live import live
 from .widgets import Panel, fact, paragraph

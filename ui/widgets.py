@@ -6,9 +6,9 @@ from typing import Any
 
 import bpy
 
+from ..analysis.settings import OPTIONS
 from ..model.messages import Notice
-from ..model.option import Option
-from ..model.settings import OPTIONS
+from ..model.options.option import Option
 from ..model.units import BYTES, MILLISECONDS, PIXELS, TEXELS
 from ..preview.live import live
 
@@ -107,7 +107,7 @@ def paragraph(layout: Any, text: str, icon: str = "NONE") -> None:
 
 
 def warnings(layout: Any, notices: Iterable[Notice]) -> None:
-    from ..formats.table import warning_lines
+    from ..reports.table import warning_lines
 
     lines = warning_lines(notices)
     for line in lines[:_LISTED]:

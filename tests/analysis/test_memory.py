@@ -9,10 +9,10 @@ from builders import add_armature, add_camera, add_sheet, codes, link
 from rigs import key
 
 from vertpack import api
-from vertpack.analysis.memory import Footprint
-from vertpack.api.session import Session
-from vertpack.formats.report import report_text
+from vertpack.analysis.memory.account import Footprint
+from vertpack.jobs.session import Session
 from vertpack.model.job import run
+from vertpack.reports.report import report_text
 
 FINE, COARSE = 81 * 20 + 128 * 6 + 68, 9 * 20 + 8 * 6 + 68  # packed sheets of 8 and of 2 quads a side
 BLAS = 10  # bytes a triangle

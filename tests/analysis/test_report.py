@@ -20,7 +20,7 @@ from builders import (
 )
 
 from vertpack import api
-from vertpack.api.session import Session
+from vertpack.jobs.session import Session
 from vertpack.model.job import run
 
 

@@ -10,19 +10,20 @@ from support import ASSETS, CHAIR, asset
 from vpacks import GOLDEN
 
 from vertpack import api
-from vertpack.analysis.packing import pack_parts
-from vertpack.api import exporting, vpack_export
-from vertpack.api.session import Session
-from vertpack.formats import vpack
-from vertpack.formats.vpack_listing import listing_json
-from vertpack.formats.vpack_reader import read_vpack
+from vertpack.analysis.plan import pack_parts
+from vertpack.analysis.settings import Settings
+from vertpack.api import exporting
+from vertpack.files.vpack import layout
+from vertpack.files.vpack.reader import read_vpack
+from vertpack.jobs import vpack_export
+from vertpack.jobs.session import Session
 from vertpack.model.arrays import angle_deg, length, transformed
 from vertpack.model.job import run
 from vertpack.model.messages import InputError
-from vertpack.model.settings import Settings
-from vertpack.model.vpack_options import VpackOptions
+from vertpack.model.options.export import VpackOptions
+from vertpack.reports.listing import listing_json
 from vertpack.scene.files import SUFFIXES
-from vertpack.scene.meshes import read_geometry
+from vertpack.scene.read.meshes import read_geometry
 from vertpack.scene.rigs import armature_of
 
 # Before 4.5, Blender keeps custom normals as two 16-bit angles from its own.
@@ -111,7 +112,7 @@ def assert_survives(scene, settings, path, options=None):
 @pytest.mark.parametrize("name", shared_assets())
 def test_shared_assets_survive(name, tmp_path):
     scene = exporting.open_file(asset(name))
-    for packed_format in vpack.FORMATS:
+    for packed_format in layout.FORMATS:
         assert_survives(scene, Settings().updated(format=packed_format), tmp_path / "a.vpack")
 
 
@@ -130,7 +131,7 @@ def test_conventions_unit_scale_mirrors_shears_and_two_material_sets(tmp_path, a
     content = read_vpack(tmp_path / "a.vpack")
     place = {"y-up": (1, 3, -2), "y-up-left": (-1, 3, -2), "z-up-left": (100, -200, 300)}[axes]
     assert tuple(content["instances"]["transform"][0, :, 3]) == place
-    assert (len(content["meshes"]), content["instances"]["flags"].tolist()) == (1, [0, vpack.MIRRORED])
+    assert (len(content["meshes"]), content["instances"]["flags"].tolist()) == (1, [0, layout.MIRRORED])
 
 
 @pytest.mark.parametrize("options", [{}, {"weight_bytes": 8}, {"format": "cluster"}])

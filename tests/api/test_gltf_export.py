@@ -10,7 +10,7 @@ from glbs import File, assert_survives, drawn, validator_errors
 from rigs import key, limb
 
 from vertpack import api
-from vertpack.api.exporting import export_job
+from vertpack.jobs.exporting import export_job
 
 QUAD = [(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0)]
 

@@ -10,8 +10,8 @@ import pytest
 from builders import add_cube, add_material, add_mesh, add_rock, add_sheet, only_mesh, stage
 
 from vertpack import api
-from vertpack.formats import vpack
-from vertpack.formats.vpack_reader import read_vpack
+from vertpack.files.vpack import layout
+from vertpack.files.vpack.reader import read_vpack
 from vertpack.model.arrays import transformed
 
 
@@ -46,13 +46,13 @@ def test_both_bitangent_signs_survive(tmp_path):
     assert (mesh.tangents[mesh.triangles, 3] == sides[:, None]).all()
 
 
-@pytest.mark.parametrize("name", vpack.FORMATS)
+@pytest.mark.parametrize("name", layout.FORMATS)
 def test_a_negative_scale_does_not_turn_faces_inside_out(tmp_path, name):
     add_cube().scale = (-1, 2, 3)
     mesh = exported(tmp_path, api.Settings().updated(format=name))
     [instance] = read_vpack(tmp_path / "a.vpack")["instances"]
-    a, b, c = transformed(vpack.square(instance["transform"]), mesh.positions)[mesh.triangles.T]
-    if instance["flags"] & vpack.MIRRORED:
+    a, b, c = transformed(layout.square(instance["transform"]), mesh.positions)[mesh.triangles.T]
+    if instance["flags"] & layout.MIRRORED:
         b, c = c, b
     assert (np.cross(b - a, c - a) * a).sum() / 6 == pytest.approx(2 * 4 * 6)  # its volume, if they face outwards
 

@@ -8,8 +8,11 @@ from motions import figure, motion_of
 from rigs import add_camera, key, limb, shown_vertices
 from support import MANNEQUIN, asset
 
-from vertpack.api.simulation import reschedule_job, simulate_job, tune_job
-from vertpack.formats.simulation import (
+from vertpack.analysis.settings import Settings
+from vertpack.jobs.simulation import reschedule_job, simulate_job, tune_job
+from vertpack.model.job import run
+from vertpack.model.messages import InputError
+from vertpack.reports.simulation import (
     frames_csv,
     groups_csv,
     simulation_json,
@@ -17,11 +20,8 @@ from vertpack.formats.simulation import (
     tuning_json,
     tuning_text,
 )
-from vertpack.model.job import run
-from vertpack.model.messages import InputError
-from vertpack.model.settings import Settings
-from vertpack.scene.crowd import build_crowd, play_clips
 from vertpack.scene.files import open_file
+from vertpack.scene.write.crowd import build_crowd, play_clips
 
 
 def simulate(scene=None, **values):

@@ -24,8 +24,8 @@ from batches import (
 )
 from support import asset, vertpack
 
-from vertpack.formats.vpack_listing import totals_of
-from vertpack.formats.vpack_reader import read_vpack
+from vertpack.files.vpack.reader import read_vpack
+from vertpack.reports.listing import totals_of
 
 
 def test_files_of_one_name_stay_apart_and_a_remembered_excess_still_fails(tmp_path):

@@ -13,7 +13,7 @@ from vertpack import api
 from vertpack.batch import library
 from vertpack.batch.ledger import Ledger
 from vertpack.batch.task import Outcome, Task, digest, perform
-from vertpack.formats.png import png_bytes
+from vertpack.files.png import png_bytes
 from vertpack.scene import files
 from vertpack.scene.inputs import input_files
 

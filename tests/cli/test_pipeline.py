@@ -12,10 +12,10 @@ from rigs import add_camera, limb
 from support import vertpack
 
 from vertpack import api
-from vertpack.formats.baseline import changes_since, changes_text, read_baseline
-from vertpack.formats.report_csv import report_csv
-from vertpack.formats.settings_file import settings_text
-from vertpack.scene import saved
+from vertpack.files.settings import settings_text
+from vertpack.reports.baseline import changes_since, changes_text, read_baseline
+from vertpack.reports.report import report_csv
+from vertpack.scene.settings import saved
 
 
 def save(path):

@@ -5,18 +5,18 @@ import numpy as np
 import pytest
 from support import array_mesh, random_skin
 
-from vertpack.encoding import cluster
+from vertpack.encoding.cluster import format
+from vertpack.encoding.options import PackOptions, WhatIf
 from vertpack.encoding.packed import Sizes
 from vertpack.model.arrays import angle_deg
 from vertpack.model.messages import InputError
-from vertpack.model.pack_options import PackOptions, WhatIf
 from vertpack.model.skin import Skin
 
 TRIANGLE = np.float32([(-1, 0.5, 2), (0.25, 0.5, 2.25), (-0.5, 0.5, 2.75)])
 
 
 def encode(mesh, precision=1e-4, *attributes, **what_if):
-    return cluster.encode(mesh, PackOptions(precision_m=precision, attributes=attributes), WhatIf(**what_if))
+    return format.encode(mesh, PackOptions(precision_m=precision, attributes=attributes), WhatIf(**what_if))
 
 
 def error(mesh, encoded):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from vertpack.encoding import clustering
+from vertpack.encoding.topology import clustering
 
 
 def sheet(columns, rows, cell=(1, 1)):

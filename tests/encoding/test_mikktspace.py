@@ -7,8 +7,8 @@ from builders import add_mesh, add_sheet, only_mesh
 from support import asset
 
 from vertpack import api
-from vertpack.encoding import mikktspace
-from vertpack.encoding.weld import weld
+from vertpack.encoding.topology import mikktspace
+from vertpack.encoding.topology.weld import weld
 from vertpack.scene.bulk import read, read_positions
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from support import unit_vectors
 
-from vertpack.encoding import octahedral
+from vertpack.encoding.codecs import octahedral
 
 
 def slow_decode(u, v):

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from support import array_mesh, random_skin
 
-from vertpack.encoding import vertex20
-from vertpack.encoding.grid import shared_step
+from vertpack.encoding.codecs.grid import shared_step
+from vertpack.encoding.indexed import vertex20
+from vertpack.encoding.options import PackOptions, WhatIf
 from vertpack.model.messages import InputError
-from vertpack.model.pack_options import PackOptions, WhatIf
 from vertpack.model.skin import Skin
 
 

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from support import array_mesh
 
-from vertpack.encoding import vertex20
-from vertpack.encoding.vertex_cache import shaded_vertices
-from vertpack.model.pack_options import PackOptions
+from vertpack.encoding.indexed import vertex20
+from vertpack.encoding.indexed.vertex_cache import shaded_vertices
+from vertpack.encoding.options import PackOptions
 
 
 def slowly_counted(triangles):

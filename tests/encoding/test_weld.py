@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from vertpack.encoding.weld import distinct, weld
+from vertpack.encoding.topology.weld import distinct, weld
 
 
 @pytest.mark.parametrize("count", [3, 900, 1025, 40_000])

@@ -8,15 +8,15 @@ from builders import deformed
 from support import MANNEQUIN, array_mesh, asset, random_skin
 
 from vertpack import api
-from vertpack.analysis.packing import Packer, Recipe
-from vertpack.api.session import Session
+from vertpack.analysis.plan import Packer, Recipe
 from vertpack.gpu_draw import tables
 from vertpack.gpu_draw.geometry import CLUSTER_DECODER, OUT, VERTEX20_ATTRIBUTES, _vertex_buffer
 from vertpack.gpu_draw.programs import Program, bind
 from vertpack.gpu_draw.renderer import state, target
 from vertpack.gpu_draw.resident import Resident
+from vertpack.jobs.session import Session
 from vertpack.model.job import run
-from vertpack.scene.crowd import play_clips
+from vertpack.scene.write.crowd import play_clips
 
 pytestmark = pytest.mark.usefixtures("gpu_context")
 

@@ -9,10 +9,10 @@ from rigs import key, limb
 from support import CHAIR, asset, command_line, vertpack
 
 from vertpack import api
-from vertpack.api.rendering import render_job
 from vertpack.gpu_draw import offscreen
+from vertpack.jobs.rendering import render_job
 from vertpack.model.job import run
-from vertpack.model.view_options import LIGHTING_MODES
+from vertpack.model.options.view import LIGHTING_MODES
 
 pytestmark = pytest.mark.usefixtures("gpu_context")
 formats = pytest.mark.parametrize("packed_format", ["vertex20", "cluster"])

@@ -4,16 +4,16 @@ import pytest
 from builders import add_armature, add_camera, add_material, add_mesh, add_rock, add_sheet, link
 
 from vertpack import api
-from vertpack.api.packing_picture import packing_picture
-from vertpack.api.picking import picked_at
-from vertpack.api.rendering import render_job
-from vertpack.api.session import Session
 from vertpack.gpu_draw import colors
 from vertpack.gpu_draw.picture import View
 from vertpack.gpu_draw.renderer import Renderer
+from vertpack.jobs.rendering import render_job
+from vertpack.jobs.session import Session
 from vertpack.model.job import run
-from vertpack.model.view_options import PACKING_MODES, REFIT_MODES
-from vertpack.scene.materials import gpu_texture
+from vertpack.model.options.view import PACKING_MODES, REFIT_MODES
+from vertpack.scene.read.materials import gpu_texture
+from vertpack.views.packing import packing_picture
+from vertpack.views.picking import picked_at
 
 pytestmark = pytest.mark.usefixtures("gpu_context")
 FORMATS = ["vertex20", "cluster"]

@@ -13,8 +13,6 @@ from rigs import add_camera, key, limb
 from support import MANNEQUIN, asset, unit_vectors
 
 from vertpack import api
-from vertpack.api.pictures import picture_of
-from vertpack.api.session import Session
 from vertpack.gpu_draw import tables
 from vertpack.gpu_draw.geometry import OUT
 from vertpack.gpu_draw.picture import View
@@ -22,13 +20,15 @@ from vertpack.gpu_draw.programs import Program, bind
 from vertpack.gpu_draw.renderer import Renderer
 from vertpack.gpu_draw.resident import Resident
 from vertpack.gpu_draw.structures import ALIGNMENT
+from vertpack.jobs.session import Session
 from vertpack.model.job import run
 from vertpack.model.lights import Lights
 from vertpack.refit import bvh
-from vertpack.scene.crowd import play_clips
 from vertpack.scene.lookup import depsgraph_of
-from vertpack.scene.materials import gpu_texture
-from vertpack.scene.stage import read_placements
+from vertpack.scene.read.materials import gpu_texture
+from vertpack.scene.read.stage import read_placements
+from vertpack.scene.write.crowd import play_clips
+from vertpack.views.pictures import picture_of
 
 pytestmark = pytest.mark.usefixtures("gpu_context")
 formats = pytest.mark.parametrize("packed_format", ["vertex20", "cluster"])

@@ -2,9 +2,9 @@ import re
 
 import pytest
 
+from vertpack.analysis.settings import OPTIONS, Rule, Settings
+from vertpack.encoding.options import PackOptions
 from vertpack.model.messages import InputError
-from vertpack.model.pack_options import PackOptions
-from vertpack.model.settings import OPTIONS, Rule, Settings
 from vertpack.model.units import LENGTH, change
 
 

@@ -6,7 +6,7 @@ from builders import add_cube, add_mesh, add_rock, add_sheet
 
 from vertpack.preview.controls import controls
 from vertpack.preview.live import live
-from vertpack.scene import saved
+from vertpack.scene.settings import saved
 
 STEP = 1 / 65535
 # The box is the unit cube, so only the last two vertices are off the lattice: by a quarter and by 0.4 of a step.

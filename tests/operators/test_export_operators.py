@@ -4,9 +4,9 @@ import bpy
 import pytest
 from vpacks import GOLDEN
 
-from vertpack.formats.vpack_listing import listing_json
-from vertpack.formats.vpack_reader import read_vpack
-from vertpack.scene import saved
+from vertpack.files.vpack.reader import read_vpack
+from vertpack.reports.listing import listing_json
+from vertpack.scene.settings import saved
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import bpy
 from rigs import add_camera, limb
 
-from vertpack.scene import saved
+from vertpack.scene.settings import saved
 
 
 def test_the_page_has_the_analysis_and_the_simulation_under_the_latest_settings(gpu_context, tmp_path):

@@ -8,7 +8,7 @@ from rigs import add_camera, limb
 
 from vertpack.preview.controls import controls
 from vertpack.preview.live import live
-from vertpack.scene import saved
+from vertpack.scene.settings import saved
 
 
 @pytest.fixture

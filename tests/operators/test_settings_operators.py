@@ -3,8 +3,8 @@ import pytest
 from builders import add_cube
 from rigs import limb
 
-from vertpack.model.settings import Settings
-from vertpack.scene import saved
+from vertpack.analysis.settings import Settings
+from vertpack.scene.settings import saved
 
 
 def settings():

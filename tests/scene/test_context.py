@@ -5,8 +5,8 @@ from builders import add_cube
 from rigs import limb
 
 from vertpack import api
-from vertpack.scene import editing
 from vertpack.scene.files import open_file
+from vertpack.scene.write import editing
 
 
 def is_owned_by_a_scene():

@@ -4,7 +4,7 @@ import pytest
 from rigs import add, assert_as_blender_shows, drive, key, limb, reach_for, sampled, shown_vertices
 
 from vertpack.model.messages import InputError
-from vertpack.scene.crowd import build_crowd, play_clips
+from vertpack.scene.write.crowd import build_crowd, play_clips
 
 
 def with_clips(*names):

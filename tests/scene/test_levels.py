@@ -5,12 +5,13 @@ from builders import add_armature, add_cube, add_material, add_sheet, codes, lin
 from mathutils.bvhtree import BVHTree
 from rigs import limb, sampled
 
-from vertpack.api import Settings, levels
-from vertpack.api.session import Session
+from vertpack.api import Settings
+from vertpack.jobs import levels
+from vertpack.jobs.session import Session
 from vertpack.model.job import run
 from vertpack.scene.lookup import depsgraph_of
-from vertpack.scene.stage import read_placements
-from vertpack.scene.surfaces import surface_distance
+from vertpack.scene.read.stage import read_placements
+from vertpack.scene.write.surfaces import surface_distance
 
 
 def hill(name, quads, **properties):

@@ -9,7 +9,7 @@ from rigs import limb
 from support import vertpack
 
 from vertpack import api
-from vertpack.scene import census, stage
+from vertpack.scene.read import stage, survey
 
 
 def test_nested_collections_are_refused_without_being_expanded():
@@ -35,7 +35,7 @@ def test_scattered_instances_count(monkeypatch):
     points = bpy.data.meshes.new("Points")
     points.from_pydata(np.arange(300).reshape(100, 3).tolist(), [], [])
     add_cube().parent = link("Points", points, instance_type="VERTS")
-    monkeypatch.setattr(census, "MOST_INSTANCES", 99)
+    monkeypatch.setattr(survey, "MOST_INSTANCES", 99)
     with pytest.raises(api.InputError, match="instances, more than the limit of 99"):
         api.analyze()
 
@@ -44,9 +44,9 @@ def test_stored_triangles_are_counted_before_any_is_read(monkeypatch):
     cube = add_cube()
     link("Twin", cube.data)
     add_cube("Dense").modifiers.new("Subdivision", "SUBSURF").levels = 2
-    monkeypatch.setattr(census, "MOST_TRIANGLES", 12 + 192)
+    monkeypatch.setattr(survey, "MOST_TRIANGLES", 12 + 192)
     assert api.analyze().totals.triangles == 2 * 12 + 192
-    monkeypatch.setattr(census, "MOST_TRIANGLES", 203)
+    monkeypatch.setattr(survey, "MOST_TRIANGLES", 203)
     assert api.analyze(objects=["Dense"]).totals.triangles == 192
     monkeypatch.delattr(stage, "read_geometry")
     with pytest.raises(api.InputError, match=r'204 triangles, more than the limit of 203: .*"Dense", which has 192'):

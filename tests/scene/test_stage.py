@@ -6,7 +6,7 @@ from builders import add_armature, add_cube, add_material, add_mesh, add_rock, c
 from support import asset
 
 from vertpack import api
-from vertpack.encoding.frames import unit_normals
+from vertpack.encoding.topology.frames import unit_normals
 from vertpack.model.messages import InputError
 
 

@@ -1,0 +1,175 @@
+"""Bytes before and after. Field names are the JSON keys."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ...encoding.packed import Sizes
+from ...model.arrays import Bools, Ints
+from ...model.mesh import Mesh
+from ...model.stage import CameraPath
+from ..plan import PackedPart
+from ..settings import Settings
+from .streaming import levels_needed
+
+# The baseline: float32 position 3, UV 2, normal 3 and tangent 4; 32-bit indices; four 16-bit joints and weights.
+SOURCE_VERTEX_BYTES = 48
+SOURCE_INDEX_BYTES = 4
+SOURCE_WEIGHT_BYTES = 16
+PRESKIN_VERTEX_BYTES = 48  # what the pre-skin pass writes, from either format: the baseline's vertex
+SNAPSHOT_VERTEX_BYTES = 12  # a BLAS reads float32 positions alone
+
+
+def source_sizes(mesh: Mesh) -> Sizes:
+    vertices = len(mesh.positions)
+    weights = SOURCE_WEIGHT_BYTES * vertices if mesh.skin else 0
+    return Sizes(SOURCE_VERTEX_BYTES * vertices, SOURCE_INDEX_BYTES * mesh.triangles.size, weights)
+
+
+@dataclass(frozen=True)
+class Footprint:
+    """Bytes by category."""
+
+    vertices: int
+    indices: int
+    weights: int
+    tables: int
+    preskin: int  # the posed vertices of each skinned instance, for raster
+    snapshot: int  # their positions at the last refit, for the BLAS
+    ray_tracing_estimate: int
+    video: int  # all of the above
+    cpu_mirror: int  # in RAM: a copy of the first four
+
+
+@dataclass(frozen=True, kw_only=True)
+class Switch:
+    """One way to save memory, whether or not the settings take it. A cost is a negative saving.
+
+    Everything is None where the scene gives it nothing to work on.
+    """
+
+    name: str
+    on: bool  # in the settings
+    saved_alone_bytes: int | None = None  # against no switch at all; what needs levels is charged for them
+    saved_together_bytes: int | None = None  # what leaving it out of all switches would add
+    max_error_m: float | None = None  # posed error with 8 B weights; distance of the BLAS from the drawn surface
+    worst_object: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Savings:
+    """Video memory of the packed scene, at its peak along the camera's path unless a name says otherwise."""
+
+    switches: tuple[Switch, ...]
+    none_bytes: int
+    all_bytes: int
+    resident_bytes: int | None  # with levels of detail and no other switch
+    streamed_peak_bytes: int | None  # the same, streamed
+    streamed_mean_bytes: int | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Memory:
+    before_bytes: Footprint  # the baseline's buffers, every level resident, every BLAS refitted every frame
+    after_bytes: Footprint  # as the settings have it; streamed, in the frame that needs most
+    mean_video_bytes: int | None  # over the camera's path, if streamed
+    blas_bytes_per_triangle: float
+    savings: Savings | None = None
+
+
+class _Level(NamedTuple):
+    storage: Hashable
+    sizes: Sizes
+    vertices: int
+    triangles: int
+    skinned: bool
+
+
+def account(parts: Sequence[PackedPart], settings: Settings, path: CameraPath | None) -> Memory:
+    """`path` is None unless levels are streamed."""
+    frames = footprints(parts, settings, path)
+    return Memory(
+        before_bytes=_baseline(parts, settings),
+        after_bytes=max(frames, key=lambda frame: frame.video),
+        mean_video_bytes=mean_video(frames) if path else None,
+        blas_bytes_per_triangle=settings.memory.blas_bytes_per_triangle,
+    )
+
+
+def mean_video(frames: Sequence[Footprint]) -> int:
+    return round(sum(frame.video for frame in frames) / len(frames))
+
+
+def blas_part(packed: PackedPart, settings: Settings) -> PackedPart:
+    """The level of `packed` that rays are traced against."""
+    return packed.levels[min(settings.for_object(packed.part.object).memory.blas_level, len(packed.lower))]
+
+
+def footprints(parts: Sequence[PackedPart], settings: Settings, path: CameraPath | None) -> list[Footprint]:
+    """One for each frame of `path`, or just one with every level resident."""
+    lags = settings.refit.policy != "every-frame" and settings.refit.max_staleness > 0
+    ledger = _Ledger(len(path.cameras) if path else 1, lags)
+    for packed in parts:
+        levels = [
+            _Level(p.storage, p.mesh.packed.sizes, len(p.mesh.encoded.source_vertices), *_triangles_and_skin(p))
+            for p in packed.levels
+        ]
+        options = settings.for_object(packed.part.object).memory
+        drawn = levels_needed(packed.part, path, options.full_detail_share) if path and packed.lower else None
+        ledger.add(levels, len(packed.part.matrices), drawn, options.blas_level)
+    return ledger.footprints(settings.memory.blas_bytes_per_triangle)
+
+
+def _baseline(parts: Sequence[PackedPart], settings: Settings) -> Footprint:
+    ledger = _Ledger(1, lags=False)
+    for packed in parts:
+        levels = [
+            _Level(p.part.mesh, source_sizes(p.part.mesh), len(p.part.mesh.positions), *_triangles_and_skin(p))
+            for p in packed.levels
+        ]
+        ledger.add(levels, len(packed.part.matrices), None, 0)
+    return ledger.footprints(settings.memory.blas_bytes_per_triangle)[0]
+
+
+def _triangles_and_skin(packed: PackedPart) -> tuple[int, bool]:
+    return len(packed.part.mesh.triangles), packed.part.mesh.skin is not None
+
+
+class _Ledger:
+    """What is held in each frame. Buffers and rigid BLASes are shared; each skinned instance has its own."""
+
+    def __init__(self, frames: int, lags: bool) -> None:
+        self._frames, self._lags = frames, lags
+        self._resident: dict[_Level, Bools] = defaultdict(lambda: np.zeros(frames, bool))
+        self._traced: dict[_Level, Bools] = defaultdict(lambda: np.zeros(frames, bool))
+        self._posed_vertices, self._snapshot_vertices, self._posed_triangles = np.zeros((3, frames), np.int64)
+
+    def add(self, levels: Sequence[_Level], instances: int, drawn: Ints | None, blas_level: int) -> None:
+        """`drawn` is (frames, levels): how many instances need each. Without it all are held and the first drawn."""
+        if drawn is None:
+            for level in levels:
+                self._resident[level][:] = True
+            drawn = np.full((self._frames, 1), instances)
+        for index, count in enumerate(drawn.T):
+            level, traced = levels[index], levels[min(max(index, blas_level), len(levels) - 1)]
+            self._resident[level] |= count > 0
+            self._resident[traced] |= count > 0  # hits are shaded from its buffers
+            if not level.skinned:
+                self._traced[traced] |= count > 0
+                continue
+            self._posed_vertices += count * level.vertices
+            self._posed_triangles += count * traced.triangles
+            if self._lags or traced is not level:  # either way the BLAS cannot read what raster reads
+                self._snapshot_vertices += count * traced.vertices
+
+    def footprints(self, bytes_per_triangle: float) -> list[Footprint]:
+        buffers = np.zeros((self._frames, 4), np.int64)
+        for level, frames in self._resident.items():
+            buffers[frames] += list(vars(level.sizes).values())
+        triangles = self._posed_triangles + sum(frames * level.triangles for level, frames in self._traced.items())
+        posed = (self._posed_vertices * PRESKIN_VERTEX_BYTES, self._snapshot_vertices * SNAPSHOT_VERTEX_BYTES)
+        video = np.column_stack([buffers, *posed, np.rint(triangles * bytes_per_triangle).astype(np.int64)])
+        return [Footprint(*row) for row in np.column_stack([video, video.sum(axis=1), buffers.sum(axis=1)]).tolist()]

@@ -1,0 +1,75 @@
+"""What travels in the UV, colour and skinning channels of the cluster format."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...model.arrays import Floats, Ints
+from ...model.mesh import Mesh
+from ...model.messages import InputError, Notice, counted, listed
+from ..packed import influences_left_out
+
+MAX_CHANNELS = 3  # of each kind
+INFLUENCES = 4  # in one skinning attribute
+
+
+@dataclass(frozen=True, eq=False)
+class Channels:
+    """Each channel as the uint32 words that are stored for the mesh's V vertices."""
+
+    uvs: list[Ints]  # (V, 2) each
+    colors: list[Ints]  # (V, 1) each
+    skins: list[Ints]  # (V, 8) each
+    notices: list[Notice]
+
+
+def fill(mesh: Mesh, mapping: Mapping[str, str]) -> Channels:
+    """`mapping` names, by channel, the attribute that travels in it where the mesh has one of that name."""
+    mapping = {channel: name for channel, name in mapping.items() if name in mesh.attributes}
+    uvs = [values for _, values in _layers(mesh, "uv", mesh.uvs, 2, mapping)]
+    colors = _layers(mesh, "color", mesh.colors, 4, mapping)
+    notices = list(influences_left_out(mesh, MAX_CHANNELS * INFLUENCES))
+    for code, what, names in (
+        ("uv-maps-left-out", "three UV maps", list(mesh.uvs)[MAX_CHANNELS:]),
+        ("colors-left-out", "three colours", list(mesh.colors)[MAX_CHANNELS:]),
+        ("attributes-left-out", "only attributes that are given a channel", list(mesh.attributes)),
+    ):
+        if lost := [name for name in names if name not in mapping.values()]:
+            notices.append(Notice(code, mesh.name, f"the cluster format holds {what}; left out: {listed(lost)}"))
+    rgba = []
+    for name, values in colors:
+        codes = np.rint(values.astype(np.float64) * 255)
+        if outside := int((~((codes >= 0) & (codes <= 255))).any(axis=1).sum()):
+            where = counted(outside, "vertex", "vertices")
+            message = f'"{name}" is outside 0 to 1 at {where}, and was clamped to fit a colour channel'
+            notices.append(Notice("colors-clamped", mesh.name, message))
+        rgba.append(np.fmin(np.fmax(codes, 0), 255).astype(np.uint8, order="C").view("<u4"))
+    return Channels([values.view("<u4") for values in uvs], rgba, _skins(mesh), notices)
+
+
+def _layers(
+    mesh: Mesh, kind: str, own: Mapping[str, Floats], width: int, mapping: Mapping[str, str]
+) -> list[tuple[str, Floats]]:
+    """The name and the (V, width) values of each channel of one kind, up to the last that is used."""
+    layers = dict(enumerate(list(own.items())[:MAX_CHANNELS]))
+    for index in range(MAX_CHANNELS):
+        if (name := mapping.get(channel := f"{kind}{index}")) is None:
+            continue
+        values, refusal = mesh.attributes[name], f'"{name}" cannot travel in {channel} of "{mesh.name}"'
+        if index in layers:
+            raise InputError(f'{refusal}: "{layers[index][0]}" is already there')
+        if values.shape[1] > width:
+            raise InputError(f"{refusal}: it has {values.shape[1]} components and a UV channel holds {width}")
+        layers[index] = name, np.pad(values, ((0, 0), (0, width - values.shape[1])))
+    gap = "", np.zeros((len(mesh.positions), width), np.float32)
+    return [layers.get(index, gap) for index in range(max(layers, default=-1) + 1)]
+
+
+def _skins(mesh: Mesh) -> list[Ints]:
+    if mesh.skin is None:
+        return []
+    count = min(-(-int(mesh.skin.weights.any(axis=0).sum()) // INFLUENCES), MAX_CHANNELS)
+    skin = mesh.skin.strongest(count * INFLUENCES)
+    joints, weights = skin.joints.astype("<u4"), skin.weights.astype("<f4").view("<u4")
+    return [np.hstack(pair) for pair in zip(np.hsplit(joints, count), np.hsplit(weights, count), strict=True)]

@@ -1,0 +1,1 @@
+"""How one attribute of a vertex is stored."""

@@ -1,0 +1,59 @@
+"""Unit vectors as two snorm16 on an unfolded octahedron.
+
+Follows Cigolle et al., "A Survey of Efficient Representations for Independent Unit Vectors", JCGT 3(2), 2014.
+"""
+
+import numpy as np
+
+from ...model.arrays import Floats, Ints
+
+_SNORM = 32767
+_BLOCK = 2048  # vectors at a time: the temporaries then stay in the cache
+
+
+def encode(vectors: Floats, bits: int | tuple[int, ...] = 16) -> Ints:
+    """(N, 3) -> (N, 2) int16: the best of the four neighbouring codes. Fewer `bits` leave the low ones zero.
+
+    Or (N, K, 3) -> (N, K, 2), with `bits` for each of the K: on a small mesh, the time goes by the call.
+    """
+    codes = np.empty((*vectors.shape[:-1], 2), np.int16)
+    stride = 2.0 ** (16 - np.array(bits))[..., None]
+    for start in range(0, len(vectors), _BLOCK):
+        block = slice(start, start + _BLOCK)
+        codes[block, ..., 0].T[:], codes[block, ..., 1].T[:] = _best_codes(vectors[block], stride)
+    return codes
+
+
+def decode(codes: Ints) -> Floats:
+    """(N, 2) int16 -> (N, 3) float32, unit."""
+    vectors = np.empty((len(codes), 3), np.float32)
+    for start in range(0, len(codes), 8 * _BLOCK):
+        block = slice(start, start + 8 * _BLOCK)
+        u, v = np.maximum(codes[block].T.astype(np.float32, order="C") / _SNORM, -1)
+        x, y, z = _lifted(np.abs(u), np.abs(v), 1)
+        size = np.sqrt(x * x + y * y + z * z)
+        vectors[block, 0], vectors[block, 1] = np.copysign(x, u) / size, np.copysign(y, v) / size
+        vectors[block, 2] = z / size
+    return vectors
+
+
+def _best_codes(vectors: Floats, stride: Floats) -> Floats:
+    """(2, ..., N). The map is symmetric, so the search runs in the first quadrant and the signs are put back."""
+    signed = vectors.T.astype(np.float64, order="C")  # the candidates' cosines differ only in the tenth digit
+    sizes = np.abs(signed)
+    x, y, z = sizes[0], sizes[1], signed[2]
+    unfolded = (sizes[:2] + np.maximum(-z, 0)) * (_SNORM / stride / (x + y + sizes[2]))
+    low, high = candidates = np.minimum(np.add.outer((0.0, 1.0), np.floor(unfolded)) * stride, _SNORM)
+    cx, cy, cz = _lifted(candidates[:, None, 0], candidates[None, :, 1], _SNORM)
+    scores = np.square(cx * x + cy * y + cz * z) / (cx * cx + cy * cy + cz * cz)  # by u's choice, then v's
+    best, v_wins = np.maximum(scores[:, 0], scores[:, 1]), scores[:, 1] > scores[:, 0]
+    u_high = best[1] > best[0]
+    v_high = (u_high & v_wins[1]) | (~u_high & v_wins[0])
+    return np.copysign(low + (high - low) * (u_high, v_high), signed[:2] + 0)  # adding zero makes -0.0 positive
+
+
+def _lifted(u: Floats, v: Floats, one: int) -> tuple[Floats, Floats, Floats]:
+    """From the square's first quadrant to the octahedron. Past the diagonal, x is `1 - v` and y is `1 - u`."""
+    z = one - u - v
+    fold = np.minimum(z, 0)
+    return u + fold, v + fold, z

@@ -1,0 +1,1 @@
+"""Formats with an ordinary vertex buffer and 16-bit indices."""

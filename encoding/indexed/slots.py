@@ -1,0 +1,66 @@
+"""Cutting a mesh into slots: one material's triangles, with few enough vertices for 16-bit indices."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...model.arrays import Bools, Floats, Ints
+
+MAX_VERTICES = 65535  # index 0xFFFF restarts a strip, so it is never used
+_BORDER_ALLOWANCE = 1.02  # vertices on a cut are stored on both sides of it
+_COUNTED_BELOW = 3 * MAX_VERTICES  # a larger part's vertices are reckoned from its share of the triangles
+_BLOCK = 1 << 14
+
+
+@dataclass(frozen=True, eq=False)
+class Slot:
+    material: int
+    triangles: Ints  # (t,) the mesh's triangles
+    vertices: Ints  # (v,) the mesh's vertices
+    indices: Ints  # (t, 3) into `vertices`
+
+
+def split(positions: Floats, triangles: Ints, materials: Ints, fits: Callable[[Ints], bool]) -> list[Slot]:
+    """`fits` tells whether a set of vertices meets a further limit of the format."""
+    centres: Floats | None = None
+
+    def cut(material: int, chosen: Ints, vertex_count: float = 0) -> Iterator[Slot]:
+        nonlocal centres
+        if vertex_count <= _COUNTED_BELOW:
+            corners = triangles.take(chosen, axis=0)
+            used = np.zeros(len(positions), bool)
+            used[corners] = True
+            vertex_count = np.count_nonzero(used)
+            if vertex_count <= MAX_VERTICES and fits(vertices := np.flatnonzero(used)):
+                local = np.empty(len(positions), np.uint16)
+                local[vertices] = np.arange(len(vertices))
+                yield Slot(material, chosen, vertices, local.take(corners))
+                return
+        centres = _centres(positions, triangles) if centres is None else centres
+        extents = np.ptp(centres.take(chosen[:: len(chosen) // _BLOCK + 1], axis=1), axis=1)
+        slots = max(math.ceil(vertex_count * _BORDER_ALLOWANCE / MAX_VERTICES), 2)
+        before = _least(centres[np.argmax(extents)].take(chosen), max(len(chosen) * (slots // 2) // slots, 1))
+        for part in (chosen[before], chosen[~before]):
+            yield from cut(material, part, vertex_count * len(part) / len(chosen))
+
+    present = np.flatnonzero(np.bincount(materials)).tolist()
+    return [slot for material in present for slot in cut(material, np.flatnonzero(materials == material))]
+
+
+def _centres(positions: Floats, triangles: Ints) -> Floats:
+    """(3, T), times three."""
+    centres = np.empty((3, len(triangles)), np.float32)
+    for start in range(0, len(triangles), _BLOCK):
+        a, b, c = positions.take(triangles[start : start + _BLOCK].T, axis=0)
+        centres[:, start : start + _BLOCK] = (a + b + c).T
+    return centres
+
+
+def _least(values: Floats, count: int) -> Bools:
+    """Marks `count` values that no other is below. Ties go by order, so that every numpy gives the same."""
+    limit = np.partition(values, count)[count]
+    least = values < limit
+    least[np.flatnonzero(values == limit)[: count - np.count_nonzero(least)]] = True
+    return least

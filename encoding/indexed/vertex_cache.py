@@ -1,0 +1,39 @@
+"""Ordering a slot's triangles so that the GPU shades fewer vertices twice.
+
+The model is that of meshoptimizer's `analyzeVertexCache(32, 32, 32)`, after NVIDIA's hardware: triangles are taken in
+batches of at most 32, on at most 32 vertices, and nothing is reused between batches. So the best order is a clustering.
+"""
+
+import numpy as np
+
+from ...model.arrays import Floats, Ints
+from .. import runs
+from ..topology import batches, clustering
+from .slots import Slot
+
+_BATCH = 32
+
+
+def shaded_vertices(triangles: Ints) -> int:
+    ages = batches.ages_of(*batches.uses(triangles), _BATCH)
+    begins = batches.greedy_cuts(ages, np.arange(len(triangles)) == 0, _BATCH)
+    return int(batches.vertex_counts(ages, runs.lengths(np.cumsum(begins))).sum())
+
+
+def reordered(slot: Slot, positions: Floats) -> Slot:
+    """With its vertices in their order of first use. Triangles stay as they are if that shades no more."""
+    indices = slot.indices.astype(np.int32)
+    clusters = clustering.split(positions.take(slot.vertices, axis=0), indices, np.zeros(len(indices), int), _BATCH)
+    # A short cluster would take in the start of the next, and put every later batch out of step: so those come last.
+    is_short = np.repeat(clusters.triangle_counts < _BATCH, clusters.triangle_counts)
+    order = clusters.triangles.take(np.argsort(is_short, kind="stable"))
+    if shaded_vertices(indices.take(order, axis=0)) >= shaded_vertices(indices):
+        order = np.arange(len(indices))
+    indices = indices.take(order, axis=0)
+
+    first_uses = np.empty(len(slot.vertices), np.int32)
+    first_uses[indices.ravel()[::-1]] = np.arange(indices.size)[::-1]
+    vertices = np.argsort(first_uses)
+    numbers = np.empty(len(vertices), np.uint16)
+    numbers[vertices] = np.arange(len(vertices))
+    return Slot(slot.material, slot.triangles.take(order), slot.vertices.take(vertices), numbers.take(indices))

@@ -1,0 +1,1 @@
+"""How triangles and vertices hang together: welding, tangents and clustering."""

@@ -1,0 +1,121 @@
+"""Cutting a mesh into clusters: one material's triangles, at most 64 of them on at most 64 vertices.
+
+Each connected island is bisected into patches of 64 triangles. What the islands have left over is lined up through
+space and cut wherever a cluster is full, as are the patches that turn out to have too many vertices.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...model.arrays import Floats, Ints, bounds
+from .. import runs
+from . import batches, bisection
+from .connected import components
+
+LIMIT = 64  # of the cluster format, on triangles and on vertices
+
+
+@dataclass(frozen=True, eq=False)
+class Clustering:
+    """Every array runs cluster by cluster, and the clusters are sorted by material."""
+
+    triangle_counts: Ints  # (C,)
+    vertex_counts: Ints  # (C,)
+    triangles: Ints  # (T,) the mesh's triangles
+    vertices: Ints  # (stored vertices,) the mesh's vertices, in each cluster's order of first use
+    indices: Ints  # (T, 3) into the cluster's own vertices
+
+    def boxes(self, points: Ints) -> tuple[Ints, Ints]:
+        """(C, 3) the least and the greatest of the mesh's (V, 3) `points` in each cluster."""
+        stored, firsts = points.take(self.vertices, axis=0), runs.starts(self.vertex_counts)
+        return np.minimum.reduceat(stored, firsts), np.maximum.reduceat(stored, firsts)
+
+
+def split(positions: Floats, triangles: Ints, materials: Ints, limit: int = LIMIT) -> Clustering:
+    """Every triangle is kept, with its corners in their order."""
+    if len(triangles) <= limit and len(positions) <= limit:
+        order: Ints = np.argsort(materials, kind="stable")
+        return _indexed(order, runs.lengths(materials[order]), *batches.uses(triangles[order]))
+    order, patches = _patches(positions, triangles, materials, limit)
+    vertices, corners = batches.uses(triangles.take(order, axis=0))
+    counts = _within_limit(patches, materials.take(order), batches.ages_of(vertices, corners, limit), limit)
+    return _indexed(order, counts, vertices, corners)
+
+
+def narrowed(clusters: Clustering, codes: Ints, triangles: Ints, extent: int) -> Clustering:
+    """With every cluster halved until its (V, 3) `codes` span at most `extent`, as each triangle's must."""
+    low, high = clusters.boxes(codes)
+    if (high - low).max() <= extent:
+        return clusters
+    order, counts = clusters.triangles.copy(), clusters.triangle_counts
+    a, b, c = codes.take(triangles.T, axis=0)
+    lows, highs = np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
+    firsts, begins = runs.starts(counts), np.zeros(len(order), bool)
+    begins[firsts] = True
+    while (wide := (high - low).max(axis=1) > extent).any():
+        firsts, counts, axes = firsts[wide], counts[wide], np.argmax(high - low, axis=1)[wide]
+        places = runs.spread(firsts, counts)
+        chosen = order[places], np.repeat(axes, counts)
+        # Each end of the box is reached by a triangle whose own box is centred on that side of the middle.
+        beyond = lows[chosen] + highs[chosen] > np.repeat((low + high)[wide, axes], counts)
+        halves = 2 * np.repeat(np.arange(len(counts)), counts) + beyond
+        order[places] = members = chosen[0][np.argsort(halves, kind="stable")]
+        counts = np.bincount(halves)
+        within = runs.starts(counts)
+        low, high = np.minimum.reduceat(lows[members], within), np.maximum.reduceat(highs[members], within)
+        firsts = places[within]
+        begins[firsts] = True
+    return _indexed(order, runs.lengths(np.cumsum(begins)), *batches.uses(triangles.take(order, axis=0)))
+
+
+def _patches(positions: Floats, triangles: Ints, materials: Ints, limit: int) -> tuple[Ints, Ints]:
+    """An order of the triangles, and the lengths of its runs: for each material, full patches, then its leftovers."""
+    low, high = bounds(positions)
+    unit = ((positions.T - (low + high)[:, None] / 2) / ((high - low).max() or 1)).astype(np.float32, order="C")
+    islands = materials.astype(np.int64) << 32 | components(triangles, len(positions)).take(triangles[:, 0])
+    by_island = np.argsort(islands, kind="stable")
+    counts = runs.lengths(islands.take(by_island))
+    corners = np.ascontiguousarray(triangles.take(by_island, axis=0).T)
+    centres = (unit.take(corners[0], axis=1) + unit.take(corners[1], axis=1) + unit.take(corners[2], axis=1)) / 3
+    order = bisection.order(centres, counts, limit, lambda some: unit.take(corners.take(some, axis=1), axis=1))
+
+    firsts, left = runs.starts(counts), counts % limit
+    full = order.take(runs.spread(firsts, counts - left))
+    if left.any():
+        firsts, left = (firsts + counts - left)[left > 0], left[left > 0]
+        spare = order.take(runs.spread(firsts, left))
+        middles = np.add.reduceat(centres.take(spare, axis=1), runs.starts(left), axis=1) / left.astype(np.float32)
+        vertex_count = np.count_nonzero(np.bincount(corners.take(spare, axis=1).ravel()))
+        to_a_cluster = len(left) * limit / max(vertex_count, len(spare))
+        line = bisection.order(middles, runs.lengths(materials[by_island[firsts]]), max(int(to_a_cluster), 1))
+        order = np.concatenate([full, order.take(runs.spread(firsts[line], left[line]))])
+    order = by_island.take(order)
+    patches = materials.take(order).astype(np.int64) << 32 | np.arange(len(order)).clip(0, len(full)) // limit
+    by_material = np.argsort(patches, kind="stable")
+    return order.take(by_material), runs.lengths(patches.take(by_material))
+
+
+def _within_limit(patches: Ints, materials: Ints, ages: Ints, limit: int) -> Ints:
+    """Triangle counts of clusters: patches that fit stay, and each stretch of the others is cut greedily."""
+    over = (patches > limit) | (batches.vertex_counts(ages, patches) > limit)
+    if not over.any():
+        return patches
+    firsts, begins = runs.starts(patches), np.zeros(len(materials), bool)
+    begins[firsts] = True
+    begins[firsts[1:][over[1:] & over[:-1] & (np.diff(materials[firsts]) == 0)]] = False
+    places = runs.spread(firsts[over], patches[over])
+    begins[places] = batches.greedy_cuts(ages.take(places, axis=1), begins[places], limit)
+    return runs.lengths(np.cumsum(begins))
+
+
+def _indexed(order: Ints, counts: Ints, vertices: Ints, corners: Ints) -> Clustering:
+    clusters = np.repeat(np.arange(len(counts), dtype=np.int32), 3 * counts).take(corners)
+    first_uses = np.flatnonzero(np.append(True, (vertices[1:] != vertices[:-1]) | (clusters[1:] != clusters[:-1])))
+    by_corner = np.argsort(corners.take(first_uses))
+    vertex_counts = np.bincount(clusters.take(first_uses))
+    local = np.empty(len(first_uses), np.uint8)
+    local[by_corner] = runs.spread(0 * counts, vertex_counts)
+    indices = np.empty(len(corners), np.uint8)
+    indices[corners] = np.repeat(local, np.diff(first_uses, append=len(corners)))
+    return Clustering(counts, vertex_counts, order, vertices.take(first_uses.take(by_corner)), indices.reshape(-1, 3))

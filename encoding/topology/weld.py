@@ -1,0 +1,85 @@
+"""Face corners to distinct vertices."""
+
+from collections.abc import Iterable, Sequence
+from functools import reduce
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...model.arrays import Bools, Ints
+
+Rows = NDArray[Any]  # (N, columns) of a 4-byte type
+_FEW = 1024  # rows, which a dict tells apart in less time than numpy's calls take
+_BLOCK = 16384  # corners at a time: the temporaries then stay in the cache
+
+
+def weld(corner_vertices: Ints, per_vertex: Sequence[Rows], per_corner: Sequence[Rows]) -> tuple[Ints, Ints]:
+    """Merge the corners that agree in everything. Returns one corner for each vertex, and each corner's vertex.
+
+    Nearly every corner of a smooth mesh equals the other corners of its Blender vertex, so each is compared with
+    one of those first, and only what remains is sorted.
+    """
+    if len(corner_vertices) <= _FEW:
+        return distinct([*(rows.take(corner_vertices, axis=0) for rows in per_vertex), *per_corner])
+    corners = np.arange(len(corner_vertices), dtype=np.int32)
+    leaders = np.empty(len(per_vertex[0]), np.int32)
+    leaders[corner_vertices[::-1]] = corners[::-1]
+    leader = np.empty_like(corners)
+    for start in range(0, len(corners), _BLOCK):
+        block = slice(start, start + _BLOCK)
+        first = leaders.take(corner_vertices[block])
+        differs = _differ((rows[block], rows.take(first, axis=0)) for rows in per_corner)
+        leader[block] = np.where(differs, corners[block], first)
+
+    candidates = np.flatnonzero(leader == corners)
+    vertices = corner_vertices.take(candidates)
+    kept, merged = distinct(
+        [*(rows.take(vertices, axis=0) for rows in per_vertex), *(rows.take(candidates, axis=0) for rows in per_corner)]
+    )
+    vertex_of = np.empty_like(corners)
+    vertex_of[candidates] = merged
+    return candidates[kept], vertex_of.take(leader)
+
+
+def distinct(arrays: Sequence[Rows]) -> tuple[Ints, Ints]:
+    """The first of each distinct row across `arrays`, in order, and which of those each row equals."""
+    first = (_firsts_of_few if len(arrays[0]) <= _FEW else _firsts_by_hash)(arrays)
+    is_first = first == np.arange(len(first))
+    return np.flatnonzero(is_first), (is_first.cumsum(dtype=np.int32) - 1).take(first)
+
+
+def _firsts_of_few(arrays: Sequence[Rows]) -> Ints:
+    words = np.concatenate([_words(rows) for rows in arrays], axis=1)
+    keys = words.ravel().view(f"V{4 * words.shape[1]}").tolist()
+    seen: dict[bytes, int] = {}
+    return np.fromiter(map(seen.setdefault, keys, range(len(keys))), np.int32)
+
+
+def _firsts_by_hash(arrays: Sequence[Rows]) -> Ints:
+    hashes = np.zeros(len(arrays[0]), np.uint64)
+    for salt, rows in enumerate(arrays):
+        hashes += _words(rows) @ _multipliers(salt, rows.shape[1])
+    order = np.argsort(hashes)
+    hashes = hashes.take(order)
+    repeats = np.flatnonzero(hashes[1:] == hashes[:-1]) + 1
+    first = np.arange(len(order), dtype=np.int32)
+    if len(repeats):
+        starts, these, those = np.ones(len(order), bool), order[repeats], order[repeats - 1]
+        # A hash collision must not merge rows.
+        starts[repeats] = _differ((rows.take(these, axis=0), rows.take(those, axis=0)) for rows in arrays)
+        first[order] = np.minimum.reduceat(order, np.flatnonzero(starts))[np.cumsum(starts) - 1]
+    return first
+
+
+def _words(rows: Rows) -> NDArray[Any]:
+    return (rows + 0).view(np.uint32)  # adding zero turns -0.0 into 0.0
+
+
+def _multipliers(salt: int, count: int) -> NDArray[Any]:
+    return np.random.default_rng(salt).integers(2**64, size=count, dtype=np.uint64) | np.uint64(1)
+
+
+def _differ(pairs: Iterable[tuple[Rows, Rows]]) -> Bools:
+    """Column by column, since `any` is slow along a short axis."""
+    return reduce(np.logical_or, (column for these, those in pairs for column in (these != those).T))

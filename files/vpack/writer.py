@@ -1,0 +1,189 @@
+"""Packed parts to the sections of a .vpack file, and those to its bytes."""
+
+import zlib
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...analysis.plan import PackedPart
+from ...encoding.cluster.dxr2 import compressed1
+from ...encoding.cluster.format import Clusters
+from ...encoding.indexed.vertex20 import Vertex20
+from ...encoding.options import CHANNELS
+from ...model.arrays import Floats
+from ...model.messages import InputError
+from ...model.options.export import VpackOptions
+from ...model.skin import Binding, Rig
+from ...model.stage import Material
+from .. import output
+from . import layout
+from .layout import NONE, SECTIONS, Vpack
+
+
+def assemble(parts: Sequence[PackedPart], bindings: Mapping[str, Binding], options: VpackOptions) -> Vpack:
+    """Each part becomes an object. `bindings` are by skinned object."""
+    builder = _Builder(bindings, options)
+    with np.errstate(over="ignore"):  # refused below
+        for part in parts:
+            builder.add_object(part.levels)
+    sections = {name: np.frombuffer(data, SECTIONS[name]) for name, data in builder.sections.items()}
+    for name, records in sections.items():
+        if not layout.all_finite(records):
+            raise InputError(f"the scene's {name} hold a number that is NaN or too large for a 32-bit float")
+    return Vpack(options.axes, layout.METRES[options.units], sections)
+
+
+def write_vpack(path: Path, content: Vpack) -> int:
+    """Returns the file's size."""
+    directory = np.zeros(len(SECTIONS), layout.SECTION)
+    header = np.zeros(1, layout.HEADER)
+    chunks: list[Any] = [directory]
+    end = header.nbytes + directory.nbytes
+    for index, name in enumerate(SECTIONS):
+        records, padding = content[name], -end % layout.ALIGNMENT
+        directory[index] = end + padding, len(records), records.itemsize
+        chunks += [bytes(padding), records]
+        end += padding + records.nbytes
+
+    header["magic"], header["version"], header["file_bytes"] = list(layout.MAGIC), layout.VERSION, end
+    header["section_count"], header["metres_per_unit"] = len(directory), content.metres_per_unit
+    header["axes"] = list(layout.AXES).index(content.axes)
+    checksum = zlib.crc32(header.tobytes()[layout.CHECKED_FROM :])
+    for chunk in chunks:
+        checksum = zlib.crc32(chunk, checksum)
+    header["checksum"] = checksum
+    with output.replacing(path) as temporary, temporary.open("wb") as file:
+        file.writelines([header.tobytes(), *chunks])
+    return end
+
+
+class _Builder:
+    """Sections that only grow at their ends, which is what makes spans lie end to end."""
+
+    def __init__(self, bindings: Mapping[str, Binding], options: VpackOptions) -> None:
+        self._bindings, self._dxr2 = bindings, options.dxr2
+        self._to_file = layout.from_blender(options.axes, layout.METRES[options.units])[:3]
+        self.sections = {name: bytearray() for name in SECTIONS}
+        self._counts = dict.fromkeys(SECTIONS, 0)
+        self._stored: dict[Hashable, int] = {}
+        self._name("")
+
+    def add_object(self, levels: Sequence[PackedPart]) -> None:
+        part = levels[0].part
+        instances = np.zeros(len(part.matrices), layout.INSTANCE)
+        instances["transform"] = self._to_file @ part.matrices
+        instances["object"] = self._counts["objects"]
+        instances["flags"] = np.where(np.linalg.det(part.matrices) < 0, layout.MIRRORED, 0)
+        rows = [self._level(level) for level in levels]
+        self._row("objects", self._name(part.object), self._span("levels", rows), self._span("instances", instances))
+
+    def _span(self, section: str, elements: Any) -> tuple[int, int]:
+        first = self._counts[section]
+        self.sections[section] += np.asarray(elements, SECTIONS[section]).tobytes()
+        self._counts[section] += len(elements)
+        return first, len(elements)
+
+    def _row(self, section: str, *values: Any) -> int:
+        return self._span(section, [values])[0]
+
+    def _once(self, add: Callable[[], int], *key: Hashable) -> int:
+        if key not in self._stored:
+            self._stored[key] = add()
+        return self._stored[key]
+
+    def _name(self, text: str) -> int:
+        stored = text.encode(errors="replace")[: layout.MAX_NAME_BYTES] + b"\0"
+        return self._once(lambda: self._span("strings", np.frombuffer(stored, np.uint8))[0], "name", stored)
+
+    def _level(self, level: PackedPart) -> tuple[Any, ...]:
+        part, rig = level.part, level.part.rig
+        mesh = self._once(lambda: self._mesh(level), "mesh", level.storage)
+        skin = self._once(lambda: self._skin(rig), "skin", rig.object) if rig else NONE
+        return self._name(part.object), mesh, skin, self._span("bindings", [*map(self._material, part.materials)])
+
+    def _material(self, material: Material) -> int:
+        name = self._name(material.name)
+        return self._once(lambda: self._row("materials", name, material.color), "material", name)
+
+    def _skin(self, rig: Rig) -> int:
+        binding = self._bindings[rig.object]
+        skeleton = self._once(lambda: self._skeleton(rig, binding), "skeleton", rig.armature)
+        inverse_binds = (np.linalg.pinv(_with_identity(rig.rest)) @ binding.mesh_to_armature)[:, :3].astype("<f4")
+        span = self._span("inverse_binds", inverse_binds.ravel().view(layout.INVERSE_BIND))
+        return self._row("skins", np.linalg.pinv(binding.mesh_to_armature)[:3], skeleton, span, 0)
+
+    def _skeleton(self, rig: Rig, binding: Binding) -> int:
+        """One joint more than the rig has bones: the one that holds unweighted vertices still."""
+        joints = np.zeros(len(rig.bones) + 1, layout.JOINT)
+        joints["rest"], joints["pose"] = _with_identity(rig.rest)[:, :3], _with_identity(binding.pose)[:, :3]
+        joints["name"][:-1], joints["length"][:-1] = [*map(self._name, rig.bones)], binding.lengths
+        joints["parent"] = np.append(rig.parents, -1).astype(np.uint32)
+        return self._row("skeletons", self._name(rig.armature), self._span("joints", joints))
+
+    def _mesh(self, level: PackedPart) -> int:
+        source, packed = level.part.mesh, level.mesh.packed
+        assert isinstance(packed, Vertex20 | Clusters)
+        buffers = _cluster_buffers(packed, self._dxr2) if isinstance(packed, Clusters) else _vertex20_buffers(packed)
+        buffers["channels"] = [(self._name(name), *rest) for name, *rest in _channels(level)]
+        spans = (
+            self._span(name, buffers[name]) if name in buffers else (self._counts[name], 0)
+            for name in layout.MESH_SPANS
+        )
+        return self._row(
+            "meshes",
+            self._name(source.name),
+            layout.FORMATS.index(level.recipe.options.format),
+            packed.piece_vertices.sum(),
+            len(source.triangles),
+            source.materials.max() + 1,
+            source.skin.joints.max() + 1 if source.skin else 0,
+            *_box(packed),
+            *spans,
+        )
+
+
+def _vertex20_buffers(packed: Vertex20) -> dict[str, Any]:
+    buffers = {"slots": packed.slots, "vertices": packed.vertices, "indices": packed.indices}
+    if packed.weights is None:
+        return buffers
+    return {**buffers, f"weights{packed.weights.itemsize}": packed.weights, "joint_tables": packed.joint_table}
+
+
+def _cluster_buffers(packed: Clusters, dxr2: bool) -> dict[str, Any]:
+    buffers = {"ranges": packed.ranges, "clusters": packed.headers, "cluster_data": packed.data.view("<u8")}
+    if not dxr2:
+        return buffers
+    words, edges = compressed1(packed)
+    return {**buffers, "dxr2_offsets": edges[:-1], "dxr2_data": words}
+
+
+def _channels(level: PackedPart) -> Iterator[tuple[str, int, int, bool]]:
+    """The name, channel, components and origin of each layer that is stored."""
+    mesh, options = level.part.mesh, level.recipe.options
+    own = {f"uv{index}": name for index, name in enumerate(mesh.uvs)}
+    own |= {f"color{index}": name for index, name in enumerate(mesh.colors)}
+    clustered = options.format == "cluster"
+    for code, channel in enumerate(CHANNELS if clustered else CHANNELS[:1]):
+        if channel in own:
+            yield own[channel], code, 2 if channel.startswith("uv") else 4, False
+        elif clustered and (name := options.channels.get(channel, "")) in mesh.attributes:
+            yield name, code, mesh.attributes[name].shape[1], True
+
+
+def _box(packed: Vertex20 | Clusters) -> tuple[Floats, Floats]:
+    """Of the decoded positions, without decoding them all."""
+    if isinstance(packed, Clusters):
+        low, high = packed.fields.boxes.transpose(1, 0, 2)
+    else:
+        slots, codes = packed.slots, packed.vertices["position"]
+        low, high = (
+            slots["position_offset"] + slots["position_scale"] * extreme.reduceat(codes, slots["vertex_offset"])
+            for extreme in (np.minimum, np.maximum)
+        )
+    return low.min(axis=0), high.max(axis=0)
+
+
+def _with_identity(matrices: Floats) -> Floats:
+    return np.concatenate([matrices, np.eye(4)[None]])

@@ -1,1 +1,0 @@
-"""Files and text: reports, pictures and settings."""

@@ -1,0 +1,46 @@
+"""Putting results on a page."""
+
+from pathlib import Path
+
+import bpy
+
+from ..analysis.report import Analysis, Report
+from ..analysis.settings import Settings
+from ..files import output
+from ..model.job import Job
+from ..refit.statistics import Simulation
+from ..reports.baseline import Changes
+from ..reports.html import page
+from ..reports.html.report import report_sections, report_tiles
+from ..reports.html.simulation import simulation_sections, simulation_tiles
+from ..scene.gpu_context import has_gpu_context
+from .heat_maps import heat_maps
+
+
+def page_job(
+    path: Path,
+    title: str | None,
+    settings: Settings,
+    *,
+    analysis: Analysis | None = None,
+    simulation: Simulation | None = None,
+    changes: Changes | None = None,
+) -> Job[None]:
+    tiles: list[str] = []
+    sections: list[str] = []
+    if analysis:
+        pictures = (yield from heat_maps(analysis, settings)) if has_gpu_context() else None
+        tiles.append(report_tiles(analysis.report))
+        sections += report_sections(analysis, settings.budgets, pictures)
+    if simulation:
+        tiles.append(simulation_tiles(simulation))
+        sections += simulation_sections(simulation, settings.refit_budgets)
+    results: list[Report | Simulation] = [result for result in (analysis and analysis.report, simulation) if result]
+    body = [
+        *tiles,
+        page.alert("Over budget", [excess.message for result in results for excess in result.over_budget]),
+        page.since_baseline(changes),
+        *sections,
+        page.warnings(notice for result in results for notice in result.warnings),
+    ]
+    output.write(path, page.document(title or Path(bpy.data.filepath).name or "Untitled", body))

@@ -1,0 +1,104 @@
+"""What each memory switch saves, alone and together: found by packing and counting with it on and off."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ..analysis.checks.measures import posed_errors
+from ..analysis.memory.account import Footprint, Savings, Switch, blas_part, footprints, mean_video
+from ..analysis.plan import PackedPart, Packer, pack_parts
+from ..analysis.report import Poses, comparable_poses
+from ..analysis.settings import Settings
+from ..model.job import Job
+from ..model.options.memory import MOST_LEVELS
+from ..model.stage import CameraPath, Stage
+from ..scene.animate.paths import sample_path
+from .levels import Levels
+
+WEIGHTS, MERGE, LEVELS, STREAMING, BLAS = SWITCHES = ("weights", "merge", "levels", "streaming", "blas")
+_NEED_LEVELS = (STREAMING, BLAS)
+
+
+@dataclass
+class _Trials:
+    stage: Stage  # with levels
+    settings: Settings
+    packer: Packer
+    path: CameraPath | None
+    _packed: dict[tuple[bool, ...], list[PackedPart]] = field(default_factory=dict)
+
+    def settings_with(self, on: Collection[str]) -> Settings:
+        settings = self.settings.updated(weight_bytes=8 if WEIGHTS in on else 16, merge_identical=MERGE in on)
+        if BLAS not in on:
+            return settings.updated(blas_level=0)
+        return replace(settings, memory=replace(settings.memory, blas_level=settings.memory.blas_level or 1))
+
+    def packed(self, on: Collection[str]) -> Job[list[PackedPart]]:
+        key = (WEIGHTS in on, MERGE in on, LEVELS in on)
+        if key not in self._packed:
+            parts = [part if LEVELS in on else replace(part, lower=()) for part in self.stage.parts]
+            self._packed[key] = yield from pack_parts(parts, self.settings_with(on), self.packer)
+        return self._packed[key]
+
+    def frames(self, on: Collection[str]) -> Job[list[Footprint]]:
+        parts = yield from self.packed(on)
+        return footprints(parts, self.settings_with(on), self.path if STREAMING in on else None)
+
+    def peak(self, on: Collection[str]) -> Job[int]:
+        frames = yield from self.frames(on)
+        return max(frame.video for frame in frames)
+
+
+def try_switches(
+    scene: Any, stage: Stage, poses: Poses, settings: Settings, packer: Packer, levels: Levels
+) -> Job[Savings]:
+    """A switch that the settings leave off is tried with three generated levels, and the BLAS one level down."""
+    chosen = [settings.for_object(part.object) for part in stage.parts]
+    is_on = {
+        WEIGHTS: any(own.pack.weight_bytes == 8 for own in chosen),
+        MERGE: settings.memory.merge_identical,
+        LEVELS: any(part.lower for part in stage.parts),
+        STREAMING: settings.memory.stream_levels,
+        BLAS: any(own.memory.blas_level for own in chosen),
+    }
+    # Not `updated`, here and for the BLAS: an object that a rule excepts stays excepted.
+    generating = replace(settings.memory, generated_levels=settings.memory.generated_levels or MOST_LEVELS - 1)
+    stage = yield from levels.generate(scene, stage, replace(settings, memory=generating))
+    detailed = {part.object for part in stage.parts if part.lower}
+    path = (yield from sample_path(scene, detailed)) if detailed else None
+    trials = _Trials(stage, settings, packer, path)
+
+    parts = yield from trials.packed(SWITCHES)
+    skinned = [packed for packed in parts if packed.part.rig and packed.recipe.options.format == "vertex20"]
+    applies = {WEIGHTS: skinned, MERGE: parts, LEVELS: detailed, STREAMING: path, BLAS: detailed}
+    posed = ((packed, posed_errors(packed, comparable_poses(packed.part, poses))) for packed in skinned)
+    tracing = trials.settings_with(SWITCHES)
+    pairs = [(packed, blas_part(packed, tracing)) for packed in parts if packed.lower]
+    distances = yield from levels.distances_m(scene, pairs)
+    errors: dict[str, list[tuple[float, str]]] = {
+        WEIGHTS: [(float(of_part.values.max()), packed.part.object) for packed, of_part in posed if of_part],
+        BLAS: [(distance, packed.part.object) for distance, (packed, _) in zip(distances, pairs, strict=True)],
+    }
+
+    with_none, with_all = (yield from trials.peak(())), (yield from trials.peak(SWITCHES))
+    switches = []
+    for name in SWITCHES:
+        switch = Switch(name=name, on=is_on[name])
+        if applies[name]:
+            alone = yield from trials.peak((name, LEVELS) if name in _NEED_LEVELS else (name,))
+            without = yield from trials.peak([other for other in SWITCHES if other != name])
+            switch = replace(switch, saved_alone_bytes=with_none - alone, saved_together_bytes=without - with_all)
+        if errors.get(name):
+            error_m, worst = max(errors[name])
+            switch = replace(switch, max_error_m=error_m, worst_object=worst)
+        switches.append(switch)
+
+    streamed = (yield from trials.frames((LEVELS, STREAMING))) if path else None
+    return Savings(
+        switches=tuple(switches),
+        none_bytes=with_none,
+        all_bytes=with_all,
+        resident_bytes=(yield from trials.peak((LEVELS,))) if detailed else None,
+        streamed_peak_bytes=max(frame.video for frame in streamed) if streamed else None,
+        streamed_mean_bytes=mean_video(streamed) if streamed else None,
+    )

@@ -1,0 +1,49 @@
+"""Simulating refits: sample a scene once, then schedule it as often as the settings change."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+from ..analysis.settings import Settings
+from ..model.job import Job
+from ..model.messages import InputError
+from ..model.motion import Motion
+from ..refit.budgets import over_refit_budgets
+from ..refit.schedule import make_schedule, with_errors
+from ..refit.statistics import Simulation, summarize
+from ..refit.tuning import Tuning, search
+from ..scene.animate.motion import sample_motion
+
+
+def simulate_job(scene: Any, settings: Settings, armature: str | None = None) -> Job[Simulation]:
+    """The scene as it plays, with true errors. With `armature`, that avatar alone."""
+    motion = yield from sample_motion(scene, settings.refit.rate_hz, armature)
+    return (yield from reschedule_job(motion, settings))
+
+
+def reschedule_job(motion: Motion, settings: Settings, *, exact: bool = True) -> Job[Simulation]:
+    """Other settings for a `Simulation.motion`. Without `exact`, errors are only bounded, which is much faster."""
+    _require_rate(motion, settings)
+    schedule = yield from make_schedule(motion, settings)
+    if exact:
+        schedule = yield from with_errors(motion, schedule)
+    simulation = summarize(motion, schedule, settings.refit)
+    return replace(simulation, over_budget=tuple(over_refit_budgets(simulation, settings)))
+
+
+def tune_job(
+    motion: Motion, settings: Settings, *, max_error_px: float | None = None, max_cost_ratio: float | None = None
+) -> Job[Tuning]:
+    """The cheapest settings within a true error, or the most accurate within a mean cost ratio."""
+    _require_rate(motion, settings)
+    limits = [limit for limit in (max_error_px, max_cost_ratio) if limit is not None]
+    if not limits or not all(0 <= limit < math.inf for limit in limits):
+        raise InputError("tuning needs a pixel limit or a cost limit, of zero or more")
+    if not motion.groups:
+        raise InputError("there is no skinned mesh, so there is nothing to tune")
+    return (yield from search(motion, settings, max_error_px, max_cost_ratio))
+
+
+def _require_rate(motion: Motion, settings: Settings) -> None:
+    if motion.rate_hz != settings.refit.rate_hz:
+        raise InputError(f"poses were sampled at {motion.rate_hz:g} Hz: simulate again for another rate")

@@ -1,0 +1,1 @@
+"""How an option is declared, and the groups of options that depend on no table."""

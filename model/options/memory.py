@@ -1,0 +1,49 @@
+"""What an engine keeps in memory besides, or instead of, each mesh's packed buffers."""
+
+from dataclasses import dataclass
+
+from ..units import SHARE
+from .option import Options, option
+
+MOST_LEVELS = 4  # the drawn one included
+
+
+@dataclass(frozen=True, kw_only=True)
+class MemoryOptions(Options):
+    merge_identical: bool = option(
+        False, "Merge Identical", "Store meshes of equal content once, even if they are separate datablocks"
+    )
+    generated_levels: int = option(
+        0,
+        "Make Levels",
+        "How many lower levels of detail Decimate makes for a mesh that has no _LOD objects",
+        range=(0, MOST_LEVELS - 1),
+    )
+    level_ratio: float = option(
+        0.5,
+        "Level Ratio",
+        "The share of its triangles that a generated level passes on to the next",
+        unit=SHARE,
+        range=(0.05, 0.95),
+    )
+    stream_levels: bool = option(
+        False, "Stream Levels", "Count only the levels that the camera needs along its path, not all of them"
+    )
+    full_detail_share: float = option(
+        0.25,
+        "Full Detail",
+        "A streamed mesh needs its first level while it spans this share of the screen's height, "
+        "and one level lower for each halving",
+        unit=SHARE,
+        range=(0, 100),
+    )
+    blas_level: int = option(
+        0, "BLAS Level", "How many levels below the drawn one ray tracing works on", range=(0, MOST_LEVELS - 1)
+    )
+    blas_bytes_per_triangle: float = option(
+        25.7,
+        "BLAS Bytes",
+        "Bytes a triangle, for the estimate of ray-tracing structures. Published for static, compacted ones: "
+        "RTX 5070 18.8, RTX 4090 25.7, Arc B580 45, RDNA4 47.9, RDNA3 57",
+        range=(0, 1e4),
+    )

@@ -1,0 +1,117 @@
+"""How an option is declared. Flags, panel properties and the settings file are all made from these declarations."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from functools import cache
+from numbers import Integral, Real
+from typing import Any
+
+from ..messages import InputError
+from ..units import NUMBER, Unit
+
+
+@dataclass(frozen=True, eq=False)
+class Option:
+    name: str  # the dataclass field
+    default: Any
+    label: str
+    help: str
+    unit: Unit = NUMBER
+    range: tuple[float, float] = (0, math.inf)
+    choices: Mapping[Any, str] | None = None  # value -> what it means. Append only: a .blend stores the position
+    suggested: Any = None  # where the default is None, a typical value; it also gives the type
+
+    @property
+    def key(self) -> str:
+        """Its name as a flag and in the settings file, where the value carries the unit."""
+        return re.sub(r"_(m|deg|texels|hz)$", "", self.name).replace("_", "-")
+
+    @property
+    def example(self) -> Any:
+        return self.suggested if self.default is None else self.default
+
+    def parse(self, text: str) -> Any:
+        """The value that a person means by `text`."""
+        try:
+            value = self._parse(text.strip())
+        except InputError as error:
+            raise InputError(f"{self.key}: {error}") from None
+        self.check(value)
+        return value
+
+    def text(self, value: Any) -> str:
+        """`value` as `parse` reads it."""
+        if isinstance(value, tuple):
+            return ", ".join(map(str, value))
+        if value is None or isinstance(value, bool):
+            return str(value).lower()
+        if isinstance(value, float) and value.is_integer():  # every digit of a size in bytes
+            return f"{value:.0f} {self.unit.symbol}".strip()
+        return f"{value:.7g} {self.unit.symbol}".strip() if isinstance(value, float) else str(value)
+
+    def check(self, value: Any) -> None:
+        if value is None and self.default is None:
+            return
+        if self.choices is not None:
+            if value not in list(self.choices):
+                raise InputError(f'{self.key}: "{value}" is not one of {", ".join(map(str, self.choices))}')
+        elif isinstance(self.example, tuple):
+            if not isinstance(value, tuple) or (self.example and len(value) != len(self.example)):
+                raise InputError(f"{self.key}: needs values like {self.text(self.example) or 'a, b'}")
+            for item in value:
+                self._check_one(item, type(self.example[0]) if self.example else str)
+        else:
+            self._check_one(value, type(self.example))
+
+    def _check_one(self, value: Any, kind: type) -> None:
+        accepted, noun = {int: (Integral, "a whole number"), float: (Real, "a number")}.get(kind, (kind, kind.__name__))
+        if not isinstance(value, accepted):
+            raise InputError(f"{self.key}: {value!r} is not {noun}")
+        low, high = self.range
+        if kind in (int, float) and not (math.isfinite(number := float(str(value))) and low <= number <= high):
+            limits = f"at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
+            raise InputError(f"{self.key}: {number:g} is out of range: {limits} {self.unit.symbol}".strip())
+
+    def _parse(self, text: str) -> Any:
+        if self.default is None and text.lower() in ("none", "off"):  # not "": an unset variable must not lift a budget
+            return None
+        if self.choices is not None:
+            return {str(choice): choice for choice in self.choices}.get(text.lower().replace("_", "-"), text)
+        if self.example == ():
+            return tuple(item.strip() for item in text.split(",") if item.strip())
+        if isinstance(self.example, tuple):
+            return tuple(
+                self._number(item, self.example[0])
+                for item in re.split(r"\s*[,xX\N{MULTIPLICATION SIGN}]\s*|\s+", text)
+            )
+        if isinstance(self.example, bool):
+            return {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}.get(
+                text.lower(), text
+            )
+        return self._number(text, self.example)
+
+    def _number(self, text: str, like: float) -> float:
+        number = self.unit.parse(text)
+        is_whole = math.isfinite(number) and abs(number - round(number)) < 1e-6
+        return round(number) if isinstance(like, int) and is_whole else number
+
+
+def option(default: Any, label: str, help: str, **more: Any) -> Any:
+    """A dataclass field that is an Option; `more` are Option's further fields."""
+    return field(default=default, metadata={"label": label, "help": help, **more})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """A group of options, checked when it is made."""
+
+    def __post_init__(self) -> None:
+        for declared in self.declared():
+            declared.check(getattr(self, declared.name))
+
+    @classmethod
+    @cache
+    def declared(cls) -> tuple[Option, ...]:
+        return tuple(Option(f.name, f.default, **f.metadata) for f in fields(cls))

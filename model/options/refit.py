@@ -1,0 +1,82 @@
+"""When a ray tracer refits its skinned meshes."""
+
+from dataclasses import dataclass
+
+from ..units import DEGREES, DISTANCE, HERTZ, LENGTH, MILLISECONDS, PIXELS, SHARE
+from .option import Options, option
+
+
+@dataclass(frozen=True, kw_only=True)
+class RefitOptions(Options):
+    policy: str = option(
+        "cadence",
+        "Policy",
+        "What decides which groups are refitted in a frame",
+        choices={
+            "every-frame": "Everything, always: the baseline",
+            "cadence": "Less often the less important an avatar is",
+            "bounded": "Whatever would pass the pixel limit",
+            "budget": "A fixed share of the triangles, spent on the largest errors",
+        },
+    )
+    rate_hz: float = option(60.0, "Rate", "Simulated frames a second", unit=HERTZ, range=(1, 1000))
+    resolution: tuple[int, ...] | None = option(
+        None,
+        "Resolution",
+        "The engine's width and height in pixels, if not the scene's",
+        range=(1, 16384),
+        suggested=(1920, 1080),
+    )
+    max_staleness: int = option(3, "Max Staleness", "No group is ever more frames behind than this", range=(0, 240))
+    near_m: float = option(20.0, "Near Band", "Within this distance, refit every frame", unit=DISTANCE)
+    far_m: float = option(40.0, "Far Band", "Where the mid range ends and the far band begins", unit=DISTANCE)
+    mid_period: int = option(2, "Mid Period", "Frames between refits in the mid range", range=(1, 241))
+    far_period: int = option(4, "Far Period", "Frames between refits in the far band", range=(1, 241))
+    large_share: float = option(
+        0.1, "Large on Screen", "Refit every frame what covers this share of the screen's height", unit=SHARE
+    )
+    pose_move_m: float = option(
+        0.005, "Pose Movement", "Skip a refit if no joint has moved further, at a distance of 10 m", unit=LENGTH
+    )
+    pose_turn_deg: float = option(
+        0.5, "Pose Turn", "Skip a refit if no joint has turned further, at a distance of 10 m", unit=DEGREES
+    )
+    max_error_px: float = option(1.0, "Pixel Limit", "The stale error that the bounded policy keeps to", unit=PIXELS)
+    budget: float = option(
+        0.4, "Budget", "The share of triangles that the budget policy refits a frame", unit=SHARE, range=(0, 1)
+    )
+    every_frame_ms: float | None = option(
+        None,
+        "Every Frame",
+        "What refitting everything takes in your engine, if not 17.7 microseconds a group",
+        unit=MILLISECONDS,
+        suggested=2.04,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class RefitBudgets(Options):
+    """Limits on a simulation's figures. They judge the schedule and never steer it. None is no limit."""
+
+    max_cost_ratio: float | None = option(
+        None, "Cost Ratio", "The largest mean cost ratio allowed", unit=SHARE, range=(0, 1), suggested=0.5
+    )
+    max_peak_cost_ratio: float | None = option(
+        None, "Peak Cost", "The largest cost ratio allowed in one frame", unit=SHARE, range=(0, 1), suggested=0.75
+    )
+    max_stale_error_m: float | None = option(
+        None, "Stale Error", "The largest stale error allowed for a group", unit=LENGTH, suggested=0.05
+    )
+    max_stale_error_px: float | None = option(
+        None, "On Screen", "The largest stale error allowed for a group, on screen", unit=PIXELS, suggested=2.0
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class AvatarOptions(Options):
+    """Set for one armature, by a rule."""
+
+    own_avatar: bool = option(False, "Player's Own", "The player's own avatar, which cadence refits every frame")
+    pinned_period: int | None = option(
+        None, "Pinned Period", "Frames between refits under cadence, wherever it stands", range=(1, 241), suggested=2
+    )

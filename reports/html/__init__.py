@@ -1,0 +1,1 @@
+"""Results as a self-contained page."""

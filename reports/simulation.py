@@ -1,0 +1,150 @@
+"""A refit simulation or a tuning as text, JSON and CSV."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, fields
+from typing import Any
+
+from ..analysis.settings import OPTIONS
+from ..model.messages import counted
+from ..model.units import HERTZ, LENGTH, MILLISECONDS, NUMBER, PIXELS
+from ..refit.outcome import REASONS
+from ..refit.statistics import GroupStatistics, Simulation, SimulationTotals
+from ..refit.tuning import Trial, Tuning
+from .table import csv_text, paragraphs, section, table, warnings_text
+
+_LISTED_GROUPS = 20
+_HEADERS = ("Group", "Triangles", "Refits", "Cadence skips", "Pose skips", "Staleness", "Cost", "Error", "On screen")
+
+
+def simulation_text(simulation: Simulation) -> str:
+    """The worst groups, then the totals. Refits and skips are a frame; staleness and errors are the greatest."""
+    totals, options = simulation.totals, simulation.options
+    title = (
+        f"{options.policy}: {counted(totals.groups, 'group')} on {counted(totals.avatars, 'avatar')}, "
+        f"{counted(totals.frames, 'frame')} at {HERTZ.show(options.rate_hz)}"
+    )
+    if not totals.groups:
+        return paragraphs(title, warnings_text(simulation.warnings))
+    worst = sorted(simulation.groups, key=lambda group: -(group.max_error_px or group.max_bound_px or 0))
+    rows = [_row(group.name, group) for group in worst[:_LISTED_GROUPS]]
+    if unlisted := len(worst) - len(rows):
+        rows.append([f"and {unlisted:,} more", *[""] * (len(_HEADERS) - 1)])
+    groups = table(_HEADERS, [*rows, [], _row("Total", totals)])
+    return paragraphs(
+        title,
+        groups,
+        section("Totals", _summary(simulation)),
+        warnings_text(simulation.warnings),
+        section("Over budget", (excess.message for excess in simulation.over_budget)),
+    )
+
+
+def simulation_json(simulation: Simulation) -> dict[str, Any]:
+    return {
+        "schema": simulation.schema,
+        "options": asdict(simulation.options),
+        "totals": asdict(simulation.totals),
+        "groups": [asdict(group) for group in simulation.groups],
+        "frames": _frames(simulation),
+        "over_budget": [asdict(excess) for excess in simulation.over_budget],
+        "warnings": [asdict(notice) for notice in simulation.warnings],
+    }
+
+
+def frames_csv(simulation: Simulation) -> str:
+    rows = [_flat(frame) for frame in _frames(simulation)]
+    return csv_text(list(rows[0]), (list(row.values()) for row in rows))
+
+
+def groups_csv(simulation: Simulation) -> str:
+    headers = list(_flat(dict.fromkeys(["name", "avatar", *(field.name for field in fields(GroupStatistics))])))
+    rows = (_flat(asdict(group)) for group in simulation.groups)
+    return csv_text(headers, ([row[header] for header in headers] for row in rows))
+
+
+def tuning_text(tuning: Tuning) -> str:
+    """Cost against error for each policy, then the best."""
+    rows: list[list[str]] = []
+    for policy in dict.fromkeys(trial.policy for trial in tuning.trials):
+        # The search crowds around the limit; of trials that cost about the same, show one, within it if possible.
+        trials = sorted((t for t in tuning.trials if t.policy == policy), key=lambda t: _precedence(t, tuning))
+        distinct = {round(trial.cost_ratio * 20): trial for trial in reversed(trials)}
+        rows += [_trial_row(distinct[cost]) for cost in sorted(distinct)]
+    trials_text = table(("Settings", "Cost", "Peak", "Error", "Within limit"), rows)
+    best = f"Best: {_flags(tuning.best)}" if tuning.best else "No setting keeps to the limit."
+    return paragraphs(trials_text, best, warnings_text(tuning.warnings))
+
+
+def tuning_json(tuning: Tuning) -> dict[str, Any]:
+    return {
+        "schema": tuning.schema,
+        "best": tuning.best and asdict(tuning.best),
+        "trials": [asdict(trial) for trial in tuning.trials],
+        "warnings": [asdict(notice) for notice in tuning.warnings],
+    }
+
+
+def _row(name: str, figures: GroupStatistics | SimulationTotals) -> list[str]:
+    rates = (figures.refits_per_frame, figures.skipped_by_cadence_per_frame, figures.skipped_by_pose_per_frame)
+    return [
+        name,
+        f"{figures.triangles:,}",
+        *map(NUMBER.show, (*rates, figures.max_staleness_frames, figures.cost_ratio)),
+        LENGTH.show(figures.max_error_m),
+        _pixels(figures),
+    ]
+
+
+def _pixels(figures: GroupStatistics | SimulationTotals) -> str:
+    if figures.max_error_px is None:
+        return f"at most {PIXELS.show(figures.max_bound_px)}"
+    return PIXELS.show(figures.max_error_px)
+
+
+def _summary(simulation: Simulation) -> list[str]:
+    totals = simulation.totals
+    worst = _pixels(totals)
+    if totals.worst_frame is not None:
+        worst += f", {totals.worst_group} at scene frame {simulation.frames.scene_frame[totals.worst_frame]:g}"
+    reasons = ", ".join(f"{count:,} {reason.replace('_', ' ')}" for reason, count in totals.refits_by_reason.items())
+    spent, baseline = map(MILLISECONDS.show, (totals.estimated_ms, totals.estimated_every_frame_ms))
+    return [
+        f"Cost ratio:       {NUMBER.show(totals.cost_ratio)}, peak {NUMBER.show(totals.peak_cost_ratio)}",
+        f"Time (estimate):  {spent} a frame, against {baseline} for refitting everything",
+        f"Worst error:      {worst}",
+        f"Refits by reason: {reasons or 'none'}",
+    ]
+
+
+def _frames(simulation: Simulation) -> list[dict[str, Any]]:
+    count, columns = simulation.totals.frames, dict(vars(simulation.frames))
+    reasons = {reason: counts.tolist() for reason, counts in columns.pop("refits_by_reason").items()}
+    lists = {name: [None] * count if values is None else values.tolist() for name, values in columns.items()}
+    return [
+        {
+            "frame": frame,
+            **{name: values[frame] for name, values in lists.items()},
+            "refits_by_reason": {reason: counts[frame] for reason, counts in reasons.items() if counts[frame]},
+        }
+        for frame in range(count)
+    ]
+
+
+def _flat(entry: Mapping[str, Any]) -> dict[str, Any]:
+    """With a column for each reason."""
+    row = dict(entry)
+    reasons = row.pop("refits_by_reason") or {}
+    return row | {f"refits_{reason.key}": reasons.get(reason.key, 0) for reason in REASONS}
+
+
+def _precedence(trial: Trial, tuning: Tuning) -> tuple[bool, bool, float]:
+    return trial != tuning.best, not trial.within_limit, trial.cost_ratio
+
+
+def _trial_row(trial: Trial) -> list[str]:
+    costs = map(NUMBER.show, (trial.cost_ratio, trial.peak_cost_ratio))
+    return [_flags(trial), *costs, PIXELS.show(trial.max_error_px), "yes" if trial.within_limit else "no"]
+
+
+def _flags(trial: Trial) -> str:
+    return " ".join(f"--{OPTIONS[name].key} {value}" for name, value in trial.values.items())

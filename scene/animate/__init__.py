@@ -1,0 +1,1 @@
+"""Playing a scene's animation without touching the scene."""

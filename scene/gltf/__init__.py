@@ -1,0 +1,1 @@
+"""What Blender's glTF exporter is asked to do."""

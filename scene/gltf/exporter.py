@@ -1,0 +1,80 @@
+"""Running Blender's glTF exporter on a scratch scene, without the user's own noticing."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...model.messages import InputError
+from ..bulk import read
+from ..context import disown_context
+
+_CHANNELS = {"location": 3, "rotation_quaternion": 4, "rotation_euler": 3, "rotation_axis_angle": 4, "scale": 3}
+
+
+def run_exporter(scene: Any, animations: bool) -> bytes:
+    if "gltf" not in dir(bpy.ops.export_scene):
+        raise InputError('a .glb needs Blender\'s "glTF 2.0 format" add-on: enable it in the preferences')
+    with tempfile.TemporaryDirectory() as folder, _showing(scene):
+        path = Path(folder, "outline.glb")
+        try:
+            bpy.ops.export_scene.gltf(
+                filepath=str(path),
+                export_format="GLB",
+                use_active_scene=True,
+                export_current_frame=True,
+                export_animations=animations,
+                export_normals=False,
+                # These two would otherwise be left out even where they carry a mesh.
+                export_cameras=True,
+                export_lights=True,
+            )
+        except RuntimeError as error:
+            cause = next((line for line in reversed(str(error).splitlines()) if "Error" in line), str(error))
+            raise InputError(f"Blender's glTF exporter failed: {cause.strip()}") from None
+        return path.read_bytes()
+
+
+@contextmanager
+def _showing(scene: Any) -> Iterator[None]:
+    """The exporter takes the window's scene."""
+    disown_context()
+    manager: Any = bpy.context.window_manager
+    window = bpy.context.window or manager.windows[0]
+    shown, view_layer = window.scene, window.view_layer
+    with _unkeyed_changes_kept():
+        try:
+            window.scene = scene
+            with bpy.context.temp_override(window=window, scene=scene, view_layer=scene.view_layers[0]):
+                # It reads `matrix_world` from the objects themselves, which only the scene on show writes back.
+                for obj in scene.objects:
+                    obj.update_tag()
+                scene.view_layers[0].update()
+                yield
+        finally:
+            window.scene, window.view_layer = shown, view_layer
+
+
+@contextmanager
+def _unkeyed_changes_kept() -> Iterator[None]:
+    """Returning to a scene plays its animation anew, over whatever the user has moved but not yet keyed."""
+    animated = [obj for obj in bpy.data.objects if obj.animation_data]
+    single = [(obj, name, getattr(obj, name)[:]) for obj in animated for name in _CHANNELS]
+    lists: list[tuple[Any, Any, str, int]]
+    lists = [(obj, obj.pose.bones, *channel) for obj in animated if obj.pose for channel in _CHANNELS.items()]
+    lists += [(keys, keys.key_blocks, "value", 1) for keys in bpy.data.shape_keys if keys.animation_data]
+    before = [read(items, name, np.float32, width) for _, items, name, width in lists]
+    try:
+        yield
+    finally:
+        for obj, name, value in single:
+            if getattr(obj, name)[:] != value:
+                setattr(obj, name, value)
+        for (owner, items, name, width), values in zip(lists, before, strict=True):
+            if not np.array_equal(read(items, name, np.float32, width), values):
+                items.foreach_set(name, values.ravel())
+                owner.update_tag()

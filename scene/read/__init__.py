@@ -1,0 +1,1 @@
+"""From what the viewport shows to a Stage."""

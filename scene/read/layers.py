@@ -1,0 +1,67 @@
+"""A Blender mesh's UV maps, colours and other attributes, corner by corner."""
+
+from typing import Any
+
+import numpy as np
+
+from ...model.arrays import Floats, Ints
+from ...model.messages import InputError
+from ..bulk import read
+
+# Attribute type -> the property that holds it, its dtype and its width.
+_TYPES = {
+    "FLOAT": ("value", np.float32, 1),
+    "INT": ("value", np.int32, 1),
+    "INT8": ("value", np.int8, 1),
+    "BOOLEAN": ("value", np.bool_, 1),
+    "FLOAT2": ("vector", np.float32, 2),
+    "INT32_2D": ("value", np.int32, 2),
+    "FLOAT_VECTOR": ("vector", np.float32, 3),
+    "FLOAT_COLOR": ("color", np.float32, 4),
+    "BYTE_COLOR": ("color", np.float32, 4),
+    "QUATERNION": ("value", np.float32, 4),
+}
+# Blender's own modelling data, which nobody expects in an engine.
+_BUILT_IN = ("position", "material_index", "custom_normal", "rest_position", "uv_seam", "id")
+_LARGEST = 1e18  # only uninitialised memory holds more, and its square would overflow a float32
+BAKED_PREFIX = "vertpack_"
+_BUILT_IN_PREFIXES = (BAKED_PREFIX, ".", "sharp_", "crease_", "bevel_weight_", "freestyle_")
+
+
+def uv_names(mesh: Any) -> list[str]:
+    """The render map first: it is the one that materials use, whichever is being edited."""
+    return [layer.name for layer in sorted(mesh.uv_layers, key=lambda layer: not layer.active_render)]
+
+
+def color_names(mesh: Any) -> list[str]:
+    default = mesh.color_attributes.default_color_name
+    return sorted((layer.name for layer in mesh.color_attributes), key=lambda name: name != default)
+
+
+def custom_names(mesh: Any) -> list[str]:
+    known = {*_BUILT_IN, *uv_names(mesh), *color_names(mesh)}
+    names = (attribute.name for attribute in mesh.attributes)
+    return [name for name in names if name not in known and not name.startswith(_BUILT_IN_PREFIXES)]
+
+
+def read_layer(mesh: Any, name: str, owner: str, corner_vertices: Ints) -> Floats:
+    """(corners, width) float32."""
+    attribute = mesh.attributes[name]
+    if attribute.data_type not in _TYPES or attribute.domain == "EDGE":
+        kind = f"{attribute.domain} {attribute.data_type}".lower()
+        raise InputError(f'"{owner}": attribute "{name}" ({kind}) cannot be stored on vertices')
+    values = read(attribute.data, *_TYPES[attribute.data_type]).astype(np.float32, copy=False)
+    if attribute.domain == "POINT":
+        values = values.take(corner_vertices, axis=0)
+    elif attribute.domain == "FACE":
+        values = np.repeat(values, read(mesh.polygons, "loop_total", np.int32), axis=0)
+    require_finite(values, f'value in "{name}"', owner, corner_vertices)
+    return values
+
+
+def require_finite(corner_values: Floats, what: str, owner: str, corner_vertices: Ints) -> None:
+    if not (usable := np.abs(corner_values) < _LARGEST).all():
+        corner, column = np.argwhere(~usable)[0]
+        value = corner_values[corner, column]
+        fault = f"an absurd {what}: {value:.3g}" if np.isfinite(value) else f"a NaN or infinite {what}"
+        raise InputError(f'"{owner}": vertex {corner_vertices[corner]} has {fault}')

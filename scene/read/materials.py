@@ -1,0 +1,106 @@
+"""What packing and drawing need to know of a material."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import bpy
+import gpu
+from mathutils import Matrix
+
+from ...model.stage import Material, Texture
+
+
+def read_material(material: Any) -> Material:
+    if material is None:
+        return Material()
+    nodes = list(material.node_tree.nodes) if material.node_tree else []
+    images = [
+        (tuple(node.image.size), _tiling(node)) for node in _image_nodes(material.node_tree) if node.image.size[0]
+    ]
+    texels, tiling = max(
+        images, key=lambda image: tuple(map(math.prod, image)), default=(Material.texels, Material.tiling)
+    )
+    shader = next((node for node in nodes if node.type == "BSDF_PRINCIPLED"), None)
+    if shader is None:
+        return Material(material.name_full, tuple(material.diffuse_color[:3]), texels=texels, tiling=tiling)
+
+    base = shader.inputs["Base Color"]
+    normal_map = next((node for node in _upstream(shader.inputs["Normal"]) if node.type == "NORMAL_MAP"), None)
+    base_color = _texture(base)
+    return Material(
+        name=material.name_full,
+        color=_tint(base, (1.0, 1.0, 1.0) if base_color else Material.color),
+        base_color=base_color,
+        normal_map=_texture(normal_map.inputs["Color"]) if normal_map else None,
+        normal_strength=normal_map.inputs["Strength"].default_value if normal_map else 1.0,
+        texels=texels,
+        tiling=tiling,
+    )
+
+
+def missing_images(material: Any) -> list[str]:
+    tree = material and material.node_tree
+    return [image.name_full for image in images_of(tree) if not image.size[0]] if tree else []
+
+
+def gpu_texture(name: str) -> Any:
+    """Blender's own texture of an image, with its mipmaps and colour space; None once the image is gone."""
+    image = next((image for image in bpy.data.images if image.name_full == name), None)
+    return gpu.texture.from_image(image) if image else None
+
+
+def images_of(tree: Any) -> Iterator[Any]:
+    return (node.image for node in _image_nodes(tree))
+
+
+def _image_nodes(tree: Any) -> Iterator[Any]:
+    for node in tree.nodes if tree else ():
+        if node.type == "TEX_IMAGE" and node.image:
+            yield node
+        elif node.type == "GROUP" and node.node_tree:
+            yield from _image_nodes(node.node_tree)
+
+
+def _mapping(image_node: Any) -> Any:
+    return next((node for node in _upstream(image_node.inputs["Vector"]) if node.type == "MAPPING"), None)
+
+
+def _tiling(image_node: Any) -> tuple[float, float]:
+    mapping = _mapping(image_node)
+    if mapping is None or mapping.inputs["Scale"].is_linked:
+        return Material.tiling
+    u, v = (abs(scale) for scale in mapping.inputs["Scale"].default_value[:2])
+    return (u and 1 / u, v and 1 / v) if mapping.vector_type == "TEXTURE" else (u, v)
+
+
+def _upstream(socket: Any) -> list[Any]:
+    """The nodes that feed `socket`, nearest first."""
+    found = [link.from_node for link in socket.links]
+    for node in found:
+        feeding = (link.from_node for source in node.inputs if source.is_linked for link in source.links)
+        found.extend(other for other in feeding if other not in found)
+    return found
+
+
+def _texture(socket: Any) -> Texture | None:
+    node = next((node for node in _upstream(socket) if node.type == "TEX_IMAGE" and node.image), None)
+    if node is None or not node.image.size[0] or node.image.source == "TILED":  # UDIM tiles are not drawn
+        return None
+    mapping = _mapping(node)
+    if mapping is None or mapping.vector_type != "POINT":
+        return Texture(node.image.name_full)
+    matrix = Matrix.LocRotScale(*(mapping.inputs[name].default_value for name in ("Location", "Rotation", "Scale")))
+    return Texture(node.image.name_full, tuple(matrix[row][column] for row in (0, 1) for column in (0, 1, 3)))
+
+
+def _tint(socket: Any, default: tuple[float, ...]) -> tuple[float, ...]:
+    """The socket's own colour, or the constant that a Mix node multiplies its texture by."""
+    if not socket.is_linked:
+        return tuple(socket.default_value[:3])
+    for node in _upstream(socket):
+        if node.type == "MIX" and node.data_type == "RGBA" and node.blend_type == "MULTIPLY":
+            for source in node.inputs:
+                if source.type == "RGBA" and not source.is_linked:
+                    return tuple(source.default_value[:3])
+    return default

@@ -1,0 +1,192 @@
+"""Reading a scene as the viewport shows it. The user's data is left exactly as it was."""
+
+import time
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from functools import cache
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...model.arrays import Floats
+from ...model.job import Job, Progress
+from ...model.messages import InputError, Notice, listed
+from ...model.skin import Rig
+from ...model.stage import Material, Part, Stage
+from ..copies import unposed
+from ..lookup import depsgraph_of
+from ..rigs import read_palette, read_rig
+from ..scratch import scratch_scene
+from .cameras import read_camera
+from .levels import find_families, lower_levels
+from .materials import missing_images, read_material
+from .meshes import Geometry, read_geometry
+from .survey import OFFSTAGE, Key, Use, drawn, not_meshes, require_few_instances, require_few_triangles, survey
+
+_SLICE_S = 0.25  # of reading between two chances to redraw the window
+
+Known = dict[Key, Geometry]
+
+
+def read_stage(
+    scene: Any, names: Collection[str] | None = None, attributes: Collection[str] = (), known: Known | None = None
+) -> Job[Stage]:
+    """The objects with these `names`, or all that are visible, with the user's own `attributes` where they have them.
+
+    A mesh's lower levels of detail are not parts of the stage, but of its most detailed one.
+    `known` keeps geometry between calls; its owner deletes what the user has edited. Nothing of Blender's is held
+    across a step, since the scene may change there.
+    """
+    known = {} if known is None else known
+    while True:
+        depsgraph = depsgraph_of(scene)
+        require_few_instances(depsgraph)
+        uses = survey(depsgraph, names)
+        require_few_triangles(uses)
+        wanted = {use.key: use for use in uses}
+        deadline = time.monotonic() + _SLICE_S * (1 + len(uses) / 500)  # a longer survey must come round less often
+        if _read_until(deadline, scene, depsgraph, wanted, attributes, known):
+            families = find_families(scene, uses, _triangles(known))
+            wanted |= {use.key: use for candidates in families.values() for use in candidates}
+            if _read_until(deadline, scene, depsgraph, wanted, attributes, known):
+                break
+        yield Progress("Reading meshes", len(wanted.keys() & known.keys()), len(wanted))
+    for key in known.keys() - wanted.keys():
+        del known[key]
+
+    metres = scene.unit_settings.scale_length
+    material_of = cache(read_material)
+    triangles = _triangles(known)
+    parts, packed, of_levels = [], [], []
+    for use, candidates in families.items():
+        lower, about_lower = lower_levels(use, candidates, triangles)
+        packed += [use, *lower]
+        of_levels += about_lower
+        if triangles[use.key]:
+            parts.append(_part(use, lower, known, depsgraph, metres, material_of))
+    # A scatter that is all instances has no faces of its own, and loses nothing.
+    owners = {part.object for part in parts}
+    read = (use for use in packed if triangles[use.key] or use.source.name_full not in owners)
+    notices = [
+        *file_notices(),
+        *not_meshes(depsgraph, names),
+        *(notice for use in read for notice in known[use.key].notices),
+        *_use_notices(packed),
+        *of_levels,
+    ]
+    camera = read_camera(scene.camera and scene.camera.evaluated_get(depsgraph), scene)
+    return Stage(tuple(sorted(parts, key=lambda part: part.object)), camera, metres, tuple(dict.fromkeys(notices)))
+
+
+def read_placements(depsgraph: Any, parts: Iterable[Part]) -> dict[Hashable, Part]:
+    """By key, those of `parts` that are still drawn, where they stand and as they are posed now. Reads no geometry."""
+    by_key = {part.key: part for part in parts}
+    metres = depsgraph.scene.unit_settings.scale_length
+    placed: dict[Hashable, Part] = {}
+    for use in survey(depsgraph, None):
+        part = by_key.get(use.identity)
+        if part and (not part.rig or len(part.rig.bones) == len(use.armature.pose.bones)):
+            palette = _palette(part.rig, use, depsgraph) if part.rig else None
+            placed[part.key] = part.placed(_matrices_m(use, metres), palette)
+    return placed
+
+
+def read_bind_poses(scene: Any, skinned: Sequence[tuple[Any, Any]], attributes: Collection[str]) -> Iterator[Geometry]:
+    """The geometry of each (object, armature) without its deformation."""
+    with scratch_scene(scene) as scratch:
+        made: dict[Any, Any] = {}
+        copies = [unposed(scratch, obj, made) for obj, _ in skinned]
+        depsgraph = scratch.evaluate(scene.frame_float)
+        for copy, (obj, armature) in zip(copies, skinned, strict=True):
+            yield read_geometry(copy.evaluated_get(depsgraph), obj.name_full, attributes, armature)
+
+
+def _read_until(
+    deadline: float,
+    scene: Any,
+    depsgraph: Any,
+    wanted: dict[Key, Use],
+    attributes: Collection[str],
+    known: Known,
+) -> bool:
+    """Whether all that is `wanted` is known by the deadline."""
+    missing = {key: use for key, use in wanted.items() if key not in known}
+    copied = {key: (use.source, use.armature) for key, use in missing.items() if _needs_copy(use)}
+    if len(copied) < len(missing):
+        for key, instance, _ in drawn(depsgraph):
+            if key in missing and key not in known and key not in copied:
+                known[key] = read_geometry(instance.object, missing[key].source.name_full, attributes)
+                if time.monotonic() > deadline:
+                    return False
+    if copied:
+        for key, geometry in zip(copied, read_bind_poses(scene, list(copied.values()), attributes), strict=True):
+            known[key] = geometry
+            if time.monotonic() > deadline:
+                return False
+    return True
+
+
+def _needs_copy(use: Use) -> bool:
+    """Sculpt Mode keeps the subdivisions of Multiresolution out of the evaluated mesh."""
+    sculpted = use.source.mode == "SCULPT" and any(modifier.type == "MULTIRES" for modifier in use.source.modifiers)
+    return bool(use.armature) or use.key.ordinal == OFFSTAGE or (sculpted and use.key.ordinal == 0)
+
+
+def _triangles(known: Known) -> dict[Key, int]:
+    return {key: len(geometry.mesh.triangles) if geometry.mesh else 0 for key, geometry in known.items()}
+
+
+def _part(
+    use: Use, lower: Sequence[Use], known: Known, depsgraph: Any, metres: float, material_of: Callable[[Any], Material]
+) -> Part:
+    matrices = _matrices_m(use, metres)
+    rig = read_rig(use.source, use.armature) if use.armature else None
+    palette = _palette(rig, use, depsgraph) if rig else None
+
+    def part(level: Use, further: tuple[Part, ...] = ()) -> Part:
+        mesh = known[level.key].mesh
+        assert mesh
+        materials = tuple(material_of(material) for material in level.materials or [None])
+        return Part(level.owner.name_full, mesh, materials, matrices, level.identity, rig, palette, further)
+
+    return part(use, tuple(map(part, lower)))
+
+
+def _matrices_m(use: Use, metres: float) -> Floats:
+    matrices = np.array(use.matrices)
+    if not np.isfinite(matrices).all():
+        raise InputError(f'"{use.owner.name_full}" has a NaN or infinite transform')
+    matrices[:, :3] *= metres
+    return matrices
+
+
+def _palette(rig: Rig, use: Use, depsgraph: Any) -> Floats:
+    return read_palette(rig, use.source.evaluated_get(depsgraph), use.armature.evaluated_get(depsgraph))
+
+
+def _use_notices(uses: list[Use]) -> Iterator[Notice]:
+    missing_of = cache(missing_images)
+    for use in uses:
+        name = use.source.name_full
+        shape_keys = getattr(use.source.data, "shape_keys", None)
+        if shape_keys and len(shape_keys.key_blocks) > 1:
+            keys = listed(block.name for block in shape_keys.key_blocks[1:])
+            yield Notice("shape-keys-left-out", name, f"packed in its current shape; shape keys left out: {keys}")
+        if images := sorted({image for material in use.materials for image in missing_of(material)}):
+            yield Notice(
+                "missing-image", name, f"images not found, so UV error cannot use their size: {listed(images)}"
+            )
+
+
+def file_notices() -> Iterator[Notice]:
+    for library in bpy.data.libraries:
+        if library.is_missing:
+            yield Notice(
+                "missing-library", None, f'linked library "{library.filepath}" not found; its data is left out'
+            )
+    if bpy.app.autoexec_fail:
+        yield Notice(
+            "scripts-not-run",
+            None,
+            f"the file's scripts and Python drivers did not run ({bpy.app.autoexec_fail_message})",
+        )

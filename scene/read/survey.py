@@ -1,0 +1,130 @@
+"""What the viewport draws, where and how much of it, without reading any geometry."""
+
+from collections.abc import Collection, Hashable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, NamedTuple
+
+from ...model.limits import MOST_INSTANCES, MOST_TRIANGLES, require_within
+from ...model.messages import Notice
+from ..rigs import armature_of
+
+_NOT_MESHES = {
+    "POINTCLOUD": "a point cloud",
+    "CURVES": "hair curves",
+    "VOLUME": "a volume",
+    "GREASEPENCIL": "Grease Pencil",
+}
+OFFSTAGE = -1  # the ordinal of geometry that is read from a copy of its object, not from what the viewport draws
+
+
+class Key(NamedTuple):
+    """Names one geometry from one pass to the next, which Blender's pointers do not."""
+
+    object_uid: int  # the first object found to draw it
+    ordinal: int  # among that object's geometries: Geometry Nodes can make many
+
+
+@dataclass(eq=False)
+class Use:
+    """One geometry as one object draws it. Holds original datablocks, so it is good until the scene changes."""
+
+    identity: Hashable  # the same from one survey to the next
+    key: Key
+    owner: Any  # the object one would select
+    source: Any  # the object that has the geometry: another one where `owner` instances it
+    armature: Any
+    materials: tuple[Any, ...]
+    matrices: list[Any] = field(default_factory=list)
+    triangles: int = 0  # by Blender's counts, so known before the geometry is read
+
+
+def drawn(depsgraph: Any) -> Iterator[tuple[Key, Any, Any]]:
+    """Each mesh instance, with its geometry's key and its armature. An instance is valid only until the next."""
+    keys: dict[object, Key] = {}
+    ordinals: dict[int, int] = {}
+    for instance in depsgraph.object_instances:
+        obj = instance.object
+        # Curves, text and metaballs come once as themselves and once as a mesh.
+        if obj.type != "MESH" or not instance.show_self:
+            continue
+        source = obj.original
+        armature = armature_of(source)
+        if armature and instance.is_instance and instance.parent.original == source:
+            armature = None  # geometry that its nodes instance is not deformed
+        identity = bind_identity(source, armature) if armature else (obj.data.as_pointer(), len(obj.material_slots))
+        if identity not in keys:
+            uid = source.session_uid
+            ordinals[uid] = ordinals.get(uid, -1) + 1
+            keys[identity] = Key(uid, ordinals[uid])
+        yield keys[identity], instance, armature
+
+
+def survey(depsgraph: Any, names: Collection[str] | None) -> list[Use]:
+    """The uses by the objects with these `names`, or by all."""
+    uses: dict[Hashable, Use] = {}
+    for key, instance, armature in drawn(depsgraph):
+        owner = _owner(instance)
+        if names is None or owner.name_full in names:
+            source = instance.object.original
+            materials = tuple(slot.material and slot.material.original for slot in instance.object.material_slots)
+            identity = (key, *(data and data.session_uid for data in (owner, armature and source, *materials)))
+            if identity not in uses:
+                data = instance.object.data
+                triangles = len(data.loops) - 2 * len(data.polygons)
+                uses[identity] = Use(identity, key, owner, source, armature, materials, triangles=triangles)
+            uses[identity].matrices.append(instance.matrix_world.copy())
+    return list(uses.values())
+
+
+def not_meshes(depsgraph: Any, names: Collection[str] | None) -> list[Notice]:
+    kinds = ((_owner(i).name_full, kind) for i in depsgraph.object_instances if (kind := _besides_a_mesh(i.object)))
+    return [
+        Notice("not-a-mesh", name, f"draws {kind}, which cannot be packed")
+        for name, kind in dict.fromkeys(kinds)
+        if names is None or name in names
+    ]
+
+
+def _besides_a_mesh(obj: Any) -> str | None:
+    for system in obj.particle_systems:
+        if system.settings.type == "HAIR" and system.settings.render_type == "PATH":
+            return "particle hair"
+    return _NOT_MESHES.get(obj.type)
+
+
+def _owner(instance: Any) -> Any:
+    return (instance.parent if instance.is_instance else instance.object).original
+
+
+def bind_identity(source: Any, armature: Any) -> object:
+    """Skinned objects are evaluated one by one, but share a bind mesh where only the armature deforms it."""
+    if any(modifier.type != "ARMATURE" for modifier in source.modifiers):
+        return source
+    return source.data, armature and armature.data
+
+
+_FEWER_INSTANCES = "hide some instancers, or split the scene"
+
+
+def require_few_instances(depsgraph: Any) -> None:
+    """Nested collections multiply, and Blender lists every instance just to count them: so those are summed first."""
+
+    @cache
+    def within(collection: Any) -> int:
+        return sum(1 + made_by(obj) for obj in collection.all_objects if not obj.hide_viewport)
+
+    def made_by(obj: Any) -> int:
+        return within(obj.instance_collection) if obj.instance_type == "COLLECTION" and obj.instance_collection else 0
+
+    nested = sum(made_by(obj.original) for obj in depsgraph.objects)
+    require_within(MOST_INSTANCES, nested, "instances", _FEWER_INSTANCES)
+    require_within(MOST_INSTANCES, len(depsgraph.object_instances), "instances", _FEWER_INSTANCES)
+
+
+def require_few_triangles(uses: Iterable[Use]) -> None:
+    by_key = {use.key: use for use in uses}
+    largest = max(by_key.values(), key=lambda use: use.triangles, default=None)
+    if largest:
+        remedy = f'choose fewer objects, or simplify "{largest.source.name_full}", which has {largest.triangles:,}'
+        require_within(MOST_TRIANGLES, sum(use.triangles for use in by_key.values()), "triangles", remedy)

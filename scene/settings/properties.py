@@ -1,0 +1,94 @@
+"""Options as Blender properties. A .blend stores their names, units and order of choices: never change them."""
+
+import math
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from bpy import props
+
+from ...model.options.option import Option
+from ...model.units import BYTES, DEGREES, LENGTH, SHARE, Unit
+
+OnChange = Callable[[Any, Any], None]
+
+# Unit -> what one of its base unit is stored as, and how Blender shows that. The camera unit is millimetres and,
+# unlike Blender's length, is not multiplied by the scene's unit scale.
+_STORED: dict[Unit, tuple[float, dict[str, Any]]] = {
+    LENGTH: (1e3, {"unit": "CAMERA", "precision": 3, "step": 1}),
+    DEGREES: (math.pi / 180, {"subtype": "ANGLE", "precision": 3, "step": 1}),
+    BYTES: (1e-6, {}),
+    SHARE: (100, {"subtype": "PERCENTAGE", "precision": 0, "soft_max": 100}),
+}
+_LARGEST = 2**31 - 1
+
+
+def declarations(options: Iterable[Option], on_change: OnChange | None) -> dict[str, Any]:
+    """A property for each option; one that may be None also gets a switch, `use_<name>`."""
+    declared = {}
+    for option in options:
+        common: dict[str, Any] = {"name": _label(option), "description": option.help, "options": set()}
+        common |= {"update": on_change} if on_change else {}
+        declared[option.name] = _declaration(option, common)
+        if option.default is None:
+            declared[f"use_{option.name}"] = props.BoolProperty(**common)
+    return declared
+
+
+def get_value(group: Any, option: Option) -> Any:
+    if option.default is None and not getattr(group, f"use_{option.name}"):
+        return None
+    stored = getattr(group, option.name)
+    if option.choices or option.example == ():
+        return option.parse(stored)
+    if isinstance(option.example, tuple):
+        return tuple(stored)
+    if isinstance(option.example, float):
+        return float(f"{stored / _STORED.get(option.unit, (1,))[0]:.6g}")  # without the noise of float32
+    return stored
+
+
+def set_value(group: Any, option: Option, value: Any) -> None:
+    if option.default is None:
+        setattr(group, f"use_{option.name}", value is not None)
+    if value is not None:
+        setattr(group, option.name, _stored(option, value))
+
+
+def _stored(option: Option, value: Any) -> Any:
+    if option.choices or option.example == ():
+        return option.text(value)
+    return value * _STORED.get(option.unit, (1,))[0] if isinstance(option.example, float) else value
+
+
+def _label(option: Option) -> str:
+    symbol = "MB" if option.unit is BYTES else "" if option.unit in _STORED else option.unit.symbol
+    return f"{option.label} ({symbol})" if symbol else option.label
+
+
+def _declaration(option: Option, common: dict[str, Any]) -> Any:
+    example = option.example
+    common = {**common, "default": _stored(option, example)}
+    if option.choices:
+        items = [
+            (str(value), _title(option, value), meaning, i) for i, (value, meaning) in enumerate(option.choices.items())
+        ]
+        return props.EnumProperty(items=items, **common)
+    if example == ():
+        return props.StringProperty(**common)
+    if isinstance(example, bool):
+        return props.BoolProperty(**common)
+
+    scale, display = _STORED.get(option.unit, (1, {}))
+    low, high = (min(max(limit * scale, -_LARGEST), _LARGEST) for limit in option.range)
+    if isinstance(example, tuple):
+        vector: Any = props.IntVectorProperty if isinstance(example[0], int) else props.FloatVectorProperty
+        return vector(size=len(example), min=low, max=high, **common)
+    if isinstance(example, int):
+        return props.IntProperty(min=int(low), max=int(high), **common)
+    return props.FloatProperty(min=low, max=high, **display, **common)
+
+
+def _title(option: Option, choice: object) -> str:
+    if isinstance(choice, int):
+        return f"{choice} {option.name.rpartition('_')[2].title()}"  # weight_bytes, normal_bits
+    return str(choice).replace("-", " ").title().replace("Uv", "UV")

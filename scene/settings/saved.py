@@ -1,0 +1,108 @@
+"""The settings saved in a .blend: `scene.vertpack`, and the overrides in `object.vertpack`."""
+
+import glob
+from collections.abc import Iterable, Mapping
+from fnmatch import fnmatchcase
+from typing import Any
+
+import bpy
+from bpy import props
+
+from ...analysis.settings import GROUPS, OPTIONS, PER_OBJECT, Rule, Settings
+from ...model.messages import InputError
+from ...model.options.option import Option
+from ...model.options.refit import AvatarOptions
+from .properties import OnChange, declarations, get_value, set_value
+
+SCENE_OPTIONS = [option for option in OPTIONS.values() if option not in AvatarOptions.declared()]
+_SCOPES = [
+    ("SCENE", "Scene", "Everything that is visible", 0),
+    ("COLLECTION", "Collection", "The objects of one collection", 1),
+    ("SELECTION", "Selection", "The objects that are selected when Analyze is pressed", 2),
+]
+_registered: list[type] = []
+
+
+def register(on_change: OnChange | None = None) -> None:
+    changed: dict[str, Any] = {"update": on_change} if on_change else {}
+    scope = {
+        "scope": props.EnumProperty(name="Scope", description="What to analyze", items=_SCOPES, **changed),
+        "collection": props.PointerProperty(
+            name="Collection", description="The collection to analyze", type=bpy.types.Collection, **changed
+        ),
+    }
+    switches = {
+        f"override_{name}": props.BoolProperty(
+            name="Override", description="Use the scene's value again", options=set(), **changed
+        )
+        for name in PER_OBJECT
+    }
+    groups = {
+        "Scene": declarations(SCENE_OPTIONS, on_change) | scope,
+        "Object": declarations(PER_OBJECT.values(), on_change) | switches,
+    }
+    for owner, annotations in groups.items():
+        group = type(f"VERTPACK_PG_{owner.lower()}", (bpy.types.PropertyGroup,), {"__annotations__": annotations})
+        bpy.utils.register_class(group)
+        _registered.append(group)
+        getattr(bpy.types, owner).vertpack = props.PointerProperty(type=group)
+
+
+def unregister() -> None:
+    for owner in ("Scene", "Object"):
+        del getattr(bpy.types, owner).vertpack
+    while _registered:
+        bpy.utils.unregister_class(_registered.pop())
+
+
+def saved_settings(scene: Any) -> Settings:
+    """What the sidebar shows, or would if the add-on were enabled."""
+    if not hasattr(bpy.types.Scene, "vertpack"):
+        register()
+        try:
+            return saved_settings(scene)
+        finally:
+            unregister()
+    values = {o.name: get_value(scene.vertpack, o) for o in SCENE_OPTIONS} if scene.is_property_set("vertpack") else {}
+    rules = (
+        Rule(glob.escape(obj.name_full), {option.name: get_value(obj.vertpack, option) for option in options})
+        for obj in scene.objects
+        if (options := overridden(obj))
+    )
+    return Settings().updated(**values).with_rules(rules)
+
+
+def overridden(obj: Any) -> list[Option]:
+    if not obj.is_property_set("vertpack"):  # merely reading the group would add it to the user's object
+        return []
+    return [option for name, option in PER_OBJECT.items() if getattr(obj.vertpack, f"override_{name}")]
+
+
+def save(scene: Any, values: Mapping[str, Any]) -> None:
+    for name, value in values.items():
+        set_value(scene.vertpack, OPTIONS[name], value)
+
+
+def save_all(scene: Any, settings: Settings) -> None:
+    """Objects get overrides from the rules that match them, and keep their other ones."""
+    save(
+        scene,
+        {
+            name: value
+            for group in GROUPS
+            if group != "avatar"
+            for name, value in vars(getattr(settings, group)).items()
+        },
+    )
+    for rule in settings.rules:
+        override((obj for obj in scene.objects if fnmatchcase(obj.name_full, rule.pattern)), rule.values)
+
+
+def override(objects: Iterable[Any], values: Mapping[str, Any]) -> None:
+    objects = list(objects)
+    if linked := next((obj for obj in objects if not obj.is_editable), None):
+        raise InputError(f'"{linked.name_full}" is linked from a library, so it cannot keep settings of its own')
+    for obj in objects:
+        for name, value in values.items():
+            set_value(obj.vertpack, PER_OBJECT[name], value)
+            setattr(obj.vertpack, f"override_{name}", True)

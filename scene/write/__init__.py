@@ -1,0 +1,1 @@
+"""Making and changing Blender's data."""

@@ -1,0 +1,112 @@
+"""Making Blender's meshes and armatures from plain arrays."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...encoding import runs
+from ...encoding.topology.weld import distinct
+from ...model.arrays import Floats, Ints
+from ...model.mesh import Mesh
+from ...model.skin import Skin
+from ...model.unpacked import Skeleton
+from ..bulk import read
+
+_LAYERS = {1: ("FLOAT", "value"), 2: ("FLOAT2", "vector"), 3: ("FLOAT_VECTOR", "vector"), 4: ("FLOAT_COLOR", "color")}
+_SHORTEST_BONE = 1e-4  # Blender deletes a bone without length
+
+
+def fill_triangles(data: Any, positions: Floats, triangles: Ints) -> None:
+    """`data` is an empty mesh."""
+    data.vertices.add(len(positions))
+    data.loops.add(triangles.size)
+    data.polygons.add(len(triangles))
+    data.attributes["position"].data.foreach_set("vector", positions.astype(np.float32).ravel())
+    data.loops.foreach_set("vertex_index", triangles.astype(np.int32).ravel())
+    data.polygons.foreach_set("loop_start", np.arange(0, triangles.size, 3, dtype=np.int32))
+    data.update(calc_edges=True)
+
+
+def add_layer(data: Any, name: str, domain: str, values: Floats) -> None:
+    kind, field = _LAYERS[values.shape[1]]
+    data.attributes.new(name, kind, domain).data.foreach_set(field, values.astype(np.float32).ravel())
+
+
+def build_object(name: str, mesh: Mesh, bones: Sequence[str]) -> Any:
+    """An unlinked object with a mesh of its own, joined up again across seams, slots and clusters."""
+    corners = mesh.triangles.ravel()
+    vertices, triangles = _joined(mesh)
+    data: Any = bpy.data.meshes.new(mesh.name)
+    fill_triangles(data, mesh.positions[vertices], triangles)
+    data.attributes.new("material_index", "INT", "FACE").data.foreach_set("value", mesh.materials.astype(np.int32))
+    if bpy.app.version >= (4, 5):
+        add_layer(data, "custom_normal", "CORNER", mesh.normals[corners])
+    else:
+        # Across a smooth edge, these versions would average normals that lie within a degree of each other.
+        _sharpen(data, triangles, distinct([mesh.normals])[1][mesh.triangles])
+        data.normals_split_custom_set(mesh.normals[corners])
+    for layer, values in {**mesh.uvs, **mesh.colors, **mesh.attributes}.items():
+        if layer not in data.attributes:  # a mapping may carry one of Blender's own, such as the position
+            add_layer(data, layer, "CORNER", values[corners])
+    if data.uv_layers:
+        data.uv_layers.active_index, data.uv_layers[0].active_render = 0, True
+    if data.color_attributes:
+        data.color_attributes.active_color_index = data.color_attributes.render_color_index = 0
+
+    obj = bpy.data.objects.new(name, data)
+    if mesh.skin:
+        _add_weights(obj, mesh.skin.take(vertices), bones)
+    return obj
+
+
+def add_bones(obj: Any, skeleton: Skeleton, scene: Any, view_layer: Any) -> list[str]:
+    """Fill an empty armature that is in the scene. Returns the name that Blender gave each joint's bone, or ""."""
+    view_layer.objects.active = obj
+    with bpy.context.temp_override(scene=scene, view_layer=view_layer, active_object=obj, object=obj, edit_object=obj):
+        bpy.ops.object.mode_set(mode="EDIT")
+        bones = [obj.data.edit_bones.new(name) if name else None for name in skeleton.bones]
+        for bone, parent, rest, length in zip(bones, skeleton.parents, skeleton.rest, skeleton.lengths, strict=True):
+            if bone:
+                bone.tail = (0, max(length, _SHORTEST_BONE), 0)
+                bone.matrix, bone.parent = rest.T.tolist(), bones[parent] if parent >= 0 else None
+        names = [bone.name if bone else "" for bone in bones]
+        bpy.ops.object.mode_set(mode="OBJECT")
+    return names
+
+
+def _joined(mesh: Mesh) -> tuple[Ints, Ints]:
+    """The vertices that differ in position or weights, and the triangles between them."""
+    vertices, merged = distinct([mesh.positions, *([mesh.skin.joints, mesh.skin.weights] if mesh.skin else [])])
+    triangles = merged[mesh.triangles]
+    # Blender allows no face that uses a vertex twice, so a collapsed triangle gets three of its own.
+    collapsed = (triangles == np.roll(triangles, 1, axis=1)).any(axis=1)
+    own = mesh.triangles[collapsed].ravel()
+    triangles[collapsed] = len(vertices) + np.arange(len(own)).reshape(-1, 3)
+    used = np.bincount(triangles.ravel()) > 0
+    return np.concatenate([vertices, own])[np.flatnonzero(used)], (np.cumsum(used) - 1)[triangles]
+
+
+def _sharpen(data: Any, triangles: Ints, labels: Ints) -> None:
+    """Mark the edges at either end of which the faces' corners have different (T, 3) `labels`."""
+    edges = read(data.attributes[".corner_edge"].data, "value", np.int32).reshape(-1, 3)
+    here, ahead = labels.astype(np.int64), np.roll(labels, -1, axis=1).astype(np.int64)
+    ends = np.where(triangles < np.roll(triangles, -1, axis=1), here << 32 | ahead, ahead << 32 | here)
+    of_one_face = np.empty(len(data.edges), np.int64)
+    of_one_face[edges] = ends
+    sharp = np.bincount(edges[ends != of_one_face[edges]], minlength=len(data.edges)) > 0
+    data.attributes.new("sharp_edge", "BOOLEAN", "EDGE").data.foreach_set("value", sharp)
+
+
+def _add_weights(obj: Any, skin: Skin, bones: Sequence[str]) -> None:
+    """Blender has no bulk access to weights: the most it takes is all of a group's vertices of one weight."""
+    groups = [obj.vertex_groups.new(name=bone) if bone else None for bone in bones]
+    vertices = np.nonzero(skin.weights > 0)[0]
+    joints, weights = skin.joints[skin.weights > 0], skin.weights[skin.weights > 0]
+    order = np.lexsort((weights, joints))
+    counts = runs.lengths(joints[order].astype(np.int64) << 32 | weights[order].view(np.int32))
+    by_run = vertices[order].tolist()
+    for start, count in zip(runs.starts(counts).tolist(), counts.tolist(), strict=True):
+        if count and (group := groups[joints[order[start]]]):
+            group.add(by_run[start : start + count], weights[order[start]], "ADD")

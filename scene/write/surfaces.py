@@ -1,0 +1,106 @@
+"""What Blender's modifiers can do for plain meshes: simplify one, and measure between two."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...encoding.topology.weld import distinct
+from ...model.arrays import Floats, Ints, dot, length
+from ...model.mesh import Mesh
+from ...model.skin import Skin
+from ..bulk import read, read_positions
+from ..read.meshes import read_geometry
+from ..scratch import Scratch, scratch_scene
+from .building import add_layer, fill_triangles
+
+_SMOOTH_COSINE = 0.9999  # normals within about a degree
+_LEAST_WEIGHT = 1e-3  # collapsing edges smears traces of far bones over a mesh
+
+
+def decimated(scene: Any, mesh: Mesh, ratio: float) -> Mesh | None:
+    """With about `ratio` of the triangles. Hard edges stay hard; normals and tangents are made anew."""
+    # Imported meshes are split along their seams, and Decimate would pull the two sides apart.
+    kept, merged = distinct([mesh.positions, *([mesh.skin.joints, mesh.skin.weights] if mesh.skin else [])])
+    triangles = merged[mesh.triangles]
+    proper = (triangles != np.roll(triangles, 1, axis=1)).all(axis=1)
+    if not proper.any():
+        return None
+    corners = mesh.triangles[proper].ravel()
+
+    with scratch_scene(scene) as scratch:
+        obj = _add(scratch, mesh.positions[kept], triangles[proper])
+        data = obj.data
+        for _ in range(mesh.materials.max() + 1):
+            data.materials.append(None)
+        data.polygons.foreach_set("material_index", mesh.materials[proper].astype(np.int32))
+        _mark_hard_edges(data, triangles[proper], mesh.normals[corners])
+        for name, values in {**mesh.uvs, **mesh.colors, **mesh.attributes}.items():
+            add_layer(data, name, "CORNER", values[corners])
+        # Vertex groups cannot be written in bulk, so each joint's weights travel as an attribute.
+        joints = {}
+        if mesh.skin:
+            skin = mesh.skin.take(kept)
+            joints = {f"VertPack joint {joint}": joint for joint in np.unique(skin.joints[skin.weights > 0]).tolist()}
+            for name, joint in joints.items():
+                add_layer(data, name, "POINT", (skin.weights * (skin.joints == joint)).sum(axis=1, keepdims=True))
+        modifier = obj.modifiers.new("Decimate", "DECIMATE")
+        modifier.ratio, modifier.use_collapse_triangulate = ratio, True
+        level = read_geometry(obj.evaluated_get(scratch.evaluate(0)), mesh.name, [*mesh.attributes, *joints]).mesh
+
+    if not level:
+        return None
+    weights = [level.attributes[name] for name in joints]
+    return replace(
+        level,
+        uvs={name: level.uvs[name] for name in mesh.uvs},
+        colors={name: level.colors[name] for name in mesh.colors},
+        attributes={name: level.attributes[name] for name in mesh.attributes},
+        skin=mesh.skin and _skin(weights, np.array(list(joints.values()), np.int32), mesh.skin.joints.shape[1]),
+    )
+
+
+def surface_distance(scene: Any, a: Mesh, b: Mesh) -> float:
+    """The furthest that a vertex or a triangle's centre of either mesh lies from the other's surface."""
+    with scratch_scene(scene) as scratch:
+        clouds = []
+        for mesh, target in ((a, b), (b, a)):
+            points = np.concatenate([mesh.positions, mesh.positions[mesh.triangles].mean(axis=1)])
+            cloud = _add(scratch, points, np.empty((0, 3), np.int32))
+            cloud.modifiers.new("Nearest", "SHRINKWRAP").target = _add(scratch, target.positions, target.triangles)
+            clouds.append((points, cloud))
+        depsgraph = scratch.evaluate(0)
+        moves = (read_positions(cloud.evaluated_get(depsgraph).data) - points for points, cloud in clouds)
+        return max(float(length(move).max()) for move in moves)
+
+
+def _add(scratch: Scratch, positions: Floats, triangles: Ints) -> Any:
+    data: Any = bpy.data.meshes.new(".VertPack")
+    obj = bpy.data.objects.new(data.name, data)
+    scratch.owned += [data, obj]
+    fill_triangles(data, positions, triangles)
+    return scratch.link(obj)
+
+
+def _mark_hard_edges(data: Any, triangles: Ints, corner_normals: Floats) -> None:
+    """Those at either end of which the faces disagree on the normal."""
+    edges = read(data.attributes[".corner_edge"].data, "value", np.int32)
+    start, end = corner_normals, np.roll(corner_normals.reshape(-1, 3, 3), -1, axis=1).reshape(-1, 3)
+    rising = (triangles < np.roll(triangles, -1, axis=1)).reshape(-1, 1)
+    ends = np.stack([np.where(rising, start, end), np.where(rising, end, start)], axis=1)
+    of_one_face = np.empty((len(data.edges), 2, 3), np.float32)
+    of_one_face[edges] = ends
+    hard = np.zeros(len(data.edges), bool)
+    hard[edges[(dot(ends, of_one_face[edges]) < _SMOOTH_COSINE).any(axis=1)]] = True
+    data.attributes.new("sharp_edge", "BOOLEAN", "EDGE").data.foreach_set("value", hard)
+
+
+def _skin(columns: Sequence[Floats], joints: Ints, influences: int) -> Skin:
+    """From (V, 1) weights for each of `joints`."""
+    dense = np.hstack(columns)
+    strongest = np.argsort(-dense, axis=1, kind="stable")[:, :influences]
+    weights = np.take_along_axis(dense, strongest, axis=1)
+    weights[weights < _LEAST_WEIGHT] = 0
+    return Skin(np.where(weights > 0, joints[strongest], 0), weights / weights.sum(axis=1, keepdims=True))

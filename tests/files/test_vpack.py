@@ -1,0 +1,145 @@
+import re
+import struct
+import tracemalloc
+import zlib
+
+import numpy as np
+import pytest
+from support import ROOT
+from vpacks import DAMAGED, GOLDEN, refusal, repaired, sample, surface
+
+from vertpack.encoding.indexed import vertex20
+from vertpack.files.vpack import layout as vpack
+from vertpack.files.vpack.contents import unpack
+from vertpack.files.vpack.reader import parse, read_vpack
+from vertpack.files.vpack.writer import write_vpack
+from vertpack.model.arrays import angle_deg
+from vertpack.reports.listing import listing_json
+
+
+def test_the_golden_header_by_hand():
+    data = GOLDEN.read_bytes()
+    unit = np.float32(0.01).item()
+    assert struct.unpack_from("<8sIIQIIf", data) == (
+        b"\x89VPK\r\n\x1a\n",
+        1,
+        zlib.crc32(data[16:]),
+        len(data),
+        23,
+        1,
+        unit,
+    )
+    offsets, _, strides = zip(*struct.iter_unpack("<QII", data[64 : 64 + 23 * 16]), strict=True)
+    assert strides == (1, 20, 64, 20, 4, 16, 64, 48, 12, 112, 144, 16, 68, 20, 2, 16, 8, 2, 12, 32, 8, 4, 4)
+    assert not any(offset % 256 for offset in offsets)
+    # (1, 2, 3) m in Blender is (100, 300, -200) cm with Y up.
+    assert struct.unpack_from("<12f2I", data, offsets[2]) == (100, 0, 0, 100, 0, 0, 100, 300, 0, -100, 0, -200, 0, 0)
+    assert struct.unpack_from("<2I", data, offsets[2] + 64 + 48) == (0, vpack.MIRRORED)
+
+
+def test_writing_the_golden_content_gives_the_golden_bytes(tmp_path):
+    assert write_vpack(tmp_path / "a.vpack", read_vpack(GOLDEN)) == GOLDEN.stat().st_size
+    assert (tmp_path / "a.vpack").read_bytes() == GOLDEN.read_bytes()
+
+
+@pytest.fixture(params=["golden", "written now"])
+def content(request, tmp_path):
+    write_vpack(tmp_path / "a.vpack", sample())
+    return read_vpack(GOLDEN if request.param == "golden" else tmp_path / "a.vpack")
+
+
+def test_meshes_decode_to_the_formulas(content):
+    levels = [level for obj in unpack(content) for level in obj.levels]
+    names = ["Sheet", "Sheet_LOD1", "Wide", "Narrow", "Clustered"]
+    assert [(level.name, len(level.mesh.triangles)) for level in levels] == [
+        *zip(names, [32, 8, 8, 8, 32], strict=True)
+    ]
+    for level, record in zip(levels, content["meshes"], strict=True):
+        mesh = level.mesh
+        expected = surface(*np.round(mesh.positions[:, :2].T.astype(float) * 2) / 2)
+        assert np.abs(mesh.positions - expected["positions"]).max() < 3.1e-5
+        assert np.abs(mesh.uvs["UVMap"] - expected["uv"]).max() < 3.1e-5
+        assert angle_deg(mesh.normals, expected["normals"]).max() < 0.0026
+        assert (mesh.materials == (mesh.positions[mesh.triangles, 1].mean(axis=1) > 0)).all()
+        assert [material.name for material in level.materials] == ["Felt", "Métal"]
+        np.testing.assert_array_equal(
+            [record["box_min"], record["box_max"]], [mesh.positions.min(0), mesh.positions.max(0)]
+        )
+        if level.name == "Clustered":
+            assert np.abs(mesh.colors["Tint"] - expected["color"]).max() <= 0.51 / 255
+            np.testing.assert_array_equal(mesh.attributes["wind"], expected["wind"])
+        else:
+            assert np.abs(mesh.tangents - expected["tangents"]).max() < 5e-5
+        if level.skeleton:
+            assert np.abs(mesh.skin.weights[:, :2] - expected["weights"]).max() < 1 / 255
+
+
+def test_skins_and_listing(content):
+    # The pose moves "tip" half a unit along x, and the mesh stands 5 along y from its armature.
+    skin = content["skins"][0]
+    poses, inverse_binds = content["joints"]["pose"], content.of(skin, "inverse_binds")["mesh_to_joint"]
+    palette = vpack.square(skin["skeleton_to_mesh"]) @ vpack.square(poses) @ vpack.square(inverse_binds)
+    np.testing.assert_allclose(palette @ [1, 1, 1, 1], [[1, 1, 1, 1], [1.5, 1, 1, 1], [1, 1, 1, 1]], atol=1e-6)
+    listing = listing_json(content, 0)
+    assert listing["skeletons"] == [{"name": "Rig", "joints": ["root", "tip", ""]}]
+    assert listing["meshes"][4]["channels"] == {"uv0": "UVMap", "uv2": "wind", "color0": "Tint"}
+    assert (listing["totals"]["triangles"], listing["metres_per_unit"]) == (2 * 32 + 8 + 8 + 32, 0.01)
+
+
+@pytest.mark.parametrize("words", DAMAGED)
+def test_damage_is_named_without_a_large_allocation(words):
+    data = DAMAGED[words]()
+    tracemalloc.start()
+    try:
+        assert words in refusal(data)
+        assert tracemalloc.get_traced_memory()[1] < 2e6
+    finally:
+        tracemalloc.stop()
+
+
+def test_every_shorter_or_longer_file_is_refused():
+    data = GOLDEN.read_bytes()
+    assert all(refusal(data[:size]) for size in range(len(data)))
+    assert refusal(data + b"\0")
+
+
+def test_a_later_writers_sections_are_passed_over():
+    data = bytearray(GOLDEN.read_bytes())
+    data += bytes(-len(data) % 256)
+    struct.pack_into("<QII", data, 64 + 23 * 16, len(data), 2, 4)
+    data += b"newstuff"
+    struct.pack_into("<QI", data, 16, len(data), 24)
+    assert len(parse(repaired(data))["meshes"]) == 5
+
+
+def documented(page):
+    """Heading -> (offset, type, field) for each row of the table under it."""
+    tables = {}
+    for chapter in re.split(r"^#+ ", (ROOT / "docs" / page).read_text(encoding="utf-8"), flags=re.MULTILINE):
+        if rows := re.findall(r"^\| (\d+) \| ((?:\d+ x )*(?:[uif]\d+|span)) \| `(\w+)`", chapter, re.MULTILINE):
+            tables[chapter.partition("\n")[0]] = [(int(offset), kind, field) for offset, kind, field in rows]
+    return tables
+
+
+def layout(dtype):
+    def spelled(held):
+        base = "span" if held.names else f"{held.base.kind}{8 * held.base.itemsize}"
+        return " x ".join([*map(str, held.shape), base])
+
+    return [(offset, spelled(held), field) for field, (held, offset) in dtype.fields.items()]
+
+
+def test_the_docs_tables_are_the_dtypes():
+    elsewhere = {"slots": "Slots", "vertices": "Vertices", "weights16": "16-byte weights", "weights8": "8-byte weights"}
+    assert documented("vertex20-format.md") == {
+        title: layout(vpack.SECTIONS[name]) for name, title in elsewhere.items()
+    }
+    assert vpack.SECTIONS["vertices"] == vertex20.VERTEX
+
+    own = {f"`{name}`": dtype for name, dtype in vpack.SECTIONS.items() if dtype.names}
+    own = {title: dtype for title, dtype in own.items() if title.strip("`") not in {*elsewhere, "ranges", "clusters"}}
+    expected = {"Header": vpack.HEADER, "Directory": vpack.SECTION, **own}
+    assert documented("vpack-format.md") == {title: layout(dtype) for title, dtype in expected.items()}
+    page = (ROOT / "docs" / "vpack-format.md").read_text(encoding="utf-8")
+    rows = re.findall(r"^\| (\d+) \| `(\w+)` \| (\d+) \|", page, re.MULTILINE)
+    assert rows == [(str(i), name, str(dtype.itemsize)) for i, (name, dtype) in enumerate(vpack.SECTIONS.items())]

@@ -1,0 +1,137 @@
+"""The HTML report, in a real browser."""
+
+import base64
+import io
+import re
+import shutil
+
+import bpy
+import numpy as np
+import pytest
+from batches import batch, needed, put
+from builders import add_cube, add_mesh, add_rock
+from rigs import add_camera, limb
+from support import unavailable, vertpack
+
+from vertpack import api
+from vertpack.jobs import pages
+
+HOSTILE = "<b>=1+1</b><img src=x onerror=alert(1)>\"'&amp;"
+_QUIET = "--disable-gpu --disable-quic --disable-background-networking --disable-component-update --disable-sync"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = shutil.which("chromium") or unavailable("no chromium on PATH")
+    with needed("playwright.sync_api").sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=_QUIET.split())
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a file offline. It must ask for nothing else and log no complaint."""
+    page, trouble = browser.new_page(offline=True), []
+    page.on("request", lambda request: request.is_navigation_request() or trouble.append(request.url))
+    for event in ("console", "pageerror", "dialog"):
+        page.on(event, lambda what: trouble.append(str(what)))
+    yield lambda path: page.goto(path.as_uri()) and page
+    page.close()
+    assert not trouble
+
+
+def column(page, index):
+    return page.locator(f"tbody td:nth-child({index})").all_inner_texts()
+
+
+def pixels(image):
+    data = base64.b64decode(image.get_attribute("src").partition(",")[2])
+    return np.array(needed("PIL.Image").open(io.BytesIO(data)))
+
+
+@pytest.mark.once
+def test_a_report(tmp_path, visit, gpu_context):
+    add_rock("Hill", 500)
+    add_rock(HOSTILE, 1, location=(0, 0, 300))
+    add_cube("Crate", location=(0, 0, 400))
+    for index in range(12):
+        add_mesh(f"Bare {index}", np.eye(3) + 2 * index, [(0, 1, 2)])
+    settings = api.Settings().updated(max_position_error_m=1e-3)
+    report = api.write_report_html(tmp_path / "a.html", settings=settings, title=HOSTILE)
+    page = visit(tmp_path / "a.html")
+
+    assert page.inner_text("h1") == HOSTILE
+    assert re.fullmatch(r"Hill: [\d.]+ mm is over max-position-error of 1 mm", page.inner_text(".alert li"))
+    assert page.locator("td.over").count() == 1
+    assert report.advice
+    assert all(advice.message in page.text_content("#advice") for advice in report.advice)
+    assert all(f"Bare {index}" in page.text_content("#warnings") for index in range(12))
+    assert "Indices" in page.inner_text("#memory")
+
+    assert page.locator("figcaption b").first.inner_text() == "Hill"
+    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+    top = pixels(page.locator("figure img").first)[:300].astype(int)  # above the legend
+    assert (np.ptp(top, axis=2) > 40).mean() > 0.1  # in colour, unlike the background
+
+    # The bars, and the vertices without error, are all the vertices.
+    position = page.locator("#errors .grid > div").first
+    bars = [int(title.split()[0]) for title in position.locator("rect title").all_text_contents()]
+    assert sum(bars) + int(re.search(r"(\d+) exact", position.inner_text())[1]) == 2 * 144 + 24 + 12 * 3
+
+    page.click("th:has-text('Triangles')")
+    assert column(page, 2)[:4] == ["242", "242", "12", "1"]
+    page.click("th:has-text('Source')")
+    page.click("th:has-text('Source')")
+    assert column(page, 3)[-4:] == ["156 B", "1.3 kB", "9.82 kB", "9.82 kB"]
+    page.click("th:has-text('Object')")
+    assert column(page, 1)[:4] == [HOSTILE, "Bare 0", "Bare 1", "Bare 2"]
+
+    page.set_viewport_size({"width": 360, "height": 740})
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert max(bar.bounding_box()["width"] for bar in page.locator(".bars i").all()) > 250
+
+
+@pytest.mark.once
+def test_a_simulation(tmp_path, visit):
+    limb("Far")
+    limb(HOSTILE, (0, -45, 0))
+    add_camera()
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"), copy=True)
+    result = vertpack("simulate", tmp_path / "a.blend", "--html", tmp_path / "a.html", "--max-stale-error", "1mm")
+    assert result.returncode == 1
+    page = visit(tmp_path / "a.html")
+    assert page.inner_text(".alert li").startswith("Far Body: ")
+    assert page.inner_text(".alert li") in result.stdout
+    assert page.locator("#refits-over-time polyline").count() == 2
+    assert page.locator(".strips > span").all_inner_texts() == [HOSTILE, "Far"]
+    near, far = (pixels(image)[0, :, 0] for image in page.locator(".strips img").all())
+    assert len(near) == 23  # 9 frames at 24 a second
+    assert (near[8:16] == near[0]).all()  # refitted in every frame while it moves
+    assert len(set(far)) == 4
+    assert far[4:].tolist()[:4] == far[8:].tolist()[:4]
+
+
+@pytest.mark.once
+def test_a_batch_has_an_index(tmp_path, visit):
+    put(tmp_path / "in" / "a #1" / "<i>&.obj")
+    put(tmp_path / "in" / "empty.obj", "")
+    batch(tmp_path / "in", "-o", tmp_path / "out", "--html")
+    page = visit(tmp_path / "out" / "index.html")
+    assert page.inner_text(".alert li") == "empty.obj: the file is empty"
+    page.click("tbody a")
+    assert page.inner_text("h1") == "<i>&.obj"
+
+
+def test_without_a_gpu_it_says_so(tmp_path, monkeypatch):
+    add_rock()
+    monkeypatch.setattr(pages, "has_gpu_context", lambda: False)
+    api.write_report_html(tmp_path / "a.html", compare=True)
+    text = (tmp_path / "a.html").read_text("utf-8")
+    assert "There are no pictures" in text
+    assert ("<img" in text, "<svg" in text, "Formats compared" in text) == (False, True, True)
+
+
+def test_an_empty_scene(tmp_path):
+    api.write_report_html(tmp_path / "a.html")
+    api.write_simulation_html(tmp_path / "b.html", api.simulate())
+    assert "Nothing to pack" in (tmp_path / "a.html").read_text("utf-8")
+    assert "Nothing to refit" in (tmp_path / "b.html").read_text("utf-8")

@@ -1,0 +1,1 @@
+"""The view modes: from an analysis to a picture."""
