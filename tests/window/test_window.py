@@ -90,7 +90,7 @@ def test_moving_posing_playing_and_orbiting_repack_and_upload_nothing(window):
 
 
 def test_a_skinned_mesh_is_edited_in_bind_pose(window):
-    change(window, "bpy.context.scene.frame_set(21); module('scene.editing').select_only([objects()['Cube']])")
+    change(window, "bpy.context.scene.frame_set(21); module('scene.write.editing').select_only([objects()['Cube']])")
     posed = color(window, (0.8, -1, 3))
     change(window, "bpy.ops.object.mode_set(mode='EDIT')")
     assert (color(window, (0.8, -1, 3)) < posed - 20).all()
@@ -102,7 +102,7 @@ def test_a_skinned_mesh_is_edited_in_bind_pose(window):
 def test_editing_repacks_that_mesh_alone_and_undo_brings_it_back(window):
     beside = (-4, 0, 0)
     window.run(
-        "remember(); module('scene.editing').select_only([objects()['Sphere']]); bpy.ops.ed.undo_push(message='Before')"
+        "remember(); module('scene.write.editing').select_only([objects()['Sphere']]); bpy.ops.ed.undo_push(message='Before')"
     )
     window.move(*window.run("pixel((-2, 0, -3))"))  # over the view for the key; the screen shows the pointer too
     change(window, "bpy.ops.object.mode_set(mode='EDIT'); bpy.ops.transform.resize(value=(1.8, 1, 1))")
