@@ -20,12 +20,7 @@ GROUPS: dict[str, type[Options]] = {
     "avatar": AvatarOptions,
 }
 OPTIONS: dict[str, Option] = {option.name: option for group in GROUPS.values() for option in group.declared()}
-_SCENE_WIDE = {
-    *("max_bytes", "merge_identical", "stream_levels", "blas_bytes_per_triangle"),
-    *("max_cost_ratio", "max_peak_cost_ratio"),
-    *(option.name for option in RefitOptions.declared()),
-}
-PER_OBJECT: dict[str, Option] = {name: option for name, option in OPTIONS.items() if name not in _SCENE_WIDE}
+PER_OBJECT: dict[str, Option] = {name: option for name, option in OPTIONS.items() if option.per_object}
 
 
 @dataclass(frozen=True)

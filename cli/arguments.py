@@ -32,7 +32,7 @@ class Parser(argparse.ArgumentParser):
     def add_options(self, title: str, *groups: type[Options]) -> None:
         flags = self.add_argument_group(title)
         for option in (option for group in groups for option in group.declared()):
-            choices = "".join(f". {value}: {meaning}" for value, meaning in (option.choices or {}).items())
+            choices = "".join(f". {value}: {meaning}" for value, meaning in option.meanings.items())
             default = f" (default: {option.text(option.default)})" if option.default else ""
             keywords: dict[str, Any] = {"action": argparse.BooleanOptionalAction}
             if not isinstance(option.example, bool):

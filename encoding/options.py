@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import ClassVar
 
 from ..model.messages import InputError
 from ..model.options.option import Options, option
@@ -13,6 +14,8 @@ CHANNELS = ("uv0", "uv1", "uv2", "color0", "color1", "color2")
 
 @dataclass(frozen=True, kw_only=True)
 class PackOptions(Options):
+    scope: ClassVar = {"per_object": True}
+
     format: str = option(
         "vertex20",
         "Format",
@@ -87,6 +90,8 @@ class PackOptions(Options):
 class Budgets(Options):
     """Limits on a report's figures. None is no limit."""
 
+    scope: ClassVar = {"per_object": True}
+
     max_position_error_m: float | None = option(
         None, "Position", "The largest position error allowed", unit=LENGTH, suggested=5e-4
     )
@@ -108,7 +113,12 @@ class Budgets(Options):
         None, "Object Size", "The most packed bytes allowed for one object", unit=BYTES, suggested=2e6
     )
     max_bytes: float | None = option(
-        None, "Total Size", "The most packed bytes allowed for all objects together", unit=BYTES, suggested=2e7
+        None,
+        "Total Size",
+        "The most packed bytes allowed for all objects together",
+        unit=BYTES,
+        suggested=2e7,
+        per_object=False,
     )
 
 

@@ -23,7 +23,7 @@ def unnamed(names, text):
 
 
 def option_row(option):
-    choices = "".join(f" `{value}`: {meaning}." for value, meaning in (option.choices or {}).items())
+    choices = "".join(f" `{value}`: {meaning}." for value, meaning in option.meanings.items())
     default = "" if option.default in (None, ()) else option.text(option.default)
     python = "" if option.name == option.key.replace("-", "_") else f" (`{option.name}`)"
     return f"| `{option.key}`{python} | {default} | {option.help}.{choices} |"

@@ -14,21 +14,6 @@ from .settings import override_row
 from .widgets import Panel, fact, option_rows, paragraph, warnings
 
 _LISTED = 3
-_OF_POLICY = {
-    "every-frame": (),
-    "cadence": (
-        "max_staleness",
-        "near_m",
-        "far_m",
-        "mid_period",
-        "far_period",
-        "large_share",
-        "pose_move_m",
-        "pose_turn_deg",
-    ),
-    "bounded": ("max_staleness", "max_error_px"),
-    "budget": ("max_staleness", "budget"),
-}
 
 
 class VERTPACK_PT_refits(Panel):
@@ -67,7 +52,8 @@ class VERTPACK_PT_refit_rules(Panel):
     bl_parent_id = "VERTPACK_PT_refits"
 
     def show(self, layout: Any, context: Any) -> None:
-        option_rows(layout, context.scene.vertpack, *_OF_POLICY[context.scene.vertpack.policy])
+        saved = context.scene.vertpack
+        option_rows(layout, saved, *(name for name, option in OPTIONS.items() if saved.policy in option.policies))
         if armature := character_of(context.object):
             box = layout.box()
             box.label(text=armature.name, icon="ARMATURE_DATA", translate=False)

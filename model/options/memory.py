@@ -18,6 +18,7 @@ class MemoryOptions(Options):
         "Make Levels",
         "How many lower levels of detail Decimate makes for a mesh that has no _LOD objects",
         range=(0, MOST_LEVELS - 1),
+        per_object=True,
     )
     level_ratio: float = option(
         0.5,
@@ -25,6 +26,7 @@ class MemoryOptions(Options):
         "The share of its triangles that a generated level passes on to the next",
         unit=SHARE,
         range=(0.05, 0.95),
+        per_object=True,
     )
     stream_levels: bool = option(
         False, "Stream Levels", "Count only the levels that the camera needs along its path, not all of them"
@@ -36,9 +38,14 @@ class MemoryOptions(Options):
         "and one level lower for each halving",
         unit=SHARE,
         range=(0, 100),
+        per_object=True,
     )
     blas_level: int = option(
-        0, "BLAS Level", "How many levels below the drawn one ray tracing works on", range=(0, MOST_LEVELS - 1)
+        0,
+        "BLAS Level",
+        "How many levels below the drawn one ray tracing works on",
+        range=(0, MOST_LEVELS - 1),
+        per_object=True,
     )
     blas_bytes_per_triangle: float = option(
         25.7,

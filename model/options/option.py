@@ -2,14 +2,24 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cache
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, ClassVar, Protocol
 
 from ..messages import InputError
 from ..units import NUMBER, Unit
+
+
+class Described(Protocol):
+    """An entry of a table that gives an option its choices, such as a format or a view mode."""
+
+    @property
+    def label(self) -> str: ...
+
+    @property
+    def help(self) -> str: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,8 +30,13 @@ class Option:
     help: str
     unit: Unit = NUMBER
     range: tuple[float, float] = (0, math.inf)
-    choices: Mapping[Any, str] | None = None  # value -> what it means. Append only: a .blend stores the position
+    choices: Mapping[Any, str | Described] | None = None  # append only: a .blend stores the position
     suggested: Any = None  # where the default is None, a typical value; it also gives the type
+    # Where it applies. An empty tuple is everywhere.
+    formats: tuple[str, ...] = ()
+    policies: tuple[str, ...] = ()
+    file: str | None = None  # the suffix of the only kind of exported file that takes it
+    per_object: bool = False  # whether a rule may set it
 
     @property
     def key(self) -> str:
@@ -31,6 +46,16 @@ class Option:
     @property
     def example(self) -> Any:
         return self.suggested if self.default is None else self.default
+
+    @property
+    def meanings(self) -> dict[Any, str]:
+        """What each choice means."""
+        return {value: said if isinstance(said, str) else said.help for value, said in (self.choices or {}).items()}
+
+    def has_effect(self, formats: Collection[str], policy: str) -> bool:
+        """Under one of these `formats`, and this refit `policy`."""
+        in_format = not self.formats or any(name in formats for name in self.formats)
+        return in_format and (not self.policies or policy in self.policies)
 
     def parse(self, text: str) -> Any:
         """The value that a person means by `text`."""
@@ -107,6 +132,8 @@ def option(default: Any, label: str, help: str, **more: Any) -> Any:
 class Options:
     """A group of options, checked when it is made."""
 
+    scope: ClassVar[Mapping[str, Any]] = {}  # where its options apply, unless one says otherwise
+
     def __post_init__(self) -> None:
         for declared in self.declared():
             declared.check(getattr(self, declared.name))
@@ -114,4 +141,4 @@ class Options:
     @classmethod
     @cache
     def declared(cls) -> tuple[Option, ...]:
-        return tuple(Option(f.name, f.default, **f.metadata) for f in fields(cls))
+        return tuple(Option(f.name, f.default, **{**cls.scope, **f.metadata}) for f in fields(cls))

@@ -27,23 +27,56 @@ class RefitOptions(Options):
         range=(1, 16384),
         suggested=(1920, 1080),
     )
-    max_staleness: int = option(3, "Max Staleness", "No group is ever more frames behind than this", range=(0, 240))
-    near_m: float = option(20.0, "Near Band", "Within this distance, refit every frame", unit=DISTANCE)
-    far_m: float = option(40.0, "Far Band", "Where the mid range ends and the far band begins", unit=DISTANCE)
-    mid_period: int = option(2, "Mid Period", "Frames between refits in the mid range", range=(1, 241))
-    far_period: int = option(4, "Far Period", "Frames between refits in the far band", range=(1, 241))
+    max_staleness: int = option(
+        3,
+        "Max Staleness",
+        "No group is ever more frames behind than this",
+        range=(0, 240),
+        policies=("cadence", "bounded", "budget"),
+    )
+    near_m: float = option(
+        20.0, "Near Band", "Within this distance, refit every frame", unit=DISTANCE, policies=("cadence",)
+    )
+    far_m: float = option(
+        40.0, "Far Band", "Where the mid range ends and the far band begins", unit=DISTANCE, policies=("cadence",)
+    )
+    mid_period: int = option(
+        2, "Mid Period", "Frames between refits in the mid range", range=(1, 241), policies=("cadence",)
+    )
+    far_period: int = option(
+        4, "Far Period", "Frames between refits in the far band", range=(1, 241), policies=("cadence",)
+    )
     large_share: float = option(
-        0.1, "Large on Screen", "Refit every frame what covers this share of the screen's height", unit=SHARE
+        0.1,
+        "Large on Screen",
+        "Refit every frame what covers this share of the screen's height",
+        unit=SHARE,
+        policies=("cadence",),
     )
     pose_move_m: float = option(
-        0.005, "Pose Movement", "Skip a refit if no joint has moved further, at a distance of 10 m", unit=LENGTH
+        0.005,
+        "Pose Movement",
+        "Skip a refit if no joint has moved further, at a distance of 10 m",
+        unit=LENGTH,
+        policies=("cadence",),
     )
     pose_turn_deg: float = option(
-        0.5, "Pose Turn", "Skip a refit if no joint has turned further, at a distance of 10 m", unit=DEGREES
+        0.5,
+        "Pose Turn",
+        "Skip a refit if no joint has turned further, at a distance of 10 m",
+        unit=DEGREES,
+        policies=("cadence",),
     )
-    max_error_px: float = option(1.0, "Pixel Limit", "The stale error that the bounded policy keeps to", unit=PIXELS)
+    max_error_px: float = option(
+        1.0, "Pixel Limit", "The stale error that the bounded policy keeps to", unit=PIXELS, policies=("bounded",)
+    )
     budget: float = option(
-        0.4, "Budget", "The share of triangles that the budget policy refits a frame", unit=SHARE, range=(0, 1)
+        0.4,
+        "Budget",
+        "The share of triangles that the budget policy refits a frame",
+        unit=SHARE,
+        range=(0, 1),
+        policies=("budget",),
     )
     every_frame_ms: float | None = option(
         None,
@@ -65,10 +98,15 @@ class RefitBudgets(Options):
         None, "Peak Cost", "The largest cost ratio allowed in one frame", unit=SHARE, range=(0, 1), suggested=0.75
     )
     max_stale_error_m: float | None = option(
-        None, "Stale Error", "The largest stale error allowed for a group", unit=LENGTH, suggested=0.05
+        None, "Stale Error", "The largest stale error allowed for a group", unit=LENGTH, suggested=0.05, per_object=True
     )
     max_stale_error_px: float | None = option(
-        None, "On Screen", "The largest stale error allowed for a group, on screen", unit=PIXELS, suggested=2.0
+        None,
+        "On Screen",
+        "The largest stale error allowed for a group, on screen",
+        unit=PIXELS,
+        suggested=2.0,
+        per_object=True,
     )
 
 
@@ -76,7 +114,14 @@ class RefitBudgets(Options):
 class AvatarOptions(Options):
     """Set for one armature, by a rule."""
 
-    own_avatar: bool = option(False, "Player's Own", "The player's own avatar, which cadence refits every frame")
+    own_avatar: bool = option(
+        False, "Player's Own", "The player's own avatar, which cadence refits every frame", per_object=True
+    )
     pinned_period: int | None = option(
-        None, "Pinned Period", "Frames between refits under cadence, wherever it stands", range=(1, 241), suggested=2
+        None,
+        "Pinned Period",
+        "Frames between refits under cadence, wherever it stands",
+        range=(1, 241),
+        suggested=2,
+        per_object=True,
     )

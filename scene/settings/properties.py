@@ -70,7 +70,8 @@ def _declaration(option: Option, common: dict[str, Any]) -> Any:
     common = {**common, "default": _stored(option, example)}
     if option.choices:
         items = [
-            (str(value), _title(option, value), meaning, i) for i, (value, meaning) in enumerate(option.choices.items())
+            (str(value), _title(option, value), meaning, i)
+            for i, (value, meaning) in enumerate(option.meanings.items())
         ]
         return props.EnumProperty(items=items, **common)
     if example == ():
@@ -89,6 +90,8 @@ def _declaration(option: Option, common: dict[str, Any]) -> Any:
 
 
 def _title(option: Option, choice: object) -> str:
+    if label := getattr((option.choices or {})[choice], "label", None):
+        return str(label)
     if isinstance(choice, int):
         return f"{choice} {option.name.rpartition('_')[2].title()}"  # weight_bytes, normal_bits
     return str(choice).replace("-", " ").title().replace("Uv", "UV")
