@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from ..analysis.budgets import Excess
-from ..encoding.options import CHANNELS
 from ..files.vpack import layout
+from ..files.vpack.formats import STORAGES
 from ..files.vpack.layout import NONE, Vpack
 from ..model.messages import Notice, counted
 from ..model.units import BYTES
 from .table import paragraphs, section, some, table, warnings_text
 
-_DXR2 = ("dxr2_offsets", "dxr2_data")
-_PACKED = [name for name in (*layout.VERTEX20_BUFFERS, *layout.CLUSTER_BUFFERS) if name not in _DXR2]
+_DXR2 = [name for storage in STORAGES for name in storage.dxr2_sections]
+_PACKED = [name for storage in STORAGES for name in storage.sections if name not in _DXR2]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,7 +68,7 @@ def listing_json(content: Vpack, file_bytes: int) -> dict[str, Any]:
     """Levels give their mesh, materials and skeleton as places in those lists: names need not be unique."""
     return {
         "schema": 1,
-        "version": layout.VERSION,
+        "version": content.version,
         "file_bytes": file_bytes,
         "axes": content.axes,
         "metres_per_unit": content.metres_per_unit,
@@ -118,15 +118,15 @@ def _object(content: Vpack, obj: Any) -> dict[str, Any]:
 
 
 def _mesh(content: Vpack, mesh: Any) -> dict[str, Any]:
+    storage = layout.storage_of(mesh)
     return {
         "name": content.name(mesh),
-        "format": layout.FORMATS[mesh["format"]],
+        "format": storage.name,
         "triangles": int(mesh["triangle_count"]),
         "packed_vertices": int(mesh["vertex_count"]),
-        "slots": int(mesh["slots"]["count"]) or None,
-        "clusters": int(mesh["clusters"]["count"]) or None,
+        **{"slots": None, "clusters": None, storage.pieces: len(content.packed(mesh).piece_vertices)},
         "packed_bytes": sum(content.of(mesh, name).nbytes for name in _PACKED),
-        "channels": {CHANNELS[channel["channel"]]: content.name(channel) for channel in content.of(mesh, "channels")},
+        "channels": {channel: layer.name for channel, layer in content.layers(mesh).items()},
     }
 
 

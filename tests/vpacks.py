@@ -87,7 +87,7 @@ def edited(edit):
     """The golden file after `edit(header, directory, sections)` has written to those arrays."""
     data = bytearray(GOLDEN.read_bytes())
     sections = parse(data).sections
-    edit(np.frombuffer(data, layout.HEADER, 1), np.frombuffer(data, layout.SECTION, len(sections), 64), sections)
+    edit(np.frombuffer(data, layout.HEADER, 1), np.frombuffer(data, layout.SECTION, 23, 64), sections)
     return repaired(data)
 
 
@@ -95,7 +95,7 @@ def mutants(seed, count):
     """Each has a few words, bytes or bits changed. Every section is as likely as the next, however small."""
     rng = np.random.default_rng(seed)
     golden = GOLDEN.read_bytes()
-    directory = np.frombuffer(golden, layout.SECTION, len(layout.SECTIONS), 64)
+    directory = np.frombuffer(golden, layout.SECTION, 23, 64)
     regions = [(8, 56), (64, directory.nbytes), *((at, n * stride) for at, n, stride in directory.tolist())]
     edges = [
         0,
@@ -169,7 +169,7 @@ DAMAGED = {
     "inside its header": lambda: GOLDEN.read_bytes()[:40],
     "cut short": lambda: GOLDEN.read_bytes()[:-1],
     "checksum": _flipped,
-    "needs a newer": _set("header", "version", 0, to=2),
+    "needs a newer": _set("header", "version", 0, to=layout.NEWEST_VERSION + 1),
     "count of sections": _set("header", "section_count", 0, to=2**32 - 1),
     "vertices reach past": _set("directory", "count", 13, to=2**32 - 1),
     "indices reach past": _set("directory", "offset", 14, to=2**64 - 256),

@@ -1,4 +1,4 @@
-"""The .vpack container, version 1, as docs/vpack-format.md specifies it. Released layouts never change."""
+"""The .vpack container, as docs/vpack-format.md specifies it. Released layouts never change."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,23 +7,22 @@ from typing import Any
 
 import numpy as np
 
-from ...encoding.cluster import format, header
-from ...encoding.cluster.format import Clusters
-from ...encoding.codecs import weights
-from ...encoding.indexed import vertex20
-from ...encoding.indexed.vertex20 import Vertex20
 from ...model.arrays import Floats, Records
+from .formats import STORAGES
+from .storage import Buffers, Layer, Storage
 
 SUFFIX = ".vpack"
 MAGIC = b"\x89VPK\r\n\x1a\n"  # as in PNG, a transfer that takes the file for text damages these bytes
-VERSION = 1
+NEWEST_VERSION = max(storage.version for storage in STORAGES)
 CHECKED_FROM = 16  # the checksum covers every byte after itself
 ALIGNMENT = 256  # the most that Vulkan or D3D12 asks of a buffer's offset
 MAX_NAME_BYTES = 1023
 MAX_LEVELS = 16
 NONE = 0xFFFFFFFF
 MIRRORED = 1  # an instance's flag
-FORMATS = ("vertex20", "cluster")
+FORMATS = tuple(storage.name for storage in STORAGES)
+CHANNELS = ("uv0", "uv1", "uv2", "color0", "color1", "color2", "uv3", *(f"attribute{index}" for index in range(16)))
+_KINDS = {"uv": "uvs", "color": "colors", "attribute": "attributes"}
 METRES = {"metres": 1.0, "centimetres": 0.01}
 # In the order of their codes: from Blender's axes to the file's.
 AXES = {
@@ -50,9 +49,7 @@ SECTION = np.dtype([("offset", "<u8"), ("count", "<u4"), ("stride", "<u4")])
 # A field of this type is named after the section whose elements it counts.
 SPAN = np.dtype([("first", "<u4"), ("count", "<u4")])
 _MATRIX = np.dtype(("<f4", (3, 4)))
-VERTEX20_BUFFERS = ("slots", "vertices", "indices", "weights16", "weights8", "joint_tables")
-CLUSTER_BUFFERS = ("ranges", "clusters", "cluster_data", "dxr2_offsets", "dxr2_data")
-MESH_SPANS = ("channels", *VERTEX20_BUFFERS, *CLUSTER_BUFFERS)
+_FIRST_BUFFERS = {name: dtype for s in STORAGES if s.version == 1 for name, dtype in s.sections.items()}
 
 OBJECT = np.dtype([("name", "<u4"), ("levels", SPAN), ("instances", SPAN)])
 INSTANCE = np.dtype([("transform", _MATRIX), ("object", "<u4"), ("flags", "<u4"), ("reserved", "<u4", 2)])
@@ -74,11 +71,12 @@ MESH = np.dtype(
         ("joint_count", "<u4"),
         ("box_min", "<f4", 3),
         ("box_max", "<f4", 3),
-        *((name, SPAN) for name in MESH_SPANS),
+        *((name, SPAN) for name in ("channels", *_FIRST_BUFFERS)),
     ]
 )
 CHANNEL = np.dtype([("name", "<u4"), ("channel", "<u4"), ("components", "<u4"), ("custom", "<u4")])
 
+# In the directory's order. It may end after the first REQUIRED_SECTIONS: those that it lacks are empty.
 SECTIONS: dict[str, np.dtype[Any]] = {
     "strings": np.dtype("u1"),
     "objects": OBJECT,
@@ -92,18 +90,28 @@ SECTIONS: dict[str, np.dtype[Any]] = {
     "joints": JOINT,
     "meshes": MESH,
     "channels": CHANNEL,
-    "slots": vertex20.SLOT,
-    "vertices": vertex20.VERTEX,
-    "indices": np.dtype("<u2"),
-    "weights16": weights.LAYOUTS[16],
-    "weights8": weights.LAYOUTS[8],
-    "joint_tables": np.dtype("<u2"),
-    "ranges": format.RANGE,
-    "clusters": header.HEADER,
-    "cluster_data": np.dtype("<u8"),
-    "dxr2_offsets": np.dtype("<u4"),
-    "dxr2_data": np.dtype("<u4"),
+    **_FIRST_BUFFERS,
 }
+REQUIRED_SECTIONS = 23
+
+# A released record cannot grow, so its further fields lie in an *extension*: a section that has a record for each of
+# the other's, or none, which stands for zeros. This gives the section that each one extends.
+EXTENDS: dict[str, str] = {}
+for _storage in (storage for storage in STORAGES if storage.version > 1):
+    EXTENDS[f"{_storage.name}_meshes"] = "meshes"
+    SECTIONS |= {f"{_storage.name}_meshes": np.dtype([(name, SPAN) for name in _storage.sections]), **_storage.sections}
+
+
+def extensions(section: str) -> list[str]:
+    return [name for name, extended in EXTENDS.items() if extended == section]
+
+
+def _with_extensions(section: str) -> np.dtype[Any]:
+    parts = [SECTIONS[name] for name in (section, *extensions(section))]
+    return np.dtype([(name, part[name]) for part in parts for name in part.names or ()]) if parts[1:] else parts[0]
+
+
+RECORDS = {section: _with_extensions(section) for section in SECTIONS if section not in EXTENDS}
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,10 +120,24 @@ class Vpack:
 
     axes: str
     metres_per_unit: float
-    sections: Mapping[str, Records]
+    sections: Mapping[str, Records]  # as they are stored
 
     def __getitem__(self, section: str) -> Records:
-        return self.sections[section]
+        """With the fields of its extensions."""
+        return self._extended.get(section, self.sections[section])
+
+    @cached_property
+    def _extended(self) -> dict[str, Records]:
+        whole = {name: np.zeros(len(self.sections[name]), RECORDS[name]) for name in EXTENDS.values()}
+        for section, records in self.sections.items():
+            if (name := EXTENDS.get(section, section)) in whole and len(records):
+                whole[name][list(records.dtype.names or ())] = records
+        return whole
+
+    @property
+    def version(self) -> int:
+        """The lowest that holds its formats."""
+        return max((STORAGES[code].version for code in set(self["meshes"]["format"].tolist())), default=1)
 
     def of(self, record: Any, section: str) -> Records:
         """The elements of `section` that belong to `record`."""
@@ -132,12 +154,23 @@ class Vpack:
     def name(self, record: Any) -> str:
         return self.names[int(record["name"])]
 
-    def packed(self, mesh: Any) -> Vertex20 | Clusters:
-        if FORMATS[mesh["format"]] == "cluster":
-            data = self.of(mesh, "cluster_data").view("<u4")
-            return Clusters(self.of(mesh, "clusters"), self.of(mesh, "ranges"), data)
-        slots, vertices, indices, *streams, joint_table = (self.of(mesh, name) for name in VERTEX20_BUFFERS)
-        return Vertex20(slots, vertices, indices, next((s for s in streams if len(s)), None), joint_table)
+    def buffers(self, mesh: Any) -> Buffers:
+        return {section: self.of(mesh, section) for section in storage_of(mesh).sections}
+
+    def packed(self, mesh: Any) -> Any:
+        return storage_of(mesh).packed(self.buffers(mesh))
+
+    def layers(self, mesh: Any) -> dict[str, Layer]:
+        """By channel."""
+        layers = {}
+        for name, code, components, custom in self.of(mesh, "channels").tolist():
+            kind: Any = "attributes" if custom else _KINDS[CHANNELS[code].rstrip("0123456789")]
+            layers[CHANNELS[code]] = Layer(kind, self.names[name], components)
+        return layers
+
+
+def storage_of(mesh: Any) -> Storage[Any]:
+    return STORAGES[mesh["format"]]
 
 
 def from_blender(axes: str, metres_per_unit: float) -> Floats:

@@ -8,18 +8,17 @@ from typing import Any
 import numpy as np
 
 from ...analysis.plan import PackedPart
-from ...encoding.cluster.dxr2 import compressed1
-from ...encoding.cluster.format import Clusters
-from ...encoding.indexed.vertex20 import Vertex20
-from ...encoding.options import CHANNELS
-from ...model.arrays import Floats
+from ...model.arrays import Floats, Records
 from ...model.messages import InputError
 from ...model.options.export import VpackOptions
 from ...model.skin import Binding, Rig
 from ...model.stage import Material
 from .. import output
 from . import layout
-from .layout import NONE, SECTIONS, Vpack
+from .formats import STORAGES
+from .layout import NONE, RECORDS, SECTIONS, Vpack
+
+_MESH_SPANS = layout.fields_of(RECORDS["meshes"], layout.SPAN)
 
 
 def assemble(parts: Sequence[PackedPart], bindings: Mapping[str, Binding], options: VpackOptions) -> Vpack:
@@ -28,7 +27,7 @@ def assemble(parts: Sequence[PackedPart], bindings: Mapping[str, Binding], optio
     with np.errstate(over="ignore"):  # refused below
         for part in parts:
             builder.add_object(part.levels)
-    sections = {name: np.frombuffer(data, SECTIONS[name]) for name, data in builder.sections.items()}
+    sections = _as_stored({name: np.frombuffer(data, RECORDS[name]) for name, data in builder.sections.items()})
     for name, records in sections.items():
         if not layout.all_finite(records):
             raise InputError(f"the scene's {name} hold a number that is NaN or too large for a 32-bit float")
@@ -37,17 +36,18 @@ def assemble(parts: Sequence[PackedPart], bindings: Mapping[str, Binding], optio
 
 def write_vpack(path: Path, content: Vpack) -> int:
     """Returns the file's size."""
-    directory = np.zeros(len(SECTIONS), layout.SECTION)
+    last = max(index for index, name in enumerate(SECTIONS) if len(content.sections[name]))
+    directory = np.zeros(max(last + 1, layout.REQUIRED_SECTIONS), layout.SECTION)
     header = np.zeros(1, layout.HEADER)
     chunks: list[Any] = [directory]
     end = header.nbytes + directory.nbytes
-    for index, name in enumerate(SECTIONS):
-        records, padding = content[name], -end % layout.ALIGNMENT
+    for index, name in enumerate(list(SECTIONS)[: len(directory)]):
+        records, padding = content.sections[name], -end % layout.ALIGNMENT
         directory[index] = end + padding, len(records), records.itemsize
         chunks += [bytes(padding), records]
         end += padding + records.nbytes
 
-    header["magic"], header["version"], header["file_bytes"] = list(layout.MAGIC), layout.VERSION, end
+    header["magic"], header["version"], header["file_bytes"] = list(layout.MAGIC), content.version, end
     header["section_count"], header["metres_per_unit"] = len(directory), content.metres_per_unit
     header["axes"] = list(layout.AXES).index(content.axes)
     checksum = zlib.crc32(header.tobytes()[layout.CHECKED_FROM :])
@@ -59,14 +59,25 @@ def write_vpack(path: Path, content: Vpack) -> int:
     return end
 
 
+def _as_stored(whole: Mapping[str, Records]) -> dict[str, Records]:
+    """With the extensions' fields in sections of their own."""
+    sections = {}
+    for name, dtype in SECTIONS.items():
+        records = whole[layout.EXTENDS.get(name, name)]
+        if records.dtype != dtype:
+            records = records[list(dtype.names or ())].astype(dtype)
+        sections[name] = records[:0] if name in layout.EXTENDS and not records.view(np.uint8).any() else records
+    return sections
+
+
 class _Builder:
     """Sections that only grow at their ends, which is what makes spans lie end to end."""
 
     def __init__(self, bindings: Mapping[str, Binding], options: VpackOptions) -> None:
-        self._bindings, self._dxr2 = bindings, options.dxr2
+        self._bindings, self._options = bindings, options
         self._to_file = layout.from_blender(options.axes, layout.METRES[options.units])[:3]
-        self.sections = {name: bytearray() for name in SECTIONS}
-        self._counts = dict.fromkeys(SECTIONS, 0)
+        self.sections = {name: bytearray() for name in RECORDS}
+        self._counts = dict.fromkeys(RECORDS, 0)
         self._stored: dict[Hashable, int] = {}
         self._name("")
 
@@ -81,7 +92,7 @@ class _Builder:
 
     def _span(self, section: str, elements: Any) -> tuple[int, int]:
         first = self._counts[section]
-        self.sections[section] += np.asarray(elements, SECTIONS[section]).tobytes()
+        self.sections[section] += np.asarray(elements, RECORDS[section]).tobytes()
         self._counts[section] += len(elements)
         return first, len(elements)
 
@@ -124,65 +135,36 @@ class _Builder:
 
     def _mesh(self, level: PackedPart) -> int:
         source, packed = level.part.mesh, level.mesh.packed
-        assert isinstance(packed, Vertex20 | Clusters)
-        buffers = _cluster_buffers(packed, self._dxr2) if isinstance(packed, Clusters) else _vertex20_buffers(packed)
-        buffers["channels"] = [(self._name(name), *rest) for name, *rest in _channels(level)]
+        code = layout.FORMATS.index(level.recipe.options.format)
+        storage = STORAGES[code]
+        channels = [(self._name(name), *rest) for name, *rest in _channels(level, storage.channels(packed))]
+        buffers = {"channels": channels, **storage.buffers(packed, self._options)}
         spans = (
-            self._span(name, buffers[name]) if name in buffers else (self._counts[name], 0)
-            for name in layout.MESH_SPANS
+            self._span(name, buffers[name]) if name in buffers else (self._counts[name], 0) for name in _MESH_SPANS
         )
         return self._row(
             "meshes",
             self._name(source.name),
-            layout.FORMATS.index(level.recipe.options.format),
+            code,
             packed.piece_vertices.sum(),
             len(source.triangles),
             source.materials.max() + 1,
             source.skin.joints.max() + 1 if source.skin else 0,
-            *_box(packed),
+            *storage.box(packed),
             *spans,
         )
 
 
-def _vertex20_buffers(packed: Vertex20) -> dict[str, Any]:
-    buffers = {"slots": packed.slots, "vertices": packed.vertices, "indices": packed.indices}
-    if packed.weights is None:
-        return buffers
-    return {**buffers, f"weights{packed.weights.itemsize}": packed.weights, "joint_tables": packed.joint_table}
-
-
-def _cluster_buffers(packed: Clusters, dxr2: bool) -> dict[str, Any]:
-    buffers = {"ranges": packed.ranges, "clusters": packed.headers, "cluster_data": packed.data.view("<u8")}
-    if not dxr2:
-        return buffers
-    words, edges = compressed1(packed)
-    return {**buffers, "dxr2_offsets": edges[:-1], "dxr2_data": words}
-
-
-def _channels(level: PackedPart) -> Iterator[tuple[str, int, int, bool]]:
+def _channels(level: PackedPart, widths: Mapping[str, int]) -> Iterator[tuple[str, int, int, bool]]:
     """The name, channel, components and origin of each layer that is stored."""
     mesh, options = level.part.mesh, level.recipe.options
     own = {f"uv{index}": name for index, name in enumerate(mesh.uvs)}
     own |= {f"color{index}": name for index, name in enumerate(mesh.colors)}
-    clustered = options.format == "cluster"
-    for code, channel in enumerate(CHANNELS if clustered else CHANNELS[:1]):
-        if channel in own:
-            yield own[channel], code, 2 if channel.startswith("uv") else 4, False
-        elif clustered and (name := options.channels.get(channel, "")) in mesh.attributes:
+    for code, channel in enumerate(layout.CHANNELS):
+        if channel in widths and channel in own:
+            yield own[channel], code, widths[channel], False
+        elif channel in widths and (name := options.channels.get(channel, "")) in mesh.attributes:
             yield name, code, mesh.attributes[name].shape[1], True
-
-
-def _box(packed: Vertex20 | Clusters) -> tuple[Floats, Floats]:
-    """Of the decoded positions, without decoding them all."""
-    if isinstance(packed, Clusters):
-        low, high = packed.fields.boxes.transpose(1, 0, 2)
-    else:
-        slots, codes = packed.slots, packed.vertices["position"]
-        low, high = (
-            slots["position_offset"] + slots["position_scale"] * extreme.reduceat(codes, slots["vertex_offset"])
-            for extreme in (np.minimum, np.maximum)
-        )
-    return low.min(axis=0), high.max(axis=0)
 
 
 def _with_identity(matrices: Floats) -> Floats:

@@ -41,10 +41,10 @@ def build_object(name: str, mesh: Mesh, bones: Sequence[str]) -> Any:
     data: Any = bpy.data.meshes.new(mesh.name)
     fill_triangles(data, mesh.positions[vertices], triangles)
     data.attributes.new("material_index", "INT", "FACE").data.foreach_set("value", mesh.materials.astype(np.int32))
-    if bpy.app.version >= (4, 5):
+    if bpy.app.version >= (4, 5) and not mesh.skin:  # these are exact, but do not turn as the mesh deforms
         add_layer(data, "custom_normal", "CORNER", mesh.normals[corners])
     else:
-        # Across a smooth edge, these versions would average normals that lie within a degree of each other.
+        # Across a smooth edge, Blender would average normals that lie within a degree of each other.
         _sharpen(data, triangles, distinct([mesh.normals])[1][mesh.triangles])
         data.normals_split_custom_set(mesh.normals[corners])
     for layer, values in {**mesh.uvs, **mesh.colors, **mesh.attributes}.items():

@@ -26,7 +26,7 @@ from vertpack.scene.files import SUFFIXES
 from vertpack.scene.read.meshes import read_geometry
 from vertpack.scene.rigs import armature_of
 
-# Before 4.5, Blender keeps custom normals as two 16-bit angles from its own.
+# Before 4.5, and on a mesh that deforms, Blender keeps custom normals as two 16-bit angles from its own.
 EXACT_NORMALS = bpy.app.version >= (4, 5)
 EMPTY = ("32_weights_influence_9.blend", "38_pointcloud_GN.blend", "empty_mesh.blend")
 
@@ -72,7 +72,7 @@ def assert_survives(scene, settings, path, options=None):
     objects = [obj for obj in exporting.import_file(path, back).objects if obj.type == "MESH" and not obj.hide_viewport]
     back.frame_set(1)
     instances = [(packed, matrix) for packed in parts for matrix in packed.part.matrices]
-    turned = []
+    exact, turned = [0], [0]
     for obj, (packed, matrix) in zip(objects, instances, strict=True):
         source, order = packed.part.mesh, packed.mesh.encoded.source_triangles
         mesh = read_geometry(obj, obj.name, (), armature_of(obj)).mesh
@@ -85,7 +85,8 @@ def assert_survives(scene, settings, path, options=None):
         assert (
             length(transformed(placed, mesh.positions[ours]) - wanted).max() <= totals.max_position_error_m + rounding
         )
-        turned += angle_deg(mesh.normals[ours], source.normals[theirs]).tolist()
+        angles = angle_deg(mesh.normals[ours], source.normals[theirs])
+        (exact if EXACT_NORMALS and not source.skin else turned).extend(angles.tolist())
         worn = [slot.material.name_full if slot.material else "" for slot in obj.material_slots] or [""]
         assert [name.partition(" [")[0] for name in worn] == [m.name.partition(" [")[0] for m in packed.part.materials]
         np.testing.assert_array_equal(mesh.materials, source.materials[order])
@@ -106,7 +107,8 @@ def assert_survives(scene, settings, path, options=None):
             kept = source.skin.strongest(12 if clustered else 4)
             gap = dense_weights(mesh.skin, len(bones) + 1)[ours] - dense_weights(kept, len(bones) + 1)[theirs]
             assert np.abs(gap).max() < 2e-5
-    assert max(turned) <= totals.max_normal_error_deg + 1e-4 if EXACT_NORMALS else np.quantile(turned, 0.99) < 0.05
+    assert max(exact) <= totals.max_normal_error_deg + 1e-4
+    assert np.quantile(turned, 0.99) < 0.05
 
 
 @pytest.mark.parametrize("name", shared_assets())
@@ -155,6 +157,23 @@ def test_an_imported_character_stands_and_bends_as_its_source(tmp_path, options)
     upper.rotation_mode, upper.rotation_euler = "XYZ", (1.5, 0, 0)
     assert length(bent[:, None] - world(1)).min(axis=1).max() < limit
     assert upper.bone.length == pytest.approx(1)
+
+
+def test_an_imported_characters_normals_follow_its_bones(tmp_path):
+    _, body = limb(bend=0.6)
+    body.data.shade_smooth()
+    bpy.context.scene.frame_set(9)
+
+    def shown():
+        data = bpy.data.objects["Rig Body"].evaluated_get(bpy.context.evaluated_depsgraph_get()).data
+        return np.array([v.co for v in data.vertices]), np.array([v.normal for v in data.vertices]), data
+
+    positions, normals, _ = shown()
+    exporting.export(tmp_path / "a.vpack")
+    exporting.open_file(tmp_path / "a.vpack")
+    points, _, data = shown()
+    nearest = length(points[[loop.vertex_index for loop in data.loops]][:, None] - positions).argmin(axis=1)
+    assert angle_deg(np.array([corner.vector for corner in data.corner_normals]), normals[nearest]).max() < 3
 
 
 @pytest.mark.parametrize(

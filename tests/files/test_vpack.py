@@ -2,16 +2,17 @@ import re
 import struct
 import tracemalloc
 import zlib
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from support import ROOT
-from vpacks import DAMAGED, GOLDEN, refusal, repaired, sample, surface
+from vpacks import DAMAGED, GOLDEN, refusal, sample, surface
 
 from vertpack.encoding.indexed import vertex20
 from vertpack.files.vpack import layout as vpack
 from vertpack.files.vpack.contents import unpack
-from vertpack.files.vpack.reader import parse, read_vpack
+from vertpack.files.vpack.reader import read_vpack
 from vertpack.files.vpack.writer import write_vpack
 from vertpack.model.arrays import angle_deg
 from vertpack.reports.listing import listing_json
@@ -103,13 +104,13 @@ def test_every_shorter_or_longer_file_is_refused():
     assert refusal(data + b"\0")
 
 
-def test_a_later_writers_sections_are_passed_over():
-    data = bytearray(GOLDEN.read_bytes())
-    data += bytes(-len(data) % 256)
-    struct.pack_into("<QII", data, 64 + 23 * 16, len(data), 2, 4)
-    data += b"newstuff"
-    struct.pack_into("<QI", data, 16, len(data), 24)
-    assert len(parse(repaired(data))["meshes"]) == 5
+def test_a_later_writers_sections_are_passed_over(tmp_path, monkeypatch):
+    content = read_vpack(GOLDEN)
+    with monkeypatch.context() as later:
+        later.setitem(vpack.SECTIONS, "novelties", np.dtype("<u4"))
+        write_vpack(tmp_path / "a.vpack", replace(content, sections={**content.sections, "novelties": np.uint32([7])}))
+    assert struct.unpack_from("<I", (tmp_path / "a.vpack").read_bytes(), 24) == (len(vpack.SECTIONS) + 1,)
+    assert read_vpack(tmp_path / "a.vpack")["meshes"].tobytes() == content["meshes"].tobytes()
 
 
 def documented(page):

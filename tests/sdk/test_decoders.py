@@ -71,12 +71,14 @@ def compiled(source, headers, folder):
 
 @pytest.fixture(scope="module")
 def c_reader(kit, tmp_path_factory):
-    return compiled(HERE / "decode_all.c", kit, tmp_path_factory.mktemp("c"))
+    folder = tmp_path_factory.mktemp("c")
+    shutil.copy(kit / "vpack.h", folder)  # it needs no other file
+    return compiled(HERE / "decode_all.c", folder, folder)
 
 
 @pytest.fixture(scope="module", params=["today", "released header", "released program"])
 def any_reader(request, kit, c_reader, tmp_path_factory):
-    """An engine that was built with the first `layout.h` reads today's files, and builds with today's header too."""
+    """An engine that was built with the first `vpack.h` reads today's files, and builds with today's header too."""
     if request.param == "today":
         return c_reader
     headers = RELEASED / "include" if request.param == "released header" else kit
@@ -161,7 +163,9 @@ def test_both_readers_judge_mutants_alike_and_survive_what_they_accept(c_reader)
 
 def test_the_c_structs_are_the_dtypes(kit, tmp_path):
     source = (kit / "vpack.h").read_text()
-    types = {name: kind for _, name, kind in re.findall(r"^  X\((\w+), (\w+), (\w+)\)", source, re.MULTILINE)}
+    types = {
+        name: kind for _, name, kind in re.findall(r"^  X\((\w+), (\w+), (?:struct )?(\w+)\)", source, re.MULTILINE)
+    }
     assert list(types) == list(layout.SECTIONS)
     records = {"vpack_header": layout.HEADER, "vpack_section": layout.SECTION}
     records |= {types[name]: dtype for name, dtype in layout.SECTIONS.items()}

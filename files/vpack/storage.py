@@ -1,0 +1,57 @@
+"""What a .vpack must know of a packed format, and what the checks of all formats have in common."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
+
+import numpy as np
+
+from ...encoding import runs
+from ...encoding.packed import Packed
+from ...model.arrays import Floats, Ints, Records
+from ...model.messages import InputError
+from ...model.options.export import VpackOptions
+
+P = TypeVar("P", bound=Packed)
+Buffers = Mapping[str, Records]  # one mesh's elements, by section
+
+
+class Layer(NamedTuple):
+    """What a channel holds."""
+
+    kind: Literal["uvs", "colors", "attributes"]  # the field of the Mesh that has it
+    name: str
+    components: int
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Storage(Generic[P]):
+    name: str  # the format's
+    version: int  # the first version of the file that can hold it
+    sections: Mapping[str, np.dtype[Any]]  # its own, in the directory's order. A mesh has a span into each
+    dxr2_sections: tuple[str, ...] = ()  # those that repeat its positions, and so are not among its packed bytes
+    pieces: Literal["slots", "clusters"]
+    buffers: Callable[[P, VpackOptions], Buffers]  # a section that is not named gets nothing
+    packed: Callable[[Buffers], P]  # it must not look into them: they have not been checked yet
+    check: Callable[[P, Buffers, Any], None]  # against the mesh's record. Its floats are known to be finite
+    channels: Callable[[P], Mapping[str, int]]  # the components of each channel that is stored
+    box: Callable[[P], tuple[Floats, Floats]]  # of the decoded positions
+    # The options that pack the decoded mesh to the same codes again, from what its channels hold
+    # and the most metres that one unit of it becomes in the world.
+    lossless_options: Callable[[P, Mapping[str, Layer], float], dict[str, Any]]
+
+
+def require(holds: Any, otherwise: str) -> None:
+    if not np.all(holds):
+        raise InputError(f"the file is damaged: {otherwise}")
+
+
+def tile(firsts: Ints, counts: Ints, total: int) -> bool:
+    """Whether the runs lie end to end and cover `total` elements."""
+    counts = counts.astype(np.int64)
+    return bool((firsts == runs.starts(counts)).all() and counts.sum() == total)
+
+
+def check_counts(mesh: Any, vertices: int, triangles: int, materials: Ints) -> None:
+    require(mesh["vertex_count"] == vertices and mesh["triangle_count"] == triangles, "a mesh's counts are wrong")
+    require(materials < mesh["material_count"], "a material is missing")

@@ -1,0 +1,114 @@
+"""Meshes of the 20-byte vertex in a .vpack."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ...encoding.codecs import weights
+from ...encoding.codecs.grid import Grid
+from ...encoding.indexed.slots import MAX_VERTICES
+from ...encoding.indexed.vertex20 import SLOT, VERTEX, Vertex20
+from ...model.arrays import Floats, Records
+from ...model.options.export import VpackOptions
+from .storage import Buffers, Layer, Storage, check_counts, require, tile
+
+_CODES = 65535
+
+
+def _buffers(packed: Vertex20, _: VpackOptions) -> Buffers:
+    buffers = {"slots": packed.slots, "vertices": packed.vertices, "indices": packed.indices}
+    if packed.weights is None:
+        return buffers
+    return {**buffers, f"weights{packed.weights.itemsize}": packed.weights, "joint_tables": packed.joint_table}
+
+
+def _packed(buffers: Buffers) -> Vertex20:
+    stream = next((buffers[name] for name in ("weights16", "weights8") if len(buffers[name])), None)
+    return Vertex20(buffers["slots"], buffers["vertices"], buffers["indices"], stream, buffers["joint_tables"])
+
+
+def _check(packed: Vertex20, buffers: Buffers, mesh: Any) -> None:
+    _check_slots(packed, mesh)
+    _check_weights(packed, len(buffers["weights16"]), len(buffers["weights8"]), mesh)
+
+
+def _check_slots(packed: Vertex20, mesh: Any) -> None:
+    slots = packed.slots
+    vertices, indices = slots["vertex_count"], slots["index_count"]
+    require(
+        len(slots)
+        and tile(slots["vertex_offset"], vertices, len(packed.vertices))
+        and tile(slots["first_index"], indices, len(packed.indices))
+        and tile(slots["joint_offset"], slots["joint_count"], len(packed.joint_table)),
+        "a mesh's slots do not cover its buffers",
+    )
+    require((vertices <= MAX_VERTICES) & (indices > 0) & (indices % 3 == 0), "a slot's counts are impossible")
+    check_counts(mesh, len(packed.vertices), len(packed.indices) // 3, slots["material"])
+    require(np.maximum.reduceat(packed.indices, slots["first_index"]) < vertices, "an index is out of range")
+
+
+def _check_weights(packed: Vertex20, wide: int, narrow: int, mesh: Any) -> None:
+    expected = len(packed.vertices) if mesh["joint_count"] else 0
+    require(sorted((wide, narrow)) == [0, expected], "a mesh's weights do not match its vertices")
+    require(narrow or not len(packed.joint_table), "a mesh has a joint table and no use for it")
+    require(packed.joint_table < mesh["joint_count"], "a joint is out of range")
+    if packed.weights is not None:
+        limits = packed.slots["joint_count"] if narrow else mesh["joint_count"]
+        greatest = np.maximum.reduceat(packed.weights["joints"], packed.slots["vertex_offset"]).max(axis=1)
+        require(greatest < limits, "a joint is out of range")
+
+
+def _box(packed: Vertex20) -> tuple[Floats, Floats]:
+    slots, codes = packed.slots, packed.vertices["position"]
+    low, high = (
+        slots["position_offset"] + slots["position_scale"] * extreme.reduceat(codes, slots["vertex_offset"])
+        for extreme in (np.minimum, np.maximum)
+    )
+    return low.min(axis=0), high.max(axis=0)
+
+
+def _lossless_options(packed: Vertex20, layers: Mapping[str, Layer], _: float) -> dict[str, Any]:
+    # Slots with lattices of their own reach both ends of them, so their own boxes give the codes back.
+    box, uv_box = (_common_box(packed.slots, name) for name in ("position", "uv"))
+    options: dict[str, Any] = {"box": box} if box else {"grid": "slot"}
+    if uv_box and layers:
+        options["uv_box"] = uv_box
+    if packed.weights is not None:
+        options["weight_bytes"] = packed.weights.itemsize
+    return options
+
+
+def _common_box(slots: Records, name: str) -> tuple[float, ...] | None:
+    """The box that gives the lattice of all the slots, if they have only one."""
+    offsets, scales = slots[f"{name}_offset"], slots[f"{name}_scale"]
+    if (offsets != offsets[0]).any() or (scales != scales[0]).any() or (scales < 0).any():
+        return None
+    low = offsets[0].astype(np.float64)
+    # A .blend keeps the box in float32, so try the neighbours of the far corner for one that gives this very step.
+    with np.errstate(all="ignore"):
+        nearest = (low + _CODES * scales[0].astype(np.float64)).astype(np.float32)
+        highs = nearest + np.abs(np.spacing(nearest)) * np.array([[0], [1], [-1]], np.float32)
+        best = np.argmax(Grid.spanning(low, highs.astype(np.float64), 16).scale == scales[0], axis=0)
+    return (*low.tolist(), *highs[best, np.arange(len(low))].tolist())
+
+
+STORAGE = Storage(
+    name="vertex20",
+    version=1,
+    sections={
+        "slots": SLOT,
+        "vertices": VERTEX,
+        "indices": np.dtype("<u2"),
+        "weights16": weights.LAYOUTS[16],
+        "weights8": weights.LAYOUTS[8],
+        "joint_tables": np.dtype("<u2"),
+    },
+    pieces="slots",
+    buffers=_buffers,
+    packed=_packed,
+    check=_check,
+    channels=lambda _: {"uv0": 2},
+    box=_box,
+    lossless_options=_lossless_options,
+)

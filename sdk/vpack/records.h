@@ -1,0 +1,97 @@
+/* SPDX-License-Identifier: MIT */
+/* ==== The file's records. ==== */
+
+#define VPACK_VERSION 1u /* the newest that this header reads */
+#define VPACK_NONE 0xFFFFFFFFu
+#define VPACK_MIRRORED 1u /* of an instance: its winding is reversed. Of a vertex: its bitangent sign is -1 */
+
+enum { VPACK_Z_UP, VPACK_Y_UP, VPACK_Y_UP_LEFT, VPACK_Z_UP_LEFT };
+enum { VPACK_FORMAT_VERTEX20, VPACK_FORMAT_CLUSTER };
+enum { VPACK_UV0, VPACK_UV1, VPACK_UV2, VPACK_COLOR0, VPACK_COLOR1, VPACK_COLOR2, VPACK_UV3, VPACK_ATTRIBUTE0, VPACK_CHANNEL_COUNT = 23 };
+
+/* A name is an offset into `strings`. A matrix is three rows, for column vectors. */
+
+typedef struct { uint32_t first, count; } vpack_span; /* of the section that the field is named after */
+
+typedef struct {
+  uint8_t magic[8];
+  uint32_t version, checksum;
+  uint64_t file_bytes;
+  uint32_t section_count, axes;
+  float metres_per_unit;
+  uint32_t reserved[7];
+} vpack_header;
+
+typedef struct { uint64_t offset; uint32_t count, stride; } vpack_section;
+typedef struct { uint32_t name; vpack_span levels, instances; } vpack_object;
+typedef struct { float transform[3][4]; uint32_t object, flags, reserved[2]; } vpack_instance;
+typedef struct { uint32_t name, mesh, skin; vpack_span bindings; } vpack_level;
+typedef struct { uint32_t name; float color[3]; } vpack_material;
+typedef struct { float skeleton_to_mesh[3][4]; uint32_t skeleton; vpack_span inverse_binds; uint32_t reserved; } vpack_skin;
+typedef struct { float mesh_to_joint[3][4]; } vpack_inverse_bind;
+typedef struct { uint32_t name; vpack_span joints; } vpack_skeleton;
+typedef struct { float rest[3][4], pose[3][4]; uint32_t name, parent; float length; uint32_t reserved; } vpack_joint;
+typedef struct { uint32_t name, channel, components, custom; } vpack_channel;
+
+typedef struct {
+  uint32_t name, format, vertex_count, triangle_count, material_count, joint_count;
+  float box_min[3], box_max[3];
+  vpack_span channels;
+  vpack_span slots, vertices, indices, weights16, weights8, joint_tables;
+  vpack_span ranges, clusters, cluster_data, dxr2_offsets, dxr2_data;
+} vpack_mesh;
+
+/* In the directory's order. Those from VPACK_REQUIRED_SECTIONS on may be missing from a file, and are empty then. */
+#define VPACK_REQUIRED_SECTIONS 23u
+#define VPACK_SECTIONS(X) \
+  X(STRINGS, strings, char) \
+  X(OBJECTS, objects, vpack_object) \
+  X(INSTANCES, instances, vpack_instance) \
+  X(LEVELS, levels, vpack_level) \
+  X(BINDINGS, bindings, uint32_t) \
+  X(MATERIALS, materials, vpack_material) \
+  X(SKINS, skins, vpack_skin) \
+  X(INVERSE_BINDS, inverse_binds, vpack_inverse_bind) \
+  X(SKELETONS, skeletons, vpack_skeleton) \
+  X(JOINTS, joints, vpack_joint) \
+  X(MESHES, meshes, vpack_mesh) \
+  X(CHANNELS, channels, vpack_channel) \
+  X(SLOTS, slots, struct vpack_slot) \
+  X(VERTICES, vertices, struct vpack_vertex20) \
+  X(INDICES, indices, uint16_t) \
+  X(WEIGHTS16, weights16, struct vpack_weights16) \
+  X(WEIGHTS8, weights8, struct vpack_weights8) \
+  X(JOINT_TABLES, joint_tables, uint16_t) \
+  X(RANGES, ranges, struct vpack_range) \
+  X(CLUSTERS, clusters, struct vpack_cluster_header) \
+  X(CLUSTER_DATA, cluster_data, struct vpack_block) \
+  X(DXR2_OFFSETS, dxr2_offsets, uint32_t) \
+  X(DXR2_DATA, dxr2_data, uint32_t)
+
+#define VPACK_X(ID, name, type) VPACK_##ID,
+enum { VPACK_SECTIONS(VPACK_X) VPACK_SECTION_COUNT };
+#undef VPACK_X
+
+/* Pointers into the caller's memory: one for each section, and how many elements each has. */
+typedef struct {
+  const vpack_header *header;
+#define VPACK_X(ID, name, type) const type *name;
+  VPACK_SECTIONS(VPACK_X)
+#undef VPACK_X
+  uint32_t counts[VPACK_SECTION_COUNT];
+} vpack_file;
+
+typedef struct {
+  float position[3], normal[3];
+  float tangent[4];               /* w is the bitangent's sign; all zero from clusters */
+  float uvs[3][2], colors[3][4];  /* zero where there is no such channel */
+  uint32_t joints[12];            /* of the skeleton; 0 where the weight is 0 */
+  float weights[12];
+} vpack_vertex;
+
+static inline float vpack__snorm(int16_t code) { return code == -32768 ? -1.0f : (float)code / 32767.0f; }
+
+static inline void vpack__normalize(float v[3]) {
+  float size = sqrtf(v[0] * v[0] + v[1] * v[1] + v[2] * v[2]);
+  for (int i = 0; i < 3 && size > 0.0f; i++) v[i] /= size;
+}
