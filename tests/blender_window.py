@@ -74,9 +74,11 @@ class Window:
         busy = (
             "bpy.app.timers.is_registered(module('preview.watching').catch_up) or module('preview.live').live.is_paused"
         )
-        for _ in range(2):
+        while True:
             wait_for(lambda: not self.run(busy), "the add-on to catch up")
             self.run("area.tag_redraw()")
+            if not self.run(busy):  # a draw can find more to do
+                break
         self.run("None")
 
     def xdotool(self, *arguments):

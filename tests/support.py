@@ -3,12 +3,15 @@
 import os
 import subprocess
 import sys
+import tempfile
+from contextlib import ExitStack
 from pathlib import Path
 
 import bpy
 import numpy as np
 import pytest
 
+from vertpack import cli
 from vertpack.model.mesh import Mesh
 from vertpack.model.skin import Skin
 
@@ -37,7 +40,23 @@ def command_line(*arguments):
 
 
 def vertpack(*arguments, **keywords):
+    """In a process of its own, which takes two seconds to start: see `vertpack_here`."""
     return subprocess.run(command_line(*arguments), capture_output=True, text=True, timeout=600, **keywords)
+
+
+def vertpack_here(*arguments):
+    """The same command in this process, where what is tested is not the process. It replaces the open scene."""
+    with ExitStack() as stack:
+        files = {descriptor: stack.enter_context(tempfile.TemporaryFile()) for descriptor in (1, 2)}
+        for descriptor, file in files.items():
+            stack.callback(os.close, kept := os.dup(descriptor))
+            stack.callback(os.dup2, kept, descriptor)
+            os.dup2(file.fileno(), descriptor)
+        stack.callback(vars(sys).update, stdout=sys.stdout, stderr=sys.stderr)
+        status = cli.main(list(map(str, arguments)))
+        for file in files.values():
+            file.seek(0)
+        return subprocess.CompletedProcess(arguments, status, *(file.read().decode() for file in files.values()))
 
 
 def unit_vectors(rng, count):

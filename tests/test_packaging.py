@@ -41,15 +41,15 @@ def shipped(clone):
 
 @pytest.fixture(scope="module")
 def wheel(clone):
-    call(sys.executable, "-m", "build", cwd=clone)  # by way of the sdist, which is so tested too
+    call(sys.executable, "-m", "build", "--no-isolation", cwd=clone)  # by way of the sdist, which is so tested too
     return next((clone / "dist").glob("*.whl"))
 
 
 def installed(source, folder):
     """The command in a new environment, and the variables under which it borrows this one's bpy and numpy."""
-    call(sys.executable, "-m", "venv", folder)
+    call(sys.executable, "-m", "venv", "--without-pip", folder)
     scripts = folder / Path(sysconfig.get_path("scripts")).name
-    call(scripts / "python", "-m", "pip", "install", "--no-deps", source)
+    call(sys.executable, "-m", "pip", "--python", scripts / "python", "install", "--no-deps", "--no-compile", source)
     return scripts / "vertpack", {**os.environ, "PYTHONPATH": sysconfig.get_path("purelib")}
 
 

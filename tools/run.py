@@ -2,6 +2,7 @@
 
     python tools/run.py demo [ARGUMENTS OF vertpack demo]
     python tools/run.py test
+    python tools/run.py outside    (the slow tests with other programs: Wine, engines, Vulkan)
     python tools/run.py zip
     python tools/run.py benchmark [--help]
 
@@ -15,15 +16,24 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 import venv
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parents[1]
 VENVS = ROOT / ".venvs"
 ZIP = ROOT / "dist" / "vertpack.zip"
 BPY_45, BPY_52 = "3.11", "3.13"  # the Python of each
 _NOT_SOURCE = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build", "dist", "tests", "vertpack-demo")
+_EVERY_BLENDER = "not once and not window and not outside"
+
+
+class Step(NamedTuple):
+    command: list[str | Path]
+    cwd: Path = ROOT
+    env: dict[str, str] | None = None
 
 
 def program(environment: Path, name: str) -> Path:
@@ -65,55 +75,85 @@ def build_zip(folder: Path) -> None:
     call(python, tool, "validate", ZIP)
 
 
-def lint(folder: Path) -> None:
-    call(program(folder, "ruff"), "check")
-    call(program(folder, "ruff"), "format", "--check")
-    with tempfile.TemporaryDirectory() as temporary:
-        # Both tools take a package's name from its folder, and a clone may be called anything.
-        shutil.copytree(ROOT, Path(temporary, "vertpack"), ignore=_NOT_SOURCE)
-        config = "vertpack/pyproject.toml"
-        call(program(folder, "mypy"), "--config-file", config, "--package", "vertpack", cwd=Path(temporary))
-        call(program(folder, "lint-imports"), config, cwd=Path(temporary))
+def lint(folder: Path, temporary: Path) -> dict[str, Step]:
+    # mypy and import-linter take a package's name from its folder, and a clone may be called anything.
+    shutil.copytree(ROOT, temporary / "vertpack", ignore=_NOT_SOURCE)
+    config = "vertpack/pyproject.toml"
+    return {
+        "mypy": Step([program(folder, "mypy"), "--config-file", config, "--package", "vertpack"], temporary),
+        "import-linter": Step([program(folder, "lint-imports"), config], temporary),
+        "ruff check": Step([program(folder, "ruff"), "check"]),
+        "ruff format": Step([program(folder, "ruff"), "format", "--check"]),
+    }
 
 
-def test() -> int:
+def pytest(folder: Path, markers: str, *arguments: str) -> Step:
+    quietly = ("-q", "-rsfE", "-p", "no:cacheprovider")  # but naming what was skipped or has failed
+    return Step([program(folder, "python"), "-P", "-m", "pytest", *quietly, "-m", markers, *arguments])
+
+
+def inside_blender(folder: Path, resources: Path) -> dict[str, Step]:
+    """The tests that depend on Blender's version, in the `blender` on PATH with the zip installed."""
+    if not (blender := shutil.which("blender")):
+        if os.environ.get("CI"):
+            sys.exit("CI needs `blender` on PATH")
+        print("Skipped, since there is no `blender` on PATH: the tests inside Blender")
+        return {}
+    resources.mkdir()
+    env = {"BLENDER_USER_RESOURCES": str(resources)}
+    call(blender, "--command", "extension", "install-file", "--repo", "user_default", "--enable", ZIP, env=env)
+    plugin = ("-p", "pytest-blender", "--blender-executable", blender)
+    strictly = ("--", "--python-exit-code", "1")  # or a Blender without pytest would pass
+    step = pytest(folder, f"{_EVERY_BLENDER} and not numpy", *plugin, *strictly)
+    return {"Blender, with the zip installed": step._replace(env=env)}
+
+
+def test_environment() -> Path:
+    """That of bpy 4.5, which has every package; and the zip and the glTF validator."""
     # Tests start Blender many times. Without bytecode, which images often switch off, each start compiles its scripts.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    old, new = environment(BPY_45, "test", "once", "lint"), environment(BPY_52, "test")
-    lint(old)
-    build_zip(old)
+    folder = environment(BPY_45, "test", "once", "lint")
+    build_zip(folder)
     if npm := shutil.which("npm"):
         call(npm, "install", "--silent", "--no-save", "--prefix", VENVS / "node", "gltf-validator")
         os.environ["NODE_PATH"] = str(VENVS / "node" / "node_modules")
-    pytest = ("-m", "pytest", "-q", "-p", "no:cacheprovider")
-    suites: dict[str, list[str | Path]] = {
-        "bpy 4.5": [program(old, "python"), "-P", *pytest, "-m", "not once and not window"],
-        "bpy 4.5, the tests that run once": [program(old, "python"), "-P", *pytest, "-m", "once"],
-        "bpy 5.2": [program(new, "python"), "-P", *pytest, "-m", "not once and not window"],
-    }
-    with tempfile.TemporaryDirectory() as resources:
-        env = {**os.environ, "BLENDER_USER_RESOURCES": resources}
-        if blender := shutil.which("blender"):
-            call(blender, "--command", "extension", "install-file", "--repo", "user_default", "--enable", ZIP, env=env)
-            plugin = ("-p", "pytest-blender", "--blender-executable", blender)
-            inside = ("-m", "not once and not window", "--", "--python-exit-code", "1")  # or no pytest there would pass
-            suites["Blender, with the zip installed"] = [program(old, "python"), "-P", *pytest, *plugin, *inside]
-        elif os.environ.get("CI"):
-            sys.exit("CI needs `blender` on PATH")
-        else:
-            print("No `blender` on PATH: the tests inside Blender are left out")
+    return folder
 
-        def passes(name: str) -> bool:
-            own_env = env if name.startswith("Blender") else None
-            result = subprocess.run(suites[name], cwd=ROOT, env=own_env, capture_output=True, text=True, check=False)
-            print(f"\n== {name}\n{result.stdout}{result.stderr if result.returncode else ''}", flush=True)
-            return result.returncode == 0
 
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, len(suites))) as pool:
-            results = list(pool.map(passes, list(suites)))
-        # Alone, since it waits on a live window.
-        suites["A window"] = [program(old, "python"), "-P", *pytest, "-m", "window"]
-        return 0 if all([*results, passes("A window")]) else 1
+def run_all(steps: dict[str, Step]) -> int:
+    """One on each core. With the longest first, the cores finish together."""
+
+    def passes(name: str) -> bool:
+        step, started = steps[name], time.monotonic()
+        env = {**os.environ, **(step.env or {})}
+        result = subprocess.run(step.command, cwd=step.cwd, env=env, capture_output=True, text=True, check=False)
+        output = result.stdout + (result.stderr if result.returncode else "")
+        print(f"\n== {name}: {time.monotonic() - started:.0f} s\n{output}", flush=True)
+        return result.returncode == 0
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        failed = [name for name, passed in zip(steps, pool.map(passes, steps), strict=True) if not passed]
+    print(f"Failed: {'; '.join(failed)}" if failed else "All passed")
+    return 1 if failed else 0
+
+
+def test() -> int:
+    old, new = test_environment(), environment(BPY_52, "test")
+    with tempfile.TemporaryDirectory() as temporary:
+        return run_all(
+            {
+                "bpy 4.5, the tests that run once": pytest(old, "once and not window and not outside"),
+                "A window": pytest(old, "window and not outside"),
+                "bpy 4.5": pytest(old, _EVERY_BLENDER),
+                "bpy 5.2": pytest(new, _EVERY_BLENDER),
+                **inside_blender(old, Path(temporary, "resources")),
+                **lint(old, Path(temporary)),
+            }
+        )
+
+
+def outside() -> int:
+    return run_all({"Outside programs": pytest(test_environment(), "outside", "--durations=0", "--durations-min=5")})
 
 
 def main(arguments: list[str]) -> int:
@@ -124,6 +164,8 @@ def main(arguments: list[str]) -> int:
         return 0
     if arguments == ["test"]:
         return test()
+    if arguments == ["outside"]:
+        return outside()
     if arguments == ["zip"]:
         build_zip(environment(usual_python()))
         return 0

@@ -8,6 +8,7 @@ from builders import codes
 from support import ASSETS, asset
 
 from vertpack import api
+from vertpack.scene.inputs import input_files
 
 CREDITS = ASSETS / "CREDITS.md"
 ROWS = re.findall(
@@ -26,9 +27,11 @@ def test_the_credits_list_the_files():
     assert len(ROWS) >= 29
 
 
+@pytest.mark.once
 @pytest.mark.parametrize(("name", "triangles"), ROWS)
 def test_both_formats_of_every_file(name, triangles):
     open_asset(name)
+    assert input_files(asset(name))[0] == asset(name)  # what a batch asks besides
     report = api.analyze(compare=True)
     assert [of.totals.triangles for of in report.comparison.values()] == [int(triangles.replace(",", ""))] * 2
     assert (report.totals.max_normal_error_deg or 0) <= 0.0025 >= (report.totals.max_tangent_error_deg or 0)

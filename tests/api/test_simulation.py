@@ -56,6 +56,7 @@ def test_a_rigid_pose_on_a_moving_object_is_never_wrong():
     assert (totals.max_staleness_frames, totals.max_error_m) == (3, 0)
 
 
+@pytest.mark.once
 def test_the_reference_party():
     party = build_crowd(open_file(asset(MANNEQUIN)), None, [], 65, 60)
     party.frame_end = 48  # the first 120 frames; docs/refit.md has the figures for all 600

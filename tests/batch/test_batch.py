@@ -5,6 +5,7 @@ import re
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import bpy
 import pytest
@@ -54,7 +55,11 @@ def test_files_of_one_name_stay_apart_and_a_remembered_excess_still_fails(tmp_pa
 def test_the_sample_assets_with_bad_files_and_a_killed_worker(tmp_path):
     psutil = needed("psutil")
     credits = re.findall(r"^\| `(\S+)` (?:\|[^|]*){3}\| ([\d,]+) \|", asset("CREDITS.md").read_text(), re.MULTILINE)
-    triangles = {f"assets/{name}": int(count.replace(",", "")) for name, count in credits}
+    # Each file takes a Blender's start, and tests/api/test_assets.py reads them all: here, the smallest of each kind.
+    by_size = sorted(credits, key=lambda row: -asset(row[0]).stat().st_size)
+    chosen = {*{Path(name).suffix: name for name, _ in by_size}.values(), "rigged/Fox.glb"}
+    triangles = {f"assets/{name}": int(count.replace(",", "")) for name, count in credits if name in chosen}
+    left_out = [f"--exclude={name}" for name, _ in credits if name not in chosen]
     library = tmp_path / "library"
     put(library / "empty.glb", "")
     (library / "truncated.blend").write_bytes(asset("rigged/RobotExpressive.blend").read_bytes()[:500_000])
@@ -67,7 +72,7 @@ def test_the_sample_assets_with_bad_files_and_a_killed_worker(tmp_path):
         except psutil.NoSuchProcess:
             return []
 
-    with started(library, "-o", tmp_path / "out") as process:
+    with started(library, "-o", tmp_path / "out", *left_out) as process:
         wait_for(worker_of_victim, 500)[0].kill()
         status, entries = finished(process)
     failures = {"empty.glb": "bad-input", "truncated.blend": "bad-input", victim: "crashed"}
@@ -75,7 +80,7 @@ def test_the_sample_assets_with_bad_files_and_a_killed_worker(tmp_path):
     assert entries["empty.glb"]["message"] == "the file is empty"
     assert entries["truncated.blend"]["message"].startswith("Blender cannot read it")
 
-    status, entries = batch(library, "-o", tmp_path / "out")
+    status, entries = batch(library, "-o", tmp_path / "out", *left_out)
     assert (status, redone(entries)) == (2, set(failures))
     assert {name: entry["totals"]["triangles"] for name, entry in entries.items() if entry["totals"]} == triangles
 

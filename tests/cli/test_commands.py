@@ -1,4 +1,4 @@
-"""The command as users run it, in a process of its own. That is slow, so what no Blender changes runs on one."""
+"""The command as users run it. What no Blender changes runs on one."""
 
 import json
 import re
@@ -9,7 +9,7 @@ import bpy
 import numpy as np
 import pytest
 from builders import add_rock
-from support import MANNEQUIN, asset, vertpack
+from support import MANNEQUIN, asset, vertpack, vertpack_here
 
 from vertpack import api
 
@@ -24,9 +24,9 @@ SIMULATE_KEYS = {
 }
 
 
-def document(*arguments, status=0):
-    result = vertpack(*arguments, "--json")
-    assert result.returncode == status, result.stderr
+def document(*arguments, run=vertpack_here):
+    result = run(*arguments, "--json")
+    assert result.returncode == 0, result.stderr
     return json.loads(result.stdout)
 
 
@@ -49,7 +49,7 @@ def rocks(tmp_path):
 
 def test_json_is_one_document_with_the_promised_keys(tmp_path):
     shouting = shutil.copy(asset("rigged/Fox.glb"), tmp_path / "LE RENARD É.GLB")
-    report = document("report", shouting)
+    report = document("report", shouting, run=vertpack)
     assert report["totals"].keys() & report["objects"][0].keys() >= REPORT_KEYS
     assert (report["schema"], report["objects"][0]["name"], report["totals"]["triangles"]) == (1, "fox", 576)
     assert report["totals"]["max_screen_error_px"] is None
@@ -97,9 +97,8 @@ def test_tuned_settings_can_be_written_and_used_again(tmp_path):
 
 def test_render_writes_a_png_that_blender_can_read(rocks, tmp_path, gpu_context):
     path = tmp_path / "new folder" / "out.png"
-    assert document("render", rocks, "-o", path, "--mode", "position-error", "--size", "320x200")["files"] == [
-        str(path)
-    ]
+    view = ("--mode", "position-error", "--size", "320x200")
+    assert document("render", rocks, "-o", path, *view, run=vertpack)["files"] == [str(path)]
     assert struct.unpack(">II", path.read_bytes()[16:24]) == (320, 200)
     pixels = np.reshape(bpy.data.images.load(str(path)).pixels[:], (200, 320, 4))
     assert pixels[-1, -1, :3] * 255 == pytest.approx((48, 51, 56), abs=1)
@@ -128,7 +127,7 @@ def test_render_writes_a_png_that_blender_can_read(rocks, tmp_path, gpu_context)
     ],
 )
 def test_bad_usage_is_one_line(rocks, arguments, cause):
-    assert_refused(vertpack(*(argument.format(rocks) for argument in arguments)), cause)
+    assert_refused(vertpack_here(*(argument.format(rocks) for argument in arguments)), cause)
 
 
 @pytest.mark.parametrize("suffix", [".blend", ".glb", ".fbx", ".obj", ".stl", ".ply", ".txt"])
@@ -156,7 +155,7 @@ def test_the_importers_own_complaints_are_held_back(tmp_path):
 
 @pytest.mark.once
 def test_an_unwritable_destination(rocks, gpu_context):
-    assert_refused(vertpack("render", rocks, "-o", rocks / "out.png", "--size", "64x64"), "cannot be written")
+    assert_refused(vertpack_here("render", rocks, "-o", rocks / "out.png", "--size", "64x64"), "cannot be written")
 
 
 @pytest.mark.once

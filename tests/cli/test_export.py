@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 import pytest
-from support import asset, vertpack
+from support import asset, vertpack, vertpack_here
 from vpacks import GOLDEN
 
 
@@ -32,16 +32,17 @@ def test_export_repeats_byte_for_byte_and_fails_over_budget(tmp_path):
         ("rigged/Fox.glb", ["-o", "a.glb", "--axes", "y-up"], "--axes applies only"),
     ],
 )
-def test_export_refuses_in_one_line(tmp_path, source, flags, cause):
-    done = vertpack("export", asset(source), *flags, cwd=tmp_path)
+def test_export_refuses_in_one_line(tmp_path, monkeypatch, source, flags, cause):
+    monkeypatch.chdir(tmp_path)
+    done = vertpack_here("export", asset(source), *flags)
     assert (done.returncode, done.stderr.count("\n"), list(tmp_path.iterdir())) == (2, 1, [])
     assert cause in done.stderr
 
 
 @pytest.mark.once
 def test_report_and_render_take_a_vpack(tmp_path, gpu_context):
-    assert json.loads(vertpack("report", GOLDEN, "--json").stdout)["totals"]["triangles"] == 112
-    assert vertpack("render", GOLDEN, "-o", tmp_path / "a.png").returncode == 0
+    assert json.loads(vertpack_here("report", GOLDEN, "--json").stdout)["totals"]["triangles"] == 112
+    assert vertpack_here("render", GOLDEN, "-o", tmp_path / "a.png").returncode == 0
     assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
 
 

@@ -9,7 +9,7 @@ import pytest
 from batches import put
 from builders import add_cube, add_rock, link
 from rigs import add_camera, limb
-from support import vertpack
+from support import vertpack_here
 
 from vertpack import api
 from vertpack.files.settings import settings_text
@@ -60,7 +60,7 @@ def test_simulate_fails_a_build_and_flags_beat_the_file_which_beats_the_blend(tm
         'max-cost-ratio = "2%"\nmax-peak-cost-ratio = 0.02\n[objects.Rgi]\nown-avatar = true',
     )
 
-    result = vertpack("simulate", file, "--json", "--max-cost-ratio", "3%")
+    result = vertpack_here("simulate", file, "--json", "--max-cost-ratio", "3%")
     document = json.loads(result.stdout)
     assert result.returncode == 1
     limits = {excess["budget"]: excess["limit"] for excess in document["over_budget"]}
@@ -70,7 +70,7 @@ def test_simulate_fails_a_build_and_flags_beat_the_file_which_beats_the_blend(tm
 
     old = put(tmp_path / "old.json", result.stdout)
     flags = ("--policy", "every-frame", "--max-cost-ratio", "off", "--max-peak-cost-ratio", "1", "--baseline", old)
-    result = vertpack("simulate", file, *flags)
+    result = vertpack_here("simulate", file, *flags)
     worse, better = result.stdout.split("Worse than the baseline")[1].split("Better than the baseline")
     assert result.returncode == 0
     assert "Total: cost ratio" in worse
@@ -88,7 +88,7 @@ def test_report_says_what_grew(tmp_path):
     rock.scale = (2, 2, 2)
     bpy.data.objects["Crate"].name = "Box"
     add_cube("Barrel", location=(5, 0, 0))
-    result = vertpack("report", save(tmp_path / "a.blend"), "--baseline", old, "--json")
+    result = vertpack_here("report", save(tmp_path / "a.blend"), "--baseline", old, "--json")
     changes = json.loads(result.stdout)["baseline"]
     assert (result.returncode, set(changes["added"]), changes["removed"]) == (0, {"Box", "Barrel"}, ["Crate"])
     worse = {(change["object"], change["figure"]): change for change in changes["worse"]}
@@ -119,7 +119,7 @@ def test_an_export_warns_of_a_misspelt_rule_but_not_of_one_for_an_instanced_obje
     bpy.context.scene.collection.objects.unlink(rock)
     link("Prop", None, instance_type="COLLECTION", instance_collection=kit)
     put(tmp_path / "vertpack.toml", "[objects.Rock]\nmax-stale-error = 0\n[objects.Porp]\nmax-crack = 0")
-    result = vertpack("export", save(tmp_path / "a.blend"), "-o", tmp_path / "a.vpack", "--json")
+    result = vertpack_here("export", save(tmp_path / "a.blend"), "-o", tmp_path / "a.vpack", "--json")
     messages = [warning["message"] for warning in json.loads(result.stdout)["warnings"]]
     assert messages == ['the rule for "Porp" matches no object; did you mean "Prop"?']
 

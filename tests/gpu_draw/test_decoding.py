@@ -128,7 +128,9 @@ def test_every_channel_and_box_of_a_cluster(probe):
     assert (got[:2, 3, :3] == [decoded.positions.min(axis=0), decoded.positions.max(axis=0)]).all()
 
 
-@pytest.mark.parametrize("options", [{}, {"weight_bytes": 8}, {"format": "cluster"}], ids=str)
+@pytest.mark.parametrize(
+    "options", [{}, pytest.param({"weight_bytes": 8}, marks=pytest.mark.once), {"format": "cluster"}], ids=str
+)
 def test_preskinning_matches_blender_within_the_reported_posed_error(options):
     scene = api.open_file(asset(MANNEQUIN))
     play_clips(scene, None, ["Dance_Loop"])

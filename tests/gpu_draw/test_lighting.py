@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from builders import add_camera, add_cube, add_material, add_sheet, link
 from rigs import key, limb
-from support import CHAIR, asset, command_line, vertpack
+from support import CHAIR, asset, command_line, vertpack_here
 
 from vertpack import api
 from vertpack.gpu_draw import offscreen
@@ -114,6 +114,7 @@ def test_the_ball_mirrors_what_stands_around_the_probe(packed_format, source):
         assert (seen > seen.max() / 2).tolist() == list(map(bool, color))
 
 
+@pytest.mark.once
 @formats
 @pytest.mark.parametrize("mode", ["shadow", "probe"])
 def test_packed_pictures_match_those_of_the_source(packed_format, mode):
@@ -184,14 +185,13 @@ def test_the_command_prints_the_share(tmp_path):
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "limb.blend"))
     lag = ["--policy", "budget", "--budget", "0", "--max-staleness", "99"]
     view = ["--mode", "ray-shadow", "--frame", "6", "--size", "96x96", "--blas-level", "0"]
-    result = vertpack("render", tmp_path / "limb.blend", "-o", tmp_path / "out.png", "--json", *view, *lag)
+    result = vertpack_here("render", tmp_path / "limb.blend", "-o", tmp_path / "out.png", "--json", *view, *lag)
     assert 0.002 < json.loads(result.stdout)["differing_pixel_share"] < 0.2
 
 
 @pytest.mark.once
-def test_a_probe_that_sees_textured_ground_edge_on_is_captured_in_seconds(tmp_path):
+def test_a_probe_that_sees_textured_ground_edge_on_is_captured_in_seconds(tmp_path, demo_blend):
     """With anisotropic filtering, this one capture takes llvmpipe 22 six minutes."""
-    bpy.data.libraries.write(str(tmp_path / "demo.blend"), {api.build_demo_scene()})
     view = ["--mode", "probe", "--probe-position", "1.25,-0.4,1.3", "--object", "Ground", "--size", "64x36"]
-    command = command_line("render", tmp_path / "demo.blend", "-o", tmp_path / "out.png", *view)
+    command = command_line("render", demo_blend, "-o", tmp_path / "out.png", *view)
     subprocess.run(command, capture_output=True, timeout=90, check=True)

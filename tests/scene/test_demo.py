@@ -7,11 +7,12 @@ from bpy_extras.object_utils import world_to_camera_view
 from mathutils import Vector
 
 from vertpack.scene.demo import build_demo_scene
+from vertpack.scene.files import open_file
 
 
 @pytest.fixture
-def scene():
-    return build_demo_scene()
+def scene(demo_blend):
+    return open_file(demo_blend)
 
 
 def world_positions(scene, name, frame=1):
@@ -65,7 +66,7 @@ def test_images_are_packed(scene):
     assert {image.colorspace_settings.name for image in images} == {"sRGB", "Non-Color"}
 
 
-@pytest.mark.parametrize("mode", ["OBJECT", "EDIT"])
+@pytest.mark.parametrize("mode", [pytest.param("OBJECT", marks=pytest.mark.once), "EDIT"])
 def test_the_current_scene_is_untouched(mode):
     current = bpy.context.scene
     bpy.ops.mesh.primitive_cube_add()

@@ -6,7 +6,7 @@ import bpy
 import pytest
 from builders import add_cube, add_mesh, add_rock, codes, link
 from rigs import limb
-from support import vertpack
+from support import vertpack_here
 
 from vertpack import api
 
@@ -72,10 +72,12 @@ def test_other_scenes_are_named_and_can_be_chosen(tmp_path):
     bpy.context.scene.collection.objects.unlink(triangle)
     bpy.data.scenes.new("Cellar").collection.objects.link(triangle)
     bpy.ops.wm.save_as_mainfile(filepath=str(path := tmp_path / "a.blend"), copy=True)
-    shown, cellar = (json.loads(vertpack("report", path, "--json", *more).stdout) for more in ([], ["--scene=Cellar"]))
+    shown, cellar = (
+        json.loads(vertpack_here("report", path, "--json", *more).stdout) for more in ([], ["--scene=Cellar"])
+    )
     assert (shown["totals"]["triangles"], cellar["totals"]["triangles"]) == (12, 1)
     assert [notice["code"] for notice in shown["warnings"] if "Cellar" in notice["message"]] == ["scenes-left-out"]
-    assert '"Cellar"' in vertpack("report", path, "--scene", "Attic").stderr
+    assert '"Cellar"' in vertpack_here("report", path, "--scene", "Attic").stderr
 
 
 def test_an_avatar_in_centimetres_is_named():

@@ -57,9 +57,9 @@ def kit(tmp_path_factory):
     return folder
 
 
-def compiled(source, headers, folder):
+def compiled(source, headers, folder, optimized="-O1"):
     program = folder / "decode_all"
-    sanitized = ["-O1", "-g", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+    sanitized = [optimized, "-g", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
     tool("gcc", "-std=c99", *STRICT, *sanitized, f"-I{headers}", source, "-o", program, "-lm")
 
     def read(files, *dump):
@@ -82,7 +82,7 @@ def any_reader(request, kit, c_reader, tmp_path_factory):
     if request.param == "today":
         return c_reader
     headers = RELEASED / "include" if request.param == "released header" else kit
-    return compiled(RELEASED / "decode_all.c", headers, tmp_path_factory.mktemp("c"))
+    return compiled(RELEASED / "decode_all.c", headers, tmp_path_factory.mktemp("c"), "-O0")
 
 
 def test_the_kit_is_whole_and_mit(kit):

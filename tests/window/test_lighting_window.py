@@ -1,7 +1,4 @@
-import pytest
 from blender_window import wait_for
-
-pytestmark = pytest.mark.window
 
 LEGEND = "drawing._viewport.in_view(bpy.context).legend"
 IS_REFINED = "drawing._viewport and [frame.is_full for frame in drawing._viewport._refiner._frames.values()] == [True]"

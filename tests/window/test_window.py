@@ -4,8 +4,6 @@ import numpy as np
 import pytest
 from blender_window import wait_for
 
-pytestmark = pytest.mark.window
-
 BALL, BOX = (-2.8, -1, 0.3), (0.8, -1, 0.3)
 ANALYZE_BELOW_TOP = 97  # pixels from the top of the sidebar to the button
 
@@ -56,7 +54,8 @@ def test_dragging_the_split_line(window):
     window.xdotool("mousedown", 1)
     window.move(x + width / 4, y + height / 2)
     window.xdotool("mouseup", 1)
-    assert window.screen()[y + height // 2, x + round(width / 4) - 1 : x + round(width / 4) + 2].max(axis=0).min() > 220
+    row = window.screen()[y + height // 2 + 200]  # clear of the pointer, which the screen shows too
+    assert row[x + round(width / 4) - 1 : x + round(width / 4) + 2].max(axis=0).min() > 220
     assert window.run("controls().split") == pytest.approx(25, abs=0.5)
     change(window, "controls().mode = 'shaded'")
 
@@ -101,9 +100,8 @@ def test_a_skinned_mesh_is_edited_in_bind_pose(window):
 
 def test_editing_repacks_that_mesh_alone_and_undo_brings_it_back(window):
     beside = (-4, 0, 0)
-    window.run(
-        "remember(); module('scene.write.editing').select_only([objects()['Sphere']]); bpy.ops.ed.undo_push(message='Before')"
-    )
+    window.run("remember(); module('scene.write.editing').select_only([objects()['Sphere']])")
+    window.run("bpy.ops.ed.undo_push(message='Before')")
     window.move(*window.run("pixel((-2, 0, -3))"))  # over the view for the key; the screen shows the pointer too
     change(window, "bpy.ops.object.mode_set(mode='EDIT'); bpy.ops.transform.resize(value=(1.8, 1, 1))")
     assert window.run("repacked()") == [["Sphere"], 1]
