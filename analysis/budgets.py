@@ -1,13 +1,68 @@
-"""Holding figures against their limits."""
+"""The limits that a user can set."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
-from ..encoding.options import Budgets
-from .checks.measures import MEASURES
-from .figures import Figures, ObjectFigures
-from .plan import PackedPart
-from .settings import OPTIONS, Settings
+from ..model.options.option import Options, option, with_fields
+from ..model.units import BYTES, DISTANCE
+from .checks import CHECKS
+
+# A quarter of a pixel at a distance of one metre, on a screen of 1080 lines that spans 60 degrees.
+_SEEN_M = 0.25 * 2 / 3**0.5 / 1080
+
+
+@dataclass(frozen=True, kw_only=True)
+@with_fields(
+    {
+        check.budget: option(None, check.label, check.budget_help, unit=check.unit, suggested=check.suggested)
+        for check in CHECKS.values()
+    }
+)
+class Budgets(Options):
+    """Limits on a report's figures: one for each check, and two on size. None is no budget."""
+
+    scope: ClassVar = {"per_object": True}
+
+    max_object_bytes: float | None = option(
+        None, "Object Size", "The most packed bytes allowed for one object", unit=BYTES, suggested=2e6
+    )
+    max_bytes: float | None = option(
+        None,
+        "Total Size",
+        "The most packed bytes allowed for all objects together",
+        unit=BYTES,
+        suggested=2e7,
+        per_object=False,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class VerdictOptions(Options):
+    """What counts as damage where there is no budget, and what a build makes of it."""
+
+    closest_view_m: float = option(
+        1.0,
+        "Closest View",
+        "How close the player can come. An error under a quarter of a pixel from there counts as safe",
+        unit=DISTANCE,
+        range=(1e-3, 1e6),
+        per_object=True,
+    )
+    strict: bool = option(
+        False,
+        "Strict",
+        "Fail on visible damage and on an incomplete result too, and write no export that is incomplete",
+    )
+
+    @property
+    def seen_m(self) -> float:
+        """The length that can just be seen from the closest view."""
+        return _SEEN_M * self.closest_view_m
+
+
+def distance_m(error_m: float) -> float:
+    """The closest view from which an error of this length cannot be seen."""
+    return error_m / _SEEN_M
 
 
 @dataclass(frozen=True)
@@ -21,26 +76,13 @@ class Excess:
     message: str
 
 
-def excess(name: str | None, budget: str, value: float | None, budgets: Budgets) -> Iterator[Excess]:
+def excess(name: str | None, budget: str, value: float | None, budgets: Options) -> list[Excess]:
     """One, if `value` is over that budget."""
-    limit, option = getattr(budgets, budget), OPTIONS[budget]
-    if limit is not None and value is not None and value > limit:
-        shown, allowed = option.unit.show(value), option.unit.show(limit)
-        if shown == allowed:
-            shown, allowed = option.text(float(value)), option.text(float(limit))
-        yield Excess(name, budget, value, limit, f"{name or 'Total'}: {shown} is over {option.key} of {allowed}")
-
-
-def over_budget(
-    objects: Sequence[ObjectFigures], parts: Sequence[PackedPart], totals: Figures, settings: Settings
-) -> Iterator[Excess]:
-    # A figure counts a shared mesh under its first user alone, but it must not let the others pass.
-    sizes: dict[str, dict[object, int]] = {}
-    for packed in parts:
-        sizes.setdefault(packed.part.object, {}).update({p.storage: p.mesh.packed.sizes.total for p in packed.levels})
-    for figures in objects:
-        budgets = settings.for_object(figures.name).budgets
-        for key in MEASURES:
-            yield from excess(figures.name, f"max_{key}", getattr(figures, f"max_{key}"), budgets)
-        yield from excess(figures.name, "max_object_bytes", sum(sizes[figures.name].values()), budgets)
-    yield from excess(None, "max_bytes", totals.packed_bytes, settings.budgets)
+    limit = getattr(budgets, budget)
+    if limit is None or value is None or value <= limit:
+        return []
+    declared = next(declared for declared in budgets.declared() if declared.name == budget)
+    shown, allowed = declared.unit.show(value), declared.unit.show(limit)
+    if shown == allowed:
+        shown, allowed = declared.text(float(value)), declared.text(float(limit))
+    return [Excess(name, budget, value, limit, f"{name or 'Total'}: {shown} is over {declared.key} of {allowed}")]

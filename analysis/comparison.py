@@ -1,32 +1,50 @@
-"""The two formats side by side."""
+"""The formats side by side."""
 
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
+from ..encoding.formats import FORMATS
+from ..encoding.options import PackOptions
 from ..model.job import Job
-from ..model.messages import Notice
+from ..model.messages import InputError, Notice
 from ..model.units import BYTES
 from .plan import Packer
-from .report import Analysis, FormatFigures, Poses, Report, analyze_stage
-from .settings import OPTIONS, Settings
+from .report import Analysis, FormatFigures, Report, analyze_stage
 
 
-def compared(analysis: Analysis, poses: Poses, settings: Settings, packer: Packer) -> Job[Report]:
-    """The analysis's report with a comparison, and a warning for each object that its clusters make larger."""
+def rivalries(report: Report) -> set[str]:
+    """The formats that are compared unasked: those in use that should be smaller than another, and those others."""
+    used = {FORMATS[figures.format] for figures in report.objects}
+    return {name for own in used if own.rival for name in (own.name, own.rival)}
+
+
+def compared(analysis: Analysis, formats: Collection[str], packer: Packer) -> Job[Report]:
+    """The analysis's report with a comparison, and a warning for each object that is larger than its rival."""
     report, comparison = analysis.report, {}
-    for name in OPTIONS["format"].choices or ():
-        own = report
-        if any(figures.format != name for figures in report.objects):
-            own = (yield from analyze_stage(analysis.stage, poses, settings.updated(format=name), packer)).report
+    for name in (name for name in FORMATS if name in formats):
+        same = all(figures.format == name for figures in report.objects)
+        own = report if same else (yield from _in_format(analysis, name, packer))
         by_name = {figures.name: figures for figures in own.objects}
-        comparison[name] = FormatFigures(tuple(by_name[figures.name] for figures in report.objects), own.totals)
+        objects = tuple(by_name[figures.name] for figures in report.objects)
+        comparison[name] = FormatFigures(objects, own.totals, own.verdict, own.verdict_message)
+    report = replace(report, comparison=comparison)
+    return report.warned(*_larger_than_rivals(report))
 
-    larger = (
-        Notice(
-            "larger-than-vertex20",
-            ours.name,
-            f"{BYTES.show(ours.packed_bytes)} as clusters, larger than {BYTES.show(theirs.packed_bytes)} as vertex20",
-        )
-        for ours, theirs in zip(report.objects, comparison["vertex20"].objects, strict=True)
-        if ours.format == "cluster" and ours.packed_bytes > theirs.packed_bytes
-    )
-    return replace(report, comparison=comparison, warnings=(*report.warnings, *larger))
+
+def _in_format(analysis: Analysis, name: str, packer: Packer) -> Job[Report]:
+    settings = analysis.settings.updated(format=name)
+    try:
+        return (yield from analyze_stage(analysis.stage, settings, packer)).report
+    except InputError:
+        # A setting that only this format reads, such as a left-over box, must not stop a report on another.
+        defaults = {option.name: option.default for option in PackOptions.declared() if name in option.formats}
+        return (yield from analyze_stage(analysis.stage, settings.updated(**defaults), packer)).report
+
+
+def _larger_than_rivals(report: Report) -> Iterator[Notice]:
+    for index, ours in enumerate(report.objects):
+        if (rival := FORMATS[ours.format].rival) and report.comparison:
+            theirs = report.comparison[rival].objects[index].packed_bytes
+            if ours.packed_bytes > theirs:
+                message = f"{BYTES.show(ours.packed_bytes)} as clusters, larger than {BYTES.show(theirs)} as {rival}"
+                yield Notice("larger-than-vertex20", ours.name, message)

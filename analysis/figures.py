@@ -2,25 +2,25 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from ..encoding.cluster.format import Clusters
 from ..encoding.packed import Sizes
 from ..model.camera import Camera
-from ..model.mesh import Mesh
-from .checks.measures import MEASURES, POSITION, Errors, Measure
-from .memory.account import source_sizes
-from .plan import PackedPart
+from ..model.options.option import with_fields
+from ..model.units import TRIANGLES
+from .checks import CHECKS
+from .checks.check import Check
+from .checks.position import POSITION
+from .measuring import MeasuredPart
+from .packed import PackedPart
 from .spread import Spread, spread
 
 
 @dataclass(frozen=True, kw_only=True)
-class Figures:
-    """Triangles are counted as drawn, vertices and bytes as stored, at all levels. What does not apply is None."""
-
+class _Amounts:
     triangles: int
     instances: int
     source_vertices: int
@@ -35,19 +35,25 @@ class Figures:
     packed_bytes_by_attribute: Mapping[str, int]
     packed_bytes_per_triangle: float | None  # of those stored
     mean_position_bits: tuple[float, ...] | None  # of the clusters' vertices, for x, y and z
-    cluster_triangle_fill: float | None  # the mean share of a cluster's 64 places that are taken
+    cluster_triangle_fill: float | None  # the mean share of a cluster's places that are taken
     cluster_vertex_fill: float | None
-    max_position_error_m: float | None
-    max_screen_error_px: float | None
-    max_posed_error_m: float | None
-    max_normal_error_deg: float | None
-    max_tangent_error_deg: float | None
-    max_uv_error_texels: float | None
-    max_crack_m: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+@with_fields({check.figure: field() for check in CHECKS.values()})
+class Figures(_Amounts):
+    """Triangles are counted as drawn, vertices and bytes as stored, at all levels. What does not apply is None.
+
+    It also has the `figure` of each check.
+    """
+
     one_pixel_distance_m: float | None  # nearer than this, the position error passes a pixel
     collapsed_triangles: int
     flipped_triangles: int
-    errors: Mapping[str, Spread | None]  # by measure, such as "position_error_m"
+    errors: Mapping[str, Spread | None]  # by check, such as "position_error_m"
+
+    def of(self, check: Check) -> float | None:
+        return getattr(self, check.figure)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,88 +61,91 @@ class ObjectFigures(Figures):
     name: str
     format: str
     shares_geometry_with: str | None  # the object under which its vertices and bytes are counted
+    verdict: str
 
 
-@dataclass(frozen=True, eq=False)
-class MeasuredPart:
-    packed: PackedPart
-    errors: Mapping[Measure, Errors]
-    first_user: PackedPart  # the first part with the same buffers: they are counted there
-    stored: tuple[PackedPart, ...] = ()  # those of its levels that no earlier part has stored
-    in_baseline: tuple[Mesh, ...] = ()  # the same for the baseline, which does not merge identical meshes
+class Tally:
+    """Sums up parts of one scene. A buffer that several share is counted for the first of them."""
+
+    def __init__(self, parts: Sequence[MeasuredPart], camera: Camera | None) -> None:
+        levels = [level for part in reversed(parts) for level in reversed(part.packed.levels)]
+        self._camera = camera
+        self._first_users = {level.storage: level for level in levels}
+        self._first_sources = {level.part.mesh: level for level in levels}  # the baseline merges no identical meshes
+
+    def total(self, parts: Sequence[MeasuredPart]) -> Figures:
+        return Figures(**self._figures(parts))
+
+    def of_object(self, parts: Sequence[MeasuredPart], verdict: str) -> ObjectFigures:
+        name = parts[0].packed.part.object
+        owners = (self._first_users[part.packed.storage].part.object for part in parts)
+        return ObjectFigures(
+            name=name,
+            format=parts[0].packed.format.name,
+            shares_geometry_with=next((owner for owner in owners if owner != name), None),
+            verdict=verdict,
+            **self._figures(parts),
+        )
+
+    def _figures(self, parts: Sequence[MeasuredPart]) -> dict[str, Any]:
+        drawn = [(len(part.packed.part.matrices), part.packed.mesh) for part in parts]
+        levels = [level for part in parts for level in part.packed.levels]
+        stored = [level for level in levels if self._first_users[level.storage] is level]
+        sources = [level.mesh for level in levels if self._first_sources[level.part.mesh] is level]
+        before = sum((mesh.source_sizes for mesh in sources), Sizes())
+        after = sum((packed.mesh.packed.sizes for packed in stored), Sizes())
+        triangles = sum(len(packed.part.mesh.triangles) for packed in stored)
+        by_attribute: Counter[str] = Counter()
+        for packed in stored:
+            by_attribute.update(packed.mesh.packed.attribute_bytes)
+        errors = {key: spread(parts, check) for key, check in CHECKS.items()}
+        position, camera = errors[POSITION.key], self._camera
+
+        def pieces(clustered: bool) -> int | None:
+            if parts and all(level.format.clustered != clustered for level in levels):
+                return None
+            return sum(len(p.mesh.packed.piece_vertices) for p in stored if p.format.clustered == clustered)
+
+        return {
+            "triangles": sum(count * len(mesh.source.triangles) for count, mesh in drawn),
+            "instances": sum(count for count, _ in drawn),
+            "source_vertices": sum(len(mesh.source.positions) for mesh in sources),
+            "packed_vertices": sum(len(packed.mesh.positions) for packed in stored),
+            "duplicated_vertices": sum(packed.mesh.duplicates for packed in stored),
+            "slots": pieces(clustered=False),
+            "clusters": pieces(clustered=True),
+            "source_bytes": before.total,
+            "packed_bytes": after.total,
+            "source_bytes_by_category": before,
+            "packed_bytes_by_category": after,
+            "packed_bytes_by_attribute": dict(by_attribute),
+            "packed_bytes_per_triangle": after.total / triangles if triangles else None,
+            **_cluster_figures(stored),
+            **{check.figure: _figure(parts, check, errors[key]) for key, check in CHECKS.items()},
+            "one_pixel_distance_m": position.max * camera.focal_px
+            if position and camera and not camera.orthographic
+            else None,
+            "collapsed_triangles": sum(count * len(mesh.damaged[0]) for count, mesh in drawn),
+            "flipped_triangles": sum(count * len(mesh.damaged[1]) for count, mesh in drawn),
+            "errors": errors,
+        }
 
 
-def total_figures(parts: Sequence[MeasuredPart], camera: Camera | None) -> Figures:
-    return Figures(**_figures(parts, camera))
+def _figure(parts: Sequence[MeasuredPart], check: Check, of_check: Spread | None) -> float | None:
+    if of_check and check.unit is TRIANGLES:  # a part shows one level at a time, so its worst counts
+        return sum(
+            max((level.errors[check].figure for level in p.levels if check in level.errors), default=0) for p in parts
+        )
+    return of_check.max if of_check else None
 
 
-def object_figures(parts: Sequence[MeasuredPart], camera: Camera | None) -> ObjectFigures:
-    """`parts` are those of one object."""
-    name = parts[0].packed.part.object
-    others = (part.first_user.part.object for part in parts if part.first_user.part.object != name)
-    return ObjectFigures(
-        name=name,
-        format=parts[0].packed.recipe.options.format,
-        shares_geometry_with=next(others, None),
-        **_figures(parts, camera),
-    )
-
-
-def _figures(parts: Sequence[MeasuredPart], camera: Camera | None) -> dict[str, Any]:
-    drawn = [(len(part.packed.part.matrices), part.packed.mesh) for part in parts]
-    stored = [level for part in parts for level in part.stored]
-    sources = [mesh for part in parts for mesh in part.in_baseline]
-    before = sum(map(source_sizes, sources), Sizes())
-    after = sum((packed.mesh.packed.sizes for packed in stored), Sizes())
-    triangles = sum(len(packed.part.mesh.triangles) for packed in stored)
-    by_attribute: Counter[str] = Counter()
-    for packed in stored:
-        by_attribute.update(packed.mesh.packed.attribute_bytes)
-    errors = {}
-    for key, measure in MEASURES.items():
-        measured = [(part.packed, part.errors[measure]) for part in parts if measure in part.errors]
-        errors[key] = spread(measured) if measured else None
-    position = errors[POSITION.key]
-
-    def pieces(packed_format: str) -> int | None:
-        if parts and all(part.packed.recipe.options.format != packed_format for part in parts):
-            return None
-        return sum(len(p.mesh.packed.piece_vertices) for p in stored if p.recipe.options.format == packed_format)
-
-    return {
-        "triangles": sum(count * len(mesh.source.triangles) for count, mesh in drawn),
-        "instances": sum(count for count, _ in drawn),
-        "source_vertices": sum(len(mesh.positions) for mesh in sources),
-        "packed_vertices": sum(len(packed.mesh.positions) for packed in stored),
-        "duplicated_vertices": sum(packed.mesh.duplicates for packed in stored),
-        "slots": pieces("vertex20"),
-        "clusters": pieces("cluster"),
-        "source_bytes": before.total,
-        "packed_bytes": after.total,
-        "source_bytes_by_category": before,
-        "packed_bytes_by_category": after,
-        "packed_bytes_by_attribute": dict(by_attribute),
-        "packed_bytes_per_triangle": after.total / triangles if triangles else None,
-        **_cluster_figures([p.mesh.packed for p in stored if isinstance(p.mesh.packed, Clusters)]),
-        **{f"max_{key}": of_measure and of_measure.max for key, of_measure in errors.items()},
-        "one_pixel_distance_m": position.max * camera.focal_px
-        if position and camera and not camera.orthographic
-        else None,
-        "collapsed_triangles": sum(count * len(mesh.damaged[0]) for count, mesh in drawn),
-        "flipped_triangles": sum(count * len(mesh.damaged[1]) for count, mesh in drawn),
-        "errors": errors,
-    }
-
-
-def _cluster_figures(meshes: Sequence[Clusters]) -> dict[str, Any]:
+def _cluster_figures(stored: Sequence[PackedPart]) -> dict[str, Any]:
+    meshes = [(*clusters, p.mesh.packed.piece_vertices) for p in stored if (clusters := p.mesh.packed.clusters)]
     if not meshes:
         return dict.fromkeys(("mean_position_bits", "cluster_triangle_fill", "cluster_vertex_fill"))
-    bits, triangles, vertices = (
-        np.concatenate([getattr(mesh.fields, name) for mesh in meshes])
-        for name in ("bits", "triangle_counts", "vertex_counts")
-    )
+    bits, triangle_fill, vertex_fill, vertices = map(np.concatenate, zip(*meshes, strict=True))
     return {
         "mean_position_bits": tuple(np.average(bits, axis=0, weights=vertices).tolist()),
-        "cluster_triangle_fill": float(triangles.mean() / 64),
-        "cluster_vertex_fill": float(vertices.mean() / 64),
+        "cluster_triangle_fill": float(triangle_fill.mean()),
+        "cluster_vertex_fill": float(vertex_fill.mean()),
     }

@@ -1,66 +1,56 @@
-"""Packing every part of a scene by its own settings, and each distinct mesh only once."""
+"""Deciding how every level of every part is packed, and packing each distinct mesh only once."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import numpy as np
-
-from ..encoding.cluster import format
-from ..encoding.codecs.grid import shared_step
-from ..encoding.indexed import vertex20
-from ..encoding.options import ALL_BITS, PackOptions, WhatIf
-from ..model.arrays import bounds
+from ..encoding.format import Format, Request
+from ..encoding.formats import FORMATS
+from ..encoding.options import PackOptions
 from ..model.job import Job, Progress
 from ..model.mesh import Mesh
-from ..model.messages import Notice
+from ..model.messages import Notice, listed
+from ..model.options.view import ALL_BITS, WhatIf
 from ..model.stage import Part
-from .deviation import PackedMesh
+from .left_out import left_out_notices
+from .packed import PackedMesh, PackedPart
 from .settings import Settings
 
-_NOTABLE_LOSS = 8  # times coarser than a mesh's own grid
+
+class Choice(NamedTuple):
+    """How one level is packed."""
+
+    part: Part  # with the mesh that its format takes
+    format: Format[Any]
+    spec: Hashable
+    stored: Mesh  # the first mesh of equal content, where those are stored once; otherwise its own
 
 
-class Recipe(NamedTuple):
-    """All that decides a mesh's packed bytes. The precision in `options` is in the mesh's own units."""
+@dataclass(frozen=True)
+class Plan:
+    """All that settings and rules have to say about packing."""
 
-    options: PackOptions
-    shared_step: float | None = None
-    bits: WhatIf = ALL_BITS
+    parts: tuple[tuple[Choice, ...], ...]  # the levels of each, the drawn one first
+    notices: tuple[Notice, ...]
 
 
-@dataclass(frozen=True, eq=False)
-class PackedPart:
-    part: Part
-    mesh: PackedMesh
-    recipe: Recipe
-    lower: tuple["PackedPart", ...] = ()  # `part.lower`, packed
-    merged_with: Mesh | None = None  # the first mesh of equal content, where those are stored once
-
-    @property
-    def levels(self) -> tuple["PackedPart", ...]:
-        return (self, *self.lower)
-
-    @property
-    def storage(self) -> tuple[Mesh, Recipe]:
-        """Equal for parts that an engine would draw from the same buffers."""
-        return self.merged_with or self.part.mesh, self.recipe
+@dataclass(frozen=True)
+class Packing:
+    parts: tuple[PackedPart, ...]
+    notices: tuple[Notice, ...]
 
 
 class Packer:
     """Packs a mesh unless it has already packed one of the same content in the same way."""
 
     def __init__(self) -> None:
-        self._packed: dict[tuple[bytes, Recipe], PackedMesh] = {}
-        self._used: set[tuple[bytes, Recipe]] = set()
+        self._packed: dict[Hashable, PackedMesh] = {}
+        self._used: set[Hashable] = set()
 
-    def pack(self, mesh: Mesh, recipe: Recipe) -> PackedMesh:
-        key = (mesh.digest, recipe)
+    def pack(self, mesh: Mesh, packed_format: Format[Any], spec: Hashable) -> PackedMesh:
+        key = (mesh.digest, packed_format, spec)
         if key not in self._packed:
-            if recipe.options.format == "cluster":
-                self._packed[key] = PackedMesh(mesh, format.encode(mesh, recipe.options, recipe.bits))
-            else:
-                self._packed[key] = PackedMesh(mesh, vertex20.encode(mesh, *recipe))
+            self._packed[key] = PackedMesh(mesh, packed_format.encode(mesh, spec))
         self._used.add(key)
         return self._packed[key]
 
@@ -69,36 +59,41 @@ class Packer:
         self._packed, self._used = {key: self._packed[key] for key in self._used}, set()
 
 
-def pack_parts(
-    parts: Sequence[Part], settings: Settings, packer: Packer, bits: WhatIf = ALL_BITS
-) -> Job[list[PackedPart]]:
-    levels = [level for part in parts for level in part.levels]
-    firsts = _first_alike([level.mesh for level in levels]) if settings.memory.merge_identical else {}
-    packed: dict[Part, PackedPart] = {}
-    for level, recipe in zip(levels, _recipes(levels, firsts, settings, bits), strict=True):
-        yield Progress("Packing", len(packed), len(levels))
-        first = firsts.get(level.mesh)
-        packed[level] = PackedPart(level, packer.pack(first or level.mesh, recipe), recipe, (), first)
-    return [replace(packed[part], lower=tuple(packed[level] for level in part.lower)) for part in parts]
+def plan(parts: Sequence[Part], settings: Settings, bits: WhatIf = ALL_BITS) -> Plan:
+    asked = [list(_requests(part, settings)) for part in parts]
+    requests = [request for levels in asked for request in levels]
+    firsts = _first_alike([part.mesh for part, _ in requests]) if settings.memory.merge_identical else {}
+    notices = [*_without_effect(requests, settings), *_levels_left_out(parts, asked)]
+    choices: dict[Part, Choice] = {}
+    for packed_format in FORMATS.values():
+        own = [request for request in requests if request.options.format == packed_format.name]
+        merged = [Request(replace(part, mesh=firsts[part.mesh]), options) for part, options in own] if firsts else own
+        specs, about = packed_format.plan(merged, bits) if own else ([], [])
+        notices += about
+        for (part, _), spec in zip(own, specs, strict=True):
+            choices[part] = Choice(part, packed_format, spec, firsts.get(part.mesh, part.mesh))
+    return Plan(tuple(tuple(choices[part] for part, _ in levels) for levels in asked), tuple(notices))
 
 
-def packing_notices(parts: Sequence[PackedPart]) -> Iterator[Notice]:
-    parts = [level for packed in parts for level in packed.levels]
-    for packed in parts:
-        yield from (replace(notice, object=packed.part.mesh.name) for notice in packed.mesh.encoded.notices)
+def pack(planned: Plan, packer: Packer) -> Job[Packing]:
+    parts: list[PackedPart] = []
+    for choices in planned.parts:
+        levels = []
+        for part, packed_format, spec, stored in choices:
+            yield Progress("Packing", len(parts), len(planned.parts))
+            levels.append(PackedPart(part, packer.pack(stored, packed_format, spec), packed_format, spec, stored))
+        parts.append(replace(levels[0], lower=tuple(levels[1:])))
+    notices = (notice for packed in parts for level in packed.levels for notice in left_out_notices(level))
+    return Packing(tuple(parts), (*notices, *planned.notices))
 
-    extents = {p.part.mesh: _extent(p.part.mesh) for p in parts if p.recipe.shared_step}
-    largest = max(extents, key=extents.__getitem__, default=None)
-    for mesh, extent in extents.items():
-        if largest and extent and (loss := extents[largest] / extent) >= _NOTABLE_LOSS:
-            message = (
-                f'the shared grid must span "{largest.name}", so it is at least {loss:,.0f} times coarser than its own'
-            )
-            yield Notice("shared-grid-loss", mesh.name, message)
 
-    wanted = {name for packed in parts for name in packed.recipe.options.channels.values()}
-    for name in sorted(wanted - {name for packed in parts for name in packed.part.mesh.attributes}):
-        yield Notice("attribute-not-found", None, f'no mesh has an attribute "{name}"')
+def _requests(part: Part, settings: Settings) -> Iterator[Request]:
+    for level in part.levels:
+        options = settings.for_object(*level.names).pack
+        holds = FORMATS[options.format].holds
+        yield Request(replace(level, mesh=level.morphed) if holds.morphs and level.morphed else level, options)
+        if not holds.levels:
+            return
 
 
 def _first_alike(meshes: Sequence[Mesh]) -> dict[Mesh, Mesh]:
@@ -106,29 +101,27 @@ def _first_alike(meshes: Sequence[Mesh]) -> dict[Mesh, Mesh]:
     return {mesh: firsts.setdefault(mesh.digest, mesh) for mesh in meshes}
 
 
-def _recipes(parts: Sequence[Part], firsts: Mapping[Mesh, Mesh], settings: Settings, bits: WhatIf) -> Iterator[Recipe]:
-    chosen = [settings.for_object(part.object).pack for part in parts]
-    sharing = [o.format == "vertex20" and o.grid == "shared" and not o.box for o in chosen]
-    shared = {part.mesh for part, shares in zip(parts, sharing, strict=True) if shares}
-    step = shared_step([mesh.positions for mesh in shared], bits.position_bits) if shared else None
-    scales: dict[Mesh, float] = {}
-    stored = [firsts.get(part.mesh, part.mesh) for part in parts]
-    for part, mesh, options in zip(parts, stored, chosen, strict=True):
-        if options.format == "cluster":
-            scales[mesh] = max(scales.get(mesh, 0), float(part.stretch.max()))
-
-    for mesh, wanted, shares in zip(stored, chosen, sharing, strict=True):
-        # Where the size of weights has no effect, changing it must not make a new recipe.
-        has_weights = mesh.skin and wanted.format == "vertex20"
-        options = wanted if has_weights or wanted.weight_bytes == 16 else replace(wanted, weight_bytes=16)
-        if options.format == "cluster":
-            # Rounded, so that the float noise of turning an object does not make it a new recipe.
-            precision = options.precision_m / (float(f"{scales[mesh]:.5g}") or 1)
-            yield Recipe(replace(options, precision_m=float(np.clip(precision, 1e-9, 1e3))), None, bits)
-        else:
-            yield Recipe(options, step if shares else None, bits)
+def _levels_left_out(parts: Sequence[Part], asked: Sequence[Sequence[Request]]) -> Iterator[Notice]:
+    for part, levels in zip(parts, asked, strict=True):
+        if lost := listed(level.mesh.name for level in part.levels[len(levels) :]):
+            label = FORMATS[levels[-1].options.format].label
+            yield Notice("levels-left-out", part.object, f"{label} has no levels of detail; left out: {lost}")
 
 
-def _extent(mesh: Mesh) -> float:
-    low, high = bounds(mesh.positions)
-    return float((high - low).max())
+def _without_effect(requests: Sequence[Request], settings: Settings) -> Iterator[Notice]:
+    """An object's own settings that its format ignores, and attributes that were asked for in vain."""
+    unused: Mapping[PackOptions, str] = {
+        options: ", ".join(
+            option.key
+            for option in PackOptions.declared()
+            if getattr(options, option.name) not in (option.default, getattr(settings.pack, option.name))
+            and not option.has_effect([options.format], settings.refit.policy)
+        )
+        for options in {options for _, options in requests}
+    }
+    for part, options in requests:
+        if keys := unused[options]:
+            yield Notice("settings-not-used", part.object, f"the {options.format} format does not use its {keys}")
+    wanted = {name for options in unused for name in options.channels.values()}
+    for name in sorted(wanted - {name for part, _ in requests for name in part.mesh.attributes}):
+        yield Notice("attribute-not-found", None, f'no mesh has an attribute "{name}"')

@@ -1,24 +1,22 @@
 """From a stage to its report."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import groupby
+from dataclasses import dataclass, replace
 
-from ..encoding.options import ALL_BITS, WhatIf
 from ..model.job import Job, Progress
 from ..model.messages import Notice, counted
-from ..model.skin import Pose
-from ..model.stage import Part, Stage
+from ..model.options.view import ALL_BITS, WhatIf
+from ..model.stage import Stage
 from .advice import Advice
-from .budgets import Excess, over_budget
-from .checks.cracks import Cracks, find_cracks
-from .checks.measures import CRACK, measure
-from .figures import Figures, MeasuredPart, ObjectFigures, object_figures, total_figures
+from .budgets import Excess
+from .checks.position import POSITION
+from .figures import Figures, ObjectFigures, Tally
+from .measuring import MeasuredPart, measure, measuring_notices
 from .memory.account import Memory
-from .plan import PackedPart, Packer, pack_parts, packing_notices
+from .packed import PackedPart
+from .plan import Packer, pack, plan
 from .settings import Settings
-
-Poses = Mapping[str, Sequence[Pose]]  # by skinned object
+from .verdict import SAFE, Problem, by_object, excesses, find_problems, incomplete, judge, object_verdicts
 
 
 @dataclass(frozen=True)
@@ -27,6 +25,8 @@ class FormatFigures:
 
     objects: tuple[ObjectFigures, ...]
     totals: Figures
+    verdict: str
+    verdict_message: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,13 +34,22 @@ class Report:
     """What packing a scene costs and saves. Field names are the JSON keys."""
 
     schema: int = 1
+    verdict: str
+    verdict_message: str
     objects: tuple[ObjectFigures, ...]  # worst first
     totals: Figures
+    problems: tuple[Problem, ...]  # worst first
     over_budget: tuple[Excess, ...]
     warnings: tuple[Notice, ...]
     advice: tuple[Advice, ...] = ()
     comparison: Mapping[str, FormatFigures] | None = None  # by format
     memory: Memory | None = None
+
+    def warned(self, *notices: Notice) -> "Report":
+        """With further warnings, which may make it incomplete."""
+        warnings = tuple(dict.fromkeys((*self.warnings, *notices)))
+        verdict, message = incomplete(warnings) or (self.verdict, self.verdict_message)
+        return replace(self, warnings=warnings, verdict=verdict, verdict_message=message)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,65 +57,50 @@ class Analysis:
     """A report, and the arrays behind it."""
 
     stage: Stage
+    settings: Settings
+    bits: WhatIf
     parts: tuple[MeasuredPart, ...]
-    cracks: Cracks
     report: Report
 
 
-def analyze_stage(
-    stage: Stage, poses: Poses, settings: Settings, packer: Packer, bits: WhatIf = ALL_BITS
-) -> Job[Analysis]:
-    packed_parts = yield from pack_parts(stage.parts, settings, packer, bits)
-    own_errors = []
-    for done, packed in enumerate(packed_parts):
-        yield Progress("Measuring", done, len(packed_parts))
-        own_errors.append(measure(packed, stage.camera, comparable_poses(packed.part, poses)))
-    yield Progress("Looking for cracks", 0, 1)
-    cracks = find_cracks(packed_parts)
+def analyze_stage(stage: Stage, settings: Settings, packer: Packer, bits: WhatIf = ALL_BITS) -> Job[Analysis]:
+    packing = yield from pack(plan(stage.parts, settings, bits), packer)
+    parts = yield from measure(packing.parts, stage, settings)
+    report = yield from summed_up(parts, stage, settings, packing.notices)
+    return Analysis(stage, settings, bits, tuple(parts), report)
 
-    levels = [level for packed in reversed(packed_parts) for level in reversed(packed.levels)]
-    first_users = {level.storage: level for level in levels}
-    first_sources = {level.part.mesh: level for level in levels}
-    parts = tuple(
-        MeasuredPart(
-            packed,
-            {**errors, CRACK: crack},
-            first_users[packed.storage],
-            tuple(level for level in packed.levels if first_users[level.storage] is level),
-            tuple(level.part.mesh for level in packed.levels if first_sources[level.part.mesh] is level),
-        )
-        for packed, errors, crack in zip(packed_parts, own_errors, cracks.errors, strict=True)
-    )
+
+def summed_up(
+    parts: Sequence[MeasuredPart], stage: Stage, settings: Settings, notices: Sequence[Notice]
+) -> Job[Report]:
+    """`notices` are those of packing."""
+    own = (*measuring_notices(parts), *_notices([part.packed for part in parts]))
+    warnings = tuple(dict.fromkeys((*stage.notices, *notices, *own)))
+    problems, tally = find_problems(parts, settings), Tally(parts, stage.camera)
+    verdicts = object_verdicts(problems, warnings)
     objects: list[ObjectFigures] = []
-    for _, of_object in groupby(parts, key=lambda part: part.packed.part.object):
+    for name, of_object in by_object(parts).items():
         yield Progress("Summing up", len(objects), len(parts))
-        objects.append(object_figures(list(of_object), stage.camera))
-    totals = total_figures(parts, stage.camera)
-    excesses = tuple(over_budget(objects, packed_parts, totals, settings))
-    failing = {excess.object for excess in excesses}
-    objects.sort(key=lambda figures: (figures.name not in failing, -(figures.max_position_error_m or 0)))
-    notices = (*stage.notices, *packing_notices(packed_parts), *cracks.notices, *_notices(packed_parts, poses))
-    report = Report(objects=tuple(objects), totals=totals, over_budget=excesses, warnings=tuple(dict.fromkeys(notices)))
-    return Analysis(stage, parts, cracks, report)
+        objects.append(tally.of_object(of_object, verdicts.get(name, SAFE)))
+    ranks = {problem.object: rank for rank, problem in reversed(list(enumerate(problems)))}
+    objects.sort(key=lambda of: (ranks.get(of.name, len(problems)), -(of.of(POSITION) or 0)))
+    closest_m = max((part.settings.verdict.closest_view_m for part in parts), default=settings.verdict.closest_view_m)
+    verdict = judge(problems, warnings, closest_m)
+    return Report(
+        verdict=verdict.name,
+        verdict_message=verdict.message,
+        objects=tuple(objects),
+        totals=tally.total(parts),
+        problems=tuple(problems),
+        over_budget=tuple(excesses(problems, settings)),
+        warnings=warnings,
+    )
 
 
-def comparable_poses(part: Part, poses: Poses) -> list[Pose]:
-    """Blender's deformed meshes, where they have the vertices of the bind mesh."""
-    sampled = poses.get(part.rig.object, ()) if part.rig else ()
-    return [pose for pose in sampled if len(pose.positions) == part.mesh.blender_vertex_count]
-
-
-def _notices(parts: Sequence[PackedPart], poses: Poses) -> Iterator[Notice]:
+def _notices(parts: Sequence[PackedPart]) -> Iterator[Notice]:
     if not parts:
         yield Notice("nothing-to-pack", None, "there is nothing to pack: no visible object has faces")
     for packed in parts:
-        part = packed.part
         if flat := packed.mesh.damaged[2]:
-            yield Notice(
-                "zero-area-triangles", part.mesh.name, f"{counted(flat, 'triangle')} without area in the source"
-            )
-        if part.rig and len(comparable_poses(part, poses)) < len(poses.get(part.rig.object, ())):
-            message = (
-                "its modifiers change the number of vertices when it is posed; posed error leaves out those frames"
-            )
-            yield Notice("posed-error-partly-measured", part.rig.object, message)
+            message = f"{counted(flat, 'triangle')} without area in the source"
+            yield Notice("zero-area-triangles", packed.part.mesh.name, message)

@@ -1,26 +1,42 @@
 """All that a job can be told, and how that differs from object to object."""
 
+import re
 from collections.abc import Iterable, Mapping
+from copy import copy
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
+from functools import cached_property
 from typing import Any
 
-from ..encoding.options import Budgets, PackOptions
+from ..encoding.options import PackOptions
 from ..model.messages import InputError
+from ..model.options.export import GlbOptions, VpackOptions
 from ..model.options.memory import MemoryOptions
-from ..model.options.option import Option, Options
+from ..model.options.option import Option, Options, with_fields
 from ..model.options.refit import AvatarOptions, RefitBudgets, RefitOptions
+from .budgets import Budgets, VerdictOptions
+from .checks.check import Check
 
 GROUPS: dict[str, type[Options]] = {
     "pack": PackOptions,
+    "verdict": VerdictOptions,
     "budgets": Budgets,
     "memory": MemoryOptions,
+    "vpack": VpackOptions,
+    "glb": GlbOptions,
     "refit": RefitOptions,
     "refit_budgets": RefitBudgets,
     "avatar": AvatarOptions,
 }
 OPTIONS: dict[str, Option] = {option.name: option for group in GROUPS.values() for option in group.declared()}
 PER_OBJECT: dict[str, Option] = {name: option for name, option in OPTIONS.items() if option.per_object}
+_LITERAL = re.compile(r"(?:[^*?[]|\[[*?[]\])*")  # a pattern without wildcards, as `glob.escape` makes of a name
+
+
+@dataclass(frozen=True, kw_only=True)
+@with_fields({name: copy(PackOptions.__dataclass_fields__[name]) for name in ("normal_bits", "uv_precision_texels")})
+class GltfOptions(GlbOptions):
+    """For one export of a .glb. Left at their defaults, the two options of the format are the settings' own."""
 
 
 @dataclass(frozen=True)
@@ -33,12 +49,20 @@ class Rule:
     def __post_init__(self) -> None:
         _require_known(self.values, PER_OBJECT, "cannot be set for single objects")
 
+    @property
+    def name(self) -> str | None:
+        """The only name that it matches, if it has no wildcard."""
+        return re.sub(r"\[(.)\]", r"\1", self.pattern) if _LITERAL.fullmatch(self.pattern) else None
+
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     pack: PackOptions = field(default_factory=PackOptions)
+    verdict: VerdictOptions = field(default_factory=VerdictOptions)
     budgets: Budgets = field(default_factory=Budgets)
     memory: MemoryOptions = field(default_factory=MemoryOptions)
+    vpack: VpackOptions = field(default_factory=VpackOptions)
+    glb: GlbOptions = field(default_factory=GlbOptions)
     refit: RefitOptions = field(default_factory=RefitOptions)
     refit_budgets: RefitBudgets = field(default_factory=RefitBudgets)
     avatar: AvatarOptions = field(default_factory=AvatarOptions)
@@ -58,9 +82,40 @@ class Settings:
     def with_rules(self, rules: Iterable[Rule]) -> "Settings":
         return replace(self, rules=(*self.rules, *rules))
 
-    def for_object(self, name: str) -> "Settings":
-        values = {n: v for rule in self.rules if fnmatchcase(name, rule.pattern) for n, v in rule.values.items()}
-        return replace(self, rules=()).updated(**values) if values else self
+    def for_object(self, name: str, *other_names: str) -> "Settings":
+        """As they hold for the object of this name. One inside an instanced collection goes by its instancer's too."""
+        by_name, wild = self._index
+        names = (name, *other_names)
+        found = {index for own in names for index in by_name.get(own, ())}
+        found |= {index for index in wild if any(fnmatchcase(own, self.rules[index].pattern) for own in names)}
+        return self._with({key: value for index in sorted(found) for key, value in self.rules[index].values.items()})
+
+    @cached_property
+    def variants(self) -> tuple["Settings", ...]:
+        """Without any rule, and under each one alone."""
+        return (self, *(self._with(rule.values) for rule in self.rules))
+
+    def limit(self, check: Check) -> float | None:
+        """The budget where there is one, and otherwise what an eye could notice."""
+        budget = getattr(self.budgets, check.budget)
+        return check.noticeable(self.verdict.seen_m) if budget is None else budget
+
+    def _with(self, values: Mapping[str, Any]) -> "Settings":
+        if values and (key := repr(values)) not in self._made:
+            self._made[key] = replace(self, rules=()).updated(**values)
+        return self._made[key] if values else self
+
+    @cached_property
+    def _made(self) -> dict[object, "Settings"]:
+        return {}
+
+    @cached_property
+    def _index(self) -> tuple[dict[str, list[int]], list[int]]:
+        """The rules for each name, and those with wildcards: a scene may have an override on each of its objects."""
+        by_name: dict[str | None, list[int]] = {}
+        for index, rule in enumerate(self.rules):
+            by_name.setdefault(rule.name, []).append(index)
+        return {name: found for name, found in by_name.items() if name is not None}, by_name.get(None, [])
 
 
 def _require_known(values: Mapping[str, Any], known: Mapping[str, Option], complaint: str) -> None:

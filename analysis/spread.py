@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..model.arrays import Ints, transformed
-from .checks.measures import Errors
-from .plan import PackedPart
+from .checks.check import Check, Errors
+from .measuring import MeasuredPart
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,8 @@ class Place:
     vertex: int  # Blender's index, in the mesh with its modifiers applied
     position_m: tuple[float, ...]  # in the world; a skinned mesh's in bind pose
     frame: float | None  # for posed error
+    clip: str | None  # the one that has that frame, if it is not a frame of the scene
+    level: int  # of detail
 
 
 @dataclass(frozen=True)
@@ -29,15 +31,21 @@ class Spread:
     worst: Place | None  # None where there is no error at all
 
 
-def spread(measured: Sequence[tuple[PackedPart, Errors]]) -> Spread:
-    values = np.concatenate([e.values if e.among is None else e.values[e.among] for _, e in measured], dtype=np.float64)
+def spread(parts: Sequence[MeasuredPart], check: Check) -> Spread | None:
+    """Over all levels of detail. None where the check applies to none of them."""
+    measured = [(part, level) for part in parts for level in part.levels if check in level.errors]
+    if not measured:
+        return None
+    found = (level.errors[check] for _, level in measured)
+    values = np.concatenate([e.values if e.among is None else e.values[e.among] for e in found], dtype=np.float64)
     if not values.any():
         return Spread(0.0, 0.0, 0.0, None)
-    packed, errors = max(measured, key=lambda pair: pair[1].values.max())
-    vertex = packed.mesh.encoded.source_vertices[errors.values.argmax()]
-    source = packed.part.mesh
-    position = transformed(packed.part.matrices[errors.instance], source.positions[vertex])
-    place = Place(packed.part.object, int(source.blender_vertices[vertex]), tuple(position.tolist()), errors.frame)
+    drawn, worst = max(measured, key=lambda pair: pair[1].errors[check].figure)
+    part, errors = worst.packed.part, worst.errors[check]
+    vertex = worst.packed.mesh.encoded.source_vertices[errors.values.argmax()]
+    position = transformed(part.matrices[errors.instance], part.mesh.positions[vertex])
+    name, number = drawn.packed.part.object, int(part.mesh.blender_vertices[vertex])
+    place = Place(name, number, tuple(position.tolist()), errors.frame, errors.clip, part.level)
     rank = math.ceil(0.99 * len(values)) - 1
     rms = math.sqrt(np.einsum("i,i", values, values) / len(values))
     values.partition(rank)

@@ -12,19 +12,20 @@ from typing import Any
 import bpy
 from bpy.types import Scene
 
+from ..analysis.budgets import Budgets
 from ..analysis.report import Report
-from ..analysis.settings import Rule, Settings
-from ..encoding.options import Budgets, PackOptions, WhatIf
+from ..analysis.settings import GltfOptions, Rule, Settings
+from ..encoding.options import PackOptions
 from ..files import settings as settings_file
 from ..files.gltf.result import GltfResult
 from ..jobs.session import Session
 from ..jobs.simulation import reschedule_job, simulate_job, tune_job
 from ..model.job import OnProgress, Progress, run
 from ..model.messages import InputError
-from ..model.options.export import GltfOptions, VpackOptions
+from ..model.options.export import VpackOptions
 from ..model.options.memory import MemoryOptions
 from ..model.options.refit import AvatarOptions, RefitBudgets, RefitOptions
-from ..model.options.view import Framing, ViewOptions
+from ..model.options.view import Framing, WhatIf
 from ..refit.statistics import Simulation
 from ..refit.tuning import Tuning
 from ..reports.listing import VpackResult
@@ -33,6 +34,7 @@ from ..scene.demo import build_demo_scene
 from ..scene.files import user_path
 from ..scene.settings.saved import saved_settings
 from ..scene.write import crowd
+from ..views.options import ViewOptions
 from .exporting import export, import_file, open_file
 from .html_report import write_report_html, write_simulation_html
 from .rendering import Rendering, render
@@ -95,7 +97,7 @@ def analyze(
 ) -> Report:
     """Pack the visible objects, or those named, and measure the result.
 
-    `compare` adds both formats side by side, and `memory` what each memory switch would save.
+    `compare` adds all formats side by side, and `memory` what each memory switch would save.
     """
     return run(Session().analyze(*_given(scene, settings), objects, compare, memory), on_progress).report
 

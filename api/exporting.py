@@ -7,13 +7,16 @@ from typing import Any
 import bpy
 from bpy.types import Scene
 
-from ..analysis.settings import Settings
+from ..analysis.settings import GltfOptions, Settings
+from ..encoding.options import PackOptions
 from ..files.gltf.result import GltfResult
 from ..files.vpack import layout
 from ..files.vpack.contents import unpack
 from ..files.vpack.reader import read_vpack
-from ..jobs.exporting import FileOptions, export_job, import_job
+from ..jobs.exporting import export_job, file_kind, import_job
 from ..model.job import OnProgress, run
+from ..model.messages import InputError
+from ..model.options.export import VpackOptions
 from ..reports.listing import VpackResult
 from ..scene import files
 from ..scene.settings.saved import saved_settings
@@ -27,15 +30,21 @@ def export(
     scene: Scene | None = None,
     settings: Settings | None = None,
     *,
-    options: FileOptions | None = None,
+    options: VpackOptions | GltfOptions | None = None,
     objects: Collection[str] | None = None,
     on_progress: OnProgress | None = None,
 ) -> VpackResult | GltfResult:
-    """Write the visible objects, or those named, as .vpack or quantized .glb. It is written even if over budget."""
-    scene = scene or bpy.context.scene
-    return run(
-        export_job(scene, settings or saved_settings(scene), files.user_path(path), options, objects), on_progress
-    )
+    """Write the visible objects, or those named, as .vpack or quantized .glb. It is written even if over budget.
+
+    `options` take the place of those in the settings.
+    """
+    scene, path = scene or bpy.context.scene, files.user_path(path)
+    settings, group = settings or saved_settings(scene), {".vpack": VpackOptions, ".glb": GltfOptions}[file_kind(path)]
+    if options and not isinstance(options, group):
+        raise InputError(f"{path}: this kind of file takes {group.__name__}, not {type(options).__name__}")
+    values = vars(options) if options else {}
+    settings = settings.updated(**dict(item for item in values.items() if item not in vars(PackOptions()).items()))
+    return run(export_job(scene, settings, path, objects), on_progress)
 
 
 def import_file(path: _Path, scene: Scene | None = None, *, on_progress: OnProgress | None = None) -> Any:

@@ -8,15 +8,15 @@ import bpy
 from bpy.types import Scene
 
 from ..analysis.settings import Settings
-from ..encoding.options import ALL_BITS, WhatIf
 from ..files import output
 from ..files.png import png_bytes
 from ..jobs.rendering import render_job
 from ..model.job import OnProgress, run
 from ..model.messages import InputError, Notice
-from ..model.options.view import Framing, ViewOptions
+from ..model.options.view import ALL_BITS, Framing, WhatIf
 from ..scene.files import user_path
 from ..scene.settings.saved import saved_settings
+from ..views.options import ViewOptions
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from ..encoding.cluster import format
+from ..encoding.formats import encode_alone
 from ..encoding.options import PackOptions
 from ..encoding.topology import clustering
 from ..model.arrays import Floats, Ints
@@ -37,7 +37,7 @@ def rows(inputs: Inputs) -> Iterator[Row]:
 
 
 def _measure(mesh: Mesh, scale: float, runs: int) -> tuple[list[int], list[Time]]:
-    encode = partial(format.encode, mesh, PackOptions(precision_m=PackOptions().precision_m / scale))
+    encode = partial(encode_alone, mesh, PackOptions(format="cluster", precision_m=PackOptions().precision_m / scale))
     encoded = encode()
     welded = np.empty_like(mesh.triangles)
     welded[encoded.source_triangles] = encoded.source_vertices[encoded.packed.decode().triangles]

@@ -9,8 +9,7 @@ import argparse
 import moderngl
 import numpy as np
 
-from ..encoding.cluster import format
-from ..encoding.indexed import vertex20
+from ..encoding.formats import encode_alone
 from ..encoding.options import PackOptions
 from ..model.arrays import Floats, normalized
 from ..model.mesh import Mesh
@@ -34,9 +33,9 @@ def main() -> None:
 
     mesh, copies, runs = _bumpy_torus(arguments.side), arguments.copies, arguments.runs
     print(f"{copies * len(mesh.triangles):,} triangles, medians of {runs}.\n")
-    packed = vertex20.encode(mesh, PackOptions(reorder=arguments.reorder)).packed
+    packed = encode_alone(mesh, PackOptions(reorder=arguments.reorder)).packed
     print(gpu_drawing.table(context, packed, copies, runs), end="\n\n")
-    print(gpu_clusters.table(context, format.encode(mesh, PackOptions()).packed, copies, runs))
+    print(gpu_clusters.table(context, encode_alone(mesh, PackOptions(format="cluster")).packed, copies, runs))
 
 
 def _bumpy_torus(side: int) -> Mesh:

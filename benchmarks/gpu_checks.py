@@ -5,6 +5,7 @@ import numpy as np
 
 from ..encoding import runs
 from ..encoding.cluster import format
+from ..encoding.formats import encode_alone
 from ..encoding.indexed import vertex20
 from ..encoding.options import PackOptions
 from ..model.arrays import Floats, Ints, normalized
@@ -22,8 +23,8 @@ _ROWS = 17  # vec4 that a shader writes for a vertex
 def check_decoders(context: moderngl.Context) -> None:
     mesh = _random_mesh()
     for size in (16, 8):
-        _check_vertex20(context, vertex20.encode(mesh, PackOptions(grid="slot", weight_bytes=size)).packed, size)
-    _check_clusters(context, format.encode(mesh, PackOptions(format="cluster", precision_m=_STEP_M)).packed)
+        _check_vertex20(context, encode_alone(mesh, PackOptions(grid="slot", weight_bytes=size)).packed, size)
+    _check_clusters(context, encode_alone(mesh, PackOptions(format="cluster", precision_m=_STEP_M)).packed)
 
 
 def _random_mesh() -> Mesh:

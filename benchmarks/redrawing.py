@@ -9,19 +9,22 @@ from typing import Any
 import gpu
 import numpy as np
 
+from ..analysis.report import analyze_stage
 from ..analysis.settings import Settings
+from ..gpu_draw.geometry import FROM_TABLE
 from ..gpu_draw.passes import target
 from ..gpu_draw.picture import Item, Picture, View
 from ..gpu_draw.programs import bind
 from ..gpu_draw.renderer import Renderer
-from ..gpu_draw.surfaces import Images, Surfaces, _program
+from ..gpu_draw.surfaces import Images, Surfaces, surface_program
 from ..jobs.rendering import overview
 from ..jobs.session import Session
 from ..model.job import run
 from ..model.mesh import Mesh
-from ..model.options.view import ViewOptions
 from ..scene.gpu_context import has_gpu_context
-from ..views.packing import packing_picture
+from ..views.mode import Inputs as PictureInputs
+from ..views.options import ViewOptions
+from ..views.packing import shaded
 from . import scenes
 from .measuring import Inputs, Row, medians
 
@@ -35,12 +38,13 @@ class _FloatSurfaces(Surfaces):
     def __init__(self, images: Images) -> None:
         super().__init__(images)
         self._batches: dict[Mesh, list[tuple[int, Any]]] = {}
-        packed = _program("attributes", "shaded", False)
+        packed = surface_program(FROM_TABLE, "shaded", False)
         self._program = replace(
             packed,
             vertex=tuple("../../benchmarks/shaders/fetch48" if file == "fetch" else file for file in packed.vertex),
             attributes=tuple((name, f"VEC{width}") for name, width in _ATTRIBUTES.items()),
             blocks=("u_view", "u_material"),
+            floats=tuple(name for name in packed.floats if name != "u_vertices"),
         )
 
     def draw_item(self, item: Item, inputs: dict[str, Any], shading: str, exaggerated: bool, image: Images) -> None:
@@ -62,9 +66,9 @@ def rows(inputs: Inputs) -> Iterator[Row]:
 
 def _row(name: str, scene: Any, runs: int) -> Row:
     session, settings = Session(), Settings()
-    analysis = run(session.measure(run(session.read(scene, settings)), settings))
+    analysis = run(analyze_stage(run(session.read(scene, settings)), settings, session.packer))
     placements = {part.key: replace(part, palette=None) for part in analysis.stage.parts}
-    picture = packing_picture(analysis, placements, ViewOptions(), settings.budgets)
+    picture = shaded(PictureInputs(analysis, placements, ViewOptions()))
     camera = overview(picture.items, _SIZE)
     view = View(np.linalg.inv(camera.matrix), camera.projection, _SIZE)
     renderers = Renderer(lambda _: None), Renderer(lambda _: None)

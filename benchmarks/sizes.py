@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..encoding.indexed import vertex20
+from ..encoding.formats import encode_alone
 from ..encoding.options import PackOptions
 from ..model.arrays import Floats, Ints, angle_deg, length, transformed
 from ..model.job import run
@@ -28,7 +28,7 @@ def rows(inputs: Inputs) -> Iterator[Row]:
             replace(mesh, positions=transformed(part.matrices[0], mesh.positions).astype(np.float32), skin=None)
             for mesh, part in parts.items()
         ]
-        encoded = [vertex20.encode(mesh, PackOptions()) for mesh in meshes]
+        encoded = [encode_alone(mesh, PackOptions()) for mesh in meshes]
         size, peer_size = (
             sum(each.packed.sizes.total for each in encoded),
             gltfpack.geometry_bytes(meshes, inputs.folder),

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from ..encoding.indexed import vertex20
+from ..encoding.formats import encode_alone
 from ..encoding.options import PackOptions
 from ..model.arrays import Ints
 from ..model.job import run
@@ -35,7 +35,7 @@ def rows(inputs: Inputs) -> Iterator[Row]:
 
 
 def _slots(meshes: Sequence[Mesh], reorder: bool) -> list[Ints]:
-    packed = [vertex20.encode(mesh, PackOptions(reorder=reorder)).packed for mesh in meshes]
+    packed = [encode_alone(mesh, PackOptions(reorder=reorder)).packed for mesh in meshes]
     return [draw.reshape(-1, 3) for each in packed for draw in np.split(each.indices, each.slots["first_index"][1:])]
 
 

@@ -6,12 +6,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
 
+from ..analysis.settings import OPTIONS
 from ..batch.library import SUFFIXES
 from ..model.messages import InputError
-from ..model.options.export import GltfOptions, VpackOptions
 from ..model.options.option import Options
-
-FILE_OPTIONS: dict[str, type[Options]] = {".vpack": VpackOptions, ".glb": GltfOptions}
 
 
 class HelpRequested(Exception):
@@ -30,8 +28,10 @@ class Parser(argparse.ArgumentParser):
         raise HelpRequested(self.format_help().rstrip())
 
     def add_options(self, title: str, *groups: type[Options]) -> None:
+        """A flag that the command already has keeps its first meaning."""
         flags = self.add_argument_group(title)
-        for option in (option for group in groups for option in group.declared()):
+        declared = (option for group in groups for option in group.declared())
+        for option in (option for option in declared if f"--{option.key}" not in self._option_string_actions):
             choices = "".join(f". {value}: {meaning}" for value, meaning in option.meanings.items())
             default = f" (default: {option.text(option.default)})" if option.default else ""
             keywords: dict[str, Any] = {"action": argparse.BooleanOptionalAction}
@@ -49,12 +49,11 @@ def given(arguments: argparse.Namespace, *groups: type[Options]) -> dict[str, An
     return {name: getattr(arguments, name) for name in names if hasattr(arguments, name)}
 
 
-def file_options(arguments: argparse.Namespace, suffix: str) -> dict[str, Any]:
-    """The options given for this kind of exported file. One for another kind is refused."""
-    for other, group in FILE_OPTIONS.items():
-        if other != suffix and (unused := [option.key for option in group.declared() if option.name in arguments]):
-            raise InputError(f"--{unused[0]} applies only to exporting a {other} file")
-    return given(arguments, *FILE_OPTIONS.values())
+def refuse_other_files(arguments: argparse.Namespace, suffix: str | None) -> None:
+    """An option that is for another kind of exported file. With no file, those of a format can still be reported on."""
+    for option in (option for option in OPTIONS.values() if option.name in arguments):
+        if option.file not in (None, suffix) and (suffix or not option.formats):
+            raise InputError(f"--{option.key} applies only to exporting a {option.file} file")
 
 
 def text_file(name: str) -> Path:

@@ -6,24 +6,26 @@ from argparse import SUPPRESS, Namespace
 from contextlib import closing
 from pathlib import Path
 
+from ..analysis.budgets import Budgets, VerdictOptions
 from ..analysis.settings import Settings
 from ..batch.ledger import Ledger
 from ..batch.library import find_assets
 from ..batch.runners import on_dask, on_this_machine
 from ..batch.task import Task
-from ..encoding.options import Budgets, PackOptions
+from ..encoding.options import PackOptions
 from ..files import output
 from ..files.settings import nearest_file, read_settings
 from ..model.job import Progress
 from ..model.messages import InputError, counted
 from ..model.options.batch import BatchOptions
+from ..model.options.export import GlbOptions, VpackOptions
 from ..model.options.memory import MemoryOptions
 from ..reports.batch import Entry, batch_csv, batch_json, batch_page, batch_text, entry_of
 from ..reports.table import printable
-from .arguments import FILE_OPTIONS, Parser, file_options, given, text_file
+from .arguments import Parser, given, refuse_other_files, text_file
 from .terminal import Status, Terminal
 
-_SETTINGS = (PackOptions, MemoryOptions, Budgets)
+_SETTINGS = (PackOptions, MemoryOptions, VerdictOptions, Budgets, VpackOptions, GlbOptions)
 _STATUSES = {"done": Status.DONE, "over-budget": Status.OVER_BUDGET, "fault": Status.FAULT}
 _USUAL_JOBS = 8  # each is a Blender with a whole scene in memory
 
@@ -47,9 +49,8 @@ def add_arguments(parser: Parser) -> None:
     add("--task", type=Path, help=SUPPRESS)
     parser.add_options("batch", BatchOptions)
     parser.add_options("packing", PackOptions, MemoryOptions)
-    parser.add_options("budgets, for each file", Budgets)
-    for suffix, group in FILE_OPTIONS.items():
-        parser.add_options(f"with --export {suffix[1:]}", group)
+    parser.add_options("limits, for each file", VerdictOptions, Budgets)
+    parser.add_options("with --export", VpackOptions, GlbOptions)
 
 
 def run(arguments: Namespace, terminal: Terminal) -> Status:
@@ -76,7 +77,7 @@ def _check(arguments: Namespace, options: BatchOptions) -> None:
     """What would fail for every file is refused once."""
     settings = read_settings(arguments.settings, Settings()) if arguments.settings else Settings()
     settings.updated(**given(arguments, *_SETTINGS))
-    file_options(arguments, f".{options.export}")
+    refuse_other_files(arguments, options.export and f".{options.export}")
     if arguments.scheduler and options.jobs:
         raise InputError("--jobs is for this machine; on Dask, each thread of a worker takes one file at a time")
 
@@ -93,7 +94,7 @@ def _task(file: Path, stem: Path, arguments: Namespace, options: BatchOptions) -
     if arguments.run_scripts:
         flags.append("--run-scripts")
     command = "export" if options.export else "report"
-    values = given(arguments, *_SETTINGS, *FILE_OPTIONS.values())
+    values = given(arguments, *_SETTINGS)
     return Task(str(file), command, tuple(flags), values, tuple(written.values()))
 
 

@@ -5,15 +5,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from .. import api
-from ..jobs.exporting import options_for
+from ..analysis.budgets import VerdictOptions
+from ..jobs.exporting import file_kind
 from ..model.messages import InputError
+from ..model.options.export import GlbOptions
 from ..model.options.memory import MemoryOptions
 from ..model.units import BYTES
 from ..reports.export import gltf_text
 from ..reports.listing import VpackResult, export_text
 from ..reports.table import paragraphs, printable
-from .arguments import FILE_OPTIONS, Parser, file_options
-from .source import add_scope, add_source, open_source, usage_warnings
+from .arguments import Parser, refuse_other_files
+from .source import add_scope, add_source, open_source, status_of, usage_warnings
 from .terminal import Status, Terminal
 
 
@@ -23,22 +25,21 @@ def add_arguments(parser: Parser) -> None:
     add_scope(parser)
     parser.add_options("packing", api.PackOptions)
     parser.add_options("levels of detail and sharing", MemoryOptions)
-    for suffix, group in FILE_OPTIONS.items():
-        parser.add_options(suffix, group)
-    parser.add_options("budgets", api.Budgets)
+    parser.add_options(".vpack", api.VpackOptions)
+    parser.add_options(".glb", GlbOptions)
+    parser.add_options("limits", VerdictOptions, api.Budgets)
 
 
 def run(arguments: Namespace, terminal: Terminal) -> Status:
     path = arguments.output
-    options = options_for(path)(**file_options(arguments, path.suffix.lower()))
+    refuse_other_files(arguments, kind := file_kind(path))
     if path.resolve() == arguments.file.resolve():
         raise InputError(f"{path}: is the file to read, so it cannot be written too")
     scene, settings = open_source(arguments)
-    result = api.export(
-        path, scene, settings, options=options, objects=arguments.objects, on_progress=terminal.progress
-    )
-    result = replace(result, warnings=(*usage_warnings(arguments, scene, settings), *result.warnings))
+    result = api.export(path, scene, settings, objects=arguments.objects, on_progress=terminal.progress)
+    # A .glb is packed as gltf whatever the format, and its export names the settings that it does not use.
+    result = replace(result, warnings=(*usage_warnings(arguments, scene, settings, kind == ".glb"), *result.warnings))
     details = export_text(result) if isinstance(result, VpackResult) else gltf_text(result)
-    text = paragraphs(f"Wrote {printable(str(path))}, {BYTES.show(result.file_bytes)}", details)
+    text = paragraphs(details, f"Wrote {printable(str(path))}, {BYTES.show(result.file_bytes)}")
     terminal.result(text, {"schema": 1, "files": [str(path)], **api.to_json(result)})
-    return Status.OVER_BUDGET if result.over_budget else Status.DONE
+    return status_of(result.verdict, result.over_budget, settings)

@@ -4,14 +4,16 @@ from argparse import Namespace
 from dataclasses import replace
 
 from .. import api
+from ..analysis.budgets import VerdictOptions
 from ..files import output
 from ..jobs.session import Session
 from ..model.job import run as run_job
 from ..model.options.memory import MemoryOptions
-from ..reports.report import report_csv, report_text
+from ..reports.report import report_text
+from ..reports.tables import objects_table
 from .arguments import Parser, text_file
 from .outputs import Outputs, add_outputs
-from .source import add_scope, add_source, open_source, usage_warnings
+from .source import add_scope, add_source, open_source, status_of, usage_warnings
 from .terminal import Status, Terminal
 
 
@@ -20,11 +22,11 @@ def add_arguments(parser: Parser) -> None:
     add_scope(parser)
     add_outputs(parser)
     parser.add_argument("--csv", type=text_file, metavar="OUT.csv", help="write the figures of each object")
-    parser.add_argument("--compare", action="store_true", help="show both formats side by side")
+    parser.add_argument("--compare", action="store_true", help="show all formats side by side")
     parser.add_argument("--memory", action="store_true", help="show what each memory switch would save")
     parser.add_options("packing", api.PackOptions)
     parser.add_options("memory", MemoryOptions)
-    parser.add_options("budgets", api.Budgets)
+    parser.add_options("limits", VerdictOptions, api.Budgets)
 
 
 def run(arguments: Namespace, terminal: Terminal) -> Status:
@@ -32,9 +34,12 @@ def run(arguments: Namespace, terminal: Terminal) -> Status:
     scene, settings = open_source(arguments)
     job = Session().analyze(scene, settings, arguments.objects, arguments.compare, arguments.memory)
     analysis = run_job(job, terminal.progress)
-    report = replace(analysis.report, warnings=(*usage_warnings(arguments, scene, settings), *analysis.report.warnings))
+    report = replace(
+        analysis.report,
+        warnings=(*usage_warnings(arguments, scene, settings, arguments.compare), *analysis.report.warnings),
+    )
     if arguments.csv:
-        output.write_csv(arguments.csv, report_csv(report))
+        output.write_csv(arguments.csv, objects_table(report).csv())
     analysis = replace(analysis, report=report)
     outputs.finish(terminal, settings, report_text(report), api.to_json(report), analysis=analysis)
-    return Status.OVER_BUDGET if report.over_budget else Status.DONE
+    return status_of(report.verdict, report.over_budget, settings)

@@ -2,12 +2,14 @@
 
 import math
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from .. import api
 from ..analysis.settings import GROUPS, OPTIONS, Settings
+from ..analysis.verdict import INCOMPLETE_VERDICT, VISIBLE
+from ..encoding.formats import FORMATS
 from ..files.settings import nearest_file, unmatched_rules
 from ..model.messages import InputError, Notice, listed
 from ..model.units import NUMBER
@@ -15,23 +17,9 @@ from ..scene.lookup import depsgraph_of, objects_by_name, scene_named, scenes_wi
 from ..scene.read.survey import survey
 from ..scene.write.crowd import play_clips
 from .arguments import Parser, given, reader
+from .terminal import Status
 
 _LAST_FRAME = 1_048_574  # Blender's
-_ONLY_WITH = {
-    ("--format", "vertex20"): ("grid", "weight_bytes", "reorder", "box", "uv_box"),
-    ("--format", "cluster"): ("precision_m",),
-    ("--policy", "cadence"): (
-        "mid_period",
-        "far_period",
-        "pose_move_m",
-        "pose_turn_deg",
-        "near_m",
-        "far_m",
-        "large_share",
-    ),
-    ("--policy", "bounded"): ("max_error_px",),
-    ("--policy", "budget"): ("budget",),
-}
 
 
 def add_source(parser: Parser) -> None:
@@ -77,22 +65,39 @@ def open_source(arguments: Namespace) -> tuple[Any, Settings]:
     return scene, settings
 
 
-def usage_warnings(arguments: Namespace, scene: Any, settings: Settings) -> Iterator[Notice]:
+def usage_warnings(arguments: Namespace, scene: Any, settings: Settings, any_format: bool = False) -> Iterator[Notice]:
     """What was asked for and has no effect, and what was not asked for and is left out."""
     if arguments.check_rules:
         # A rule may name any object of the file: those of an instanced collection are not in the scene.
         yield from unmatched_rules(settings, objects_by_name())
-        chosen = (settings, *(settings.updated(**rule.values) for rule in settings.rules))
-        in_use = {settings.refit.policy, *(of_some.pack.format for of_some in chosen)}
-        for (flag, value), names in {} if getattr(arguments, "compare", False) else _ONLY_WITH.items():
-            if value not in in_use and (keys := [f"--{OPTIONS[name].key}" for name in names if name in arguments]):
-                yield Notice("settings-not-used", None, f"no effect without {flag} {value}: {', '.join(keys)}")
+        formats = {variant.pack.format for variant in settings.variants}
+        yield from _flags_without_effect(arguments, FORMATS if any_format else formats, settings.refit.policy)
     if arguments.scene is None and arguments.crowd is None and (others := scenes_with_other_meshes(scene)):
         yield Notice("scenes-left-out", None, f"only one scene is read; --scene chooses another: {listed(others)}")
     if objects := getattr(arguments, "objects", None):
         drawn = {use.owner.name_full for use in survey(depsgraph_of(scene), objects)}
         for name in sorted(set(objects) - drawn):
             yield Notice("no-faces", name, "is hidden or draws no mesh; --object does not take an object's children")
+
+
+def status_of(verdict: str | None, over_budget: Sequence[object], settings: Settings) -> Status:
+    if settings.verdict.strict and verdict in (VISIBLE, INCOMPLETE_VERDICT):
+        return Status.OVER_BUDGET if verdict == VISIBLE else Status.BAD_INPUT
+    return Status.OVER_BUDGET if over_budget else Status.DONE
+
+
+def _flags_without_effect(arguments: Namespace, formats: Collection[str], policy: str) -> Iterator[Notice]:
+    unused: dict[str, list[str]] = {}
+    for option in (option for option in OPTIONS.values() if option.name in arguments):
+        if not option.has_effect(formats, policy):
+            needed = (
+                f"--format {' or '.join(option.formats)}"
+                if option.formats
+                else f"--policy {' or '.join(option.policies)}"
+            )
+            unused.setdefault(needed, []).append(f"--{option.key}")
+    for needed, keys in unused.items():
+        yield Notice("settings-not-used", None, f"no effect without {needed}: {', '.join(keys)}")
 
 
 def _names(text: str) -> list[str]:

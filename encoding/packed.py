@@ -1,12 +1,12 @@
-"""What the packed formats have in common."""
+"""What packed meshes have in common."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Generic, Protocol, TypeVar
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Generic, Literal, NamedTuple, Protocol, TypeVar
 
-from ..model.arrays import Ints
+from ..model.arrays import Floats, Ints
 from ..model.mesh import Mesh
-from ..model.messages import Notice, counted
+from ..model.messages import Notice
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,12 @@ class Sizes:
 
     def __add__(self, other: "Sizes") -> "Sizes":
         return Sizes(*(mine + theirs for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True)))
+
+
+class ClusterFigures(NamedTuple):
+    position_bits: Ints  # (C, 3)
+    triangle_fill: Floats  # (C,) the share of a cluster's places that are taken
+    vertex_fill: Floats
 
 
 class Packed(Protocol):
@@ -44,11 +50,26 @@ class Packed(Protocol):
     def piece_grids(self) -> Ints:
         """(pieces,) a label shared by the pieces that round positions alike, between which no crack can open."""
 
+    @property
+    def clusters(self) -> ClusterFigures | None:
+        """None where the pieces are slots."""
+
     def decode(self) -> Mesh:
-        """In float32, as a shader decodes it."""
+        """In float32, as a shader decodes it. Its layers are named after their channels: uv0, color0 and so on."""
 
     def vertex_bytes(self, vertex: int) -> dict[str, bytes]:
         """What is stored for one decoded vertex, by attribute."""
+
+
+class Layer(NamedTuple):
+    """One of the source mesh's layers."""
+
+    kind: Literal["uvs", "colors", "attributes"]  # the field of the Mesh that has it
+    name: str
+    components: int  # how many of its components are stored
+
+    def values(self, mesh: Mesh) -> Floats:
+        return getattr(mesh, self.kind)[self.name][:, : self.components]
 
 
 P_co = TypeVar("P_co", bound=Packed, covariant=True)
@@ -61,12 +82,5 @@ class Encoded(Generic[P_co]):
     packed: P_co
     source_vertices: Ints  # (decoded vertices,)
     source_triangles: Ints  # (decoded triangles,)
-    notices: tuple[Notice, ...]  # what the format could not hold; their `object` is the mesh's name
-
-
-def influences_left_out(mesh: Mesh, kept: int) -> Iterator[Notice]:
-    lost = mesh.skin.weights[:, kept:].sum(axis=1) if mesh.skin else None
-    if lost is not None and lost.any():
-        vertices = counted(int((lost > 0).sum()), "vertex", "vertices")
-        message = f"{vertices} with more than {kept} influences: up to {lost.max():.1%} of the weight is left out"
-        yield Notice("influences-left-out", mesh.name, message)
+    layers: Mapping[str, Layer] = field(default_factory=dict)  # by channel. What is not here was left out
+    notices: tuple[Notice, ...] = ()  # their `object` is the mesh's name

@@ -30,13 +30,9 @@ def read_settings(path: Path, base: Settings) -> Settings:
     """`base`, with whatever the file sets."""
     try:
         document = _document(path.read_text(encoding="utf-8-sig"))
-        objects = document.pop("objects", {})
-        if not isinstance(objects, dict) or not all(isinstance(table, dict) for table in objects.values()):
-            raise InputError('objects: write each rule as a table, such as [objects."Chair*"]')
-        rules = [_rule(pattern, table) for pattern, table in objects.items()]
+        rules = [_rule(pattern, table) for pattern, table in _tables(document.pop("objects", {}))]
         settings = base.updated(**_values(document, None)).with_rules(rules)
-        for rule in rules:
-            settings.updated(**rule.values)  # checks the values against one another
+        _ = settings.variants  # checks each rule's values against the others
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from None
     except UnicodeDecodeError:
@@ -49,8 +45,8 @@ def read_settings(path: Path, base: Settings) -> Settings:
 def unmatched_rules(settings: Settings, names: Collection[str]) -> list[Notice]:
     """Such a rule is often a misspelt name, and its budget would then never fail."""
     notices = []
-    for pattern in dict.fromkeys(rule.pattern for rule in settings.rules):
-        if not any(fnmatchcase(name, pattern) for name in names):
+    for pattern, only in {rule.pattern: rule.name for rule in settings.rules}.items():
+        if not (only in names if only else any(fnmatchcase(name, pattern) for name in names)):
             close = "".join(f'; did you mean "{name}"?' for name in difflib.get_close_matches(pattern, names, n=1))
             notices.append(Notice("unmatched-rule", None, f'the rule for "{pattern}" matches no object{close}'))
     return notices
@@ -65,12 +61,10 @@ def settings_text(settings: Settings) -> str:
         if (value := getattr(getattr(settings, name), option.name)) != option.default
         or (name == "refit" and value is not None)
     }
-    tables: dict[str, dict[str, Any]] = {}
+    lines, repeats = setting_lines(values), len({rule.pattern for rule in settings.rules}) < len(settings.rules)
     for rule in settings.rules:
-        tables[rule.pattern] = {**tables.pop(rule.pattern, {}), **rule.values}
-    lines = _lines(values)
-    for pattern, table in tables.items():
-        lines += ["", f"[objects.{_quoted(pattern)}]", *_lines(table)]
+        name = _quoted(rule.pattern)
+        lines += ["", f"[[objects]]\nname = {name}" if repeats else f"[objects.{name}]", *setting_lines(rule.values)]
     return "\n".join([*lines, ""])
 
 
@@ -85,6 +79,17 @@ def _document(text: str) -> dict[str, Any]:
         else:
             hint = '. Words and values with units need quotes: "0.5mm"' if re.match(r'[^"]*=[^"]*$', line) else ""
         raise InputError(f"is not valid TOML: {error}: `{line.strip()}`{hint}") from None
+
+
+def _tables(objects: Any) -> list[tuple[str, dict[str, Any]]]:
+    """A pattern can be the key of only one table, so where one comes twice they are all `[[objects]]` with a name."""
+    if isinstance(objects, dict) and all(isinstance(table, dict) for table in objects.values()):
+        return list(objects.items())
+    if isinstance(objects, list) and all(
+        isinstance(table, dict) and isinstance(table.get("name"), str) for table in objects
+    ):
+        return [(table.pop("name"), table) for table in objects]
+    raise InputError('objects: write each rule as a table, such as [objects."Chair*"]')
 
 
 def _rule(pattern: str, table: Mapping[str, Any]) -> Rule:
@@ -115,7 +120,7 @@ def _option(key: str, value: Any) -> Option:
     raise InputError(f'unknown key "{key}"' + (f"; did you mean {close[0]}?" if close else ""))
 
 
-def _lines(values: Mapping[str, Any]) -> list[str]:
+def setting_lines(values: Mapping[str, Any]) -> list[str]:
     def written(option: Option, value: Any) -> str:
         text = option.text(value)
         return text if isinstance(value, int | float) and " " not in text else _quoted(text)

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from ..model.options.view import RAY_MODES
 from ..model.units import figure
 from . import colors
 from .canvas import DIM, PANEL, TEXT, Canvas
@@ -40,10 +39,9 @@ def draw_legend(canvas: Canvas, legend: Legend, above: float = 0) -> None:
 
 def with_difference(picture: Picture, share: float | None) -> Picture:
     """The share of pixels that differ is known only once a picture has been drawn."""
-    if share is None:
+    if share is None or not picture.setting:
         return picture
-    baseline = "every-frame refits" if picture.options.mode in RAY_MODES else "the source"
-    note = f"{figure(100 * share)}% of pixels differ from {baseline}"
+    note = f"{figure(100 * share)}% of pixels differ from {picture.setting.baseline}"
     return replace(picture, legend=replace(picture.legend, notes=(*picture.legend.notes, note)))
 
 

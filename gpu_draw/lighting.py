@@ -9,7 +9,6 @@ import numpy as np
 
 from ..model.arrays import Floats, length
 from ..model.camera import Camera
-from ..model.options.view import RAY_MODES
 from . import colors, shadows, tables
 from .paints import THUMBNAIL, paints
 from .passes import SCREEN, fill, state, target, view_block
@@ -19,7 +18,6 @@ from .structures import ALIGNMENT, Structures
 from .surfaces import G_BUFFER, Images, Surfaces
 
 SAME_LEVELS = 4  # of 255: a pixel differs where a channel changes by more
-DARKER, LIGHTER = colors.VERMILION, colors.SKY
 _FACE = 384  # pixels a side
 _BALL_SHARE = 0.4  # of the view's shorter side
 
@@ -59,7 +57,7 @@ _BALL = replace(
 _COMPARE = replace(
     SCREEN,
     fragment=("shading", "compare.frag"),
-    defines=(("SAME_LEVELS", SAME_LEVELS), ("DARKER", f"vec3{DARKER}"), ("LIGHTER", f"vec3{LIGHTER}")),
+    defines=(("SAME_LEVELS", SAME_LEVELS), ("DARKER", f"vec3{colors.DARKER}"), ("LIGHTER", f"vec3{colors.LIGHTER}")),
     outputs=(("o_color", "VEC4"), ("o_differs", "FLOAT")),
     constants=(("u_samples", "INT"), ("u_line", "FLOAT"), ("u_marked", "INT")),
     floats=("u_result", "u_baseline"),
@@ -82,38 +80,40 @@ class Lighting:
         self._kept: dict[object, dict[str, Any]] = {}
 
     def light(self, picture: Picture, view: View) -> Lit:
-        options = picture.options
-        if self._subject != (subject := (picture.items, picture.setting, options.mode, options.exaggeration)):
+        setting, exaggeration = picture.setting, picture.look.exaggeration
+        assert setting
+        if self._subject != (subject := (picture.items, setting, exaggeration)):
             self._subject, self._kept = subject, {}
-        if options.mode in RAY_MODES:
+        if setting.is_traced:
             g_buffer = self._g_buffer(picture, view, 1)
             result = self._traced(picture, view, g_buffer, lagging=True)
             lags = any(item.lags for item in picture.items)
             baseline = self._traced(picture, view, g_buffer, lagging=False) if lags else result
         else:
-            result = self._mapped(picture, view, options.exaggeration)
-            baseline = result if options.ab == "off" else self._mapped(picture, view, 0)
+            result = self._mapped(picture, view, exaggeration)
+            baseline = result if setting.ab == "off" else self._mapped(picture, view, 0)
 
-        line = {"baseline": 2.0, "split": float(options.split)}.get(options.ab, -1.0)
-        choices = {"u_samples": int(view.pixel_size), "u_line": line, "u_marked": int(options.ab == "difference")}
+        line = {"baseline": 2.0, "split": float(setting.line)}.get(setting.ab, -1.0)
+        choices = {"u_samples": int(view.pixel_size), "u_line": line, "u_marked": int(setting.ab == "difference")}
         with target(view.size, "RGBA16F", "R8") as (shown, differs), state(depth="NONE"):
             fill(_COMPARE, u_result=result, u_baseline=baseline, **choices)
         mask = tables.read(differs)
-        compared = options.mode in RAY_MODES or options.ab != "off"
+        compared = setting.is_traced or setting.ab != "off"
         return Lit(shown, np.count_nonzero(mask) / mask.size if compared else None)
 
     def _traced(self, picture: Picture, view: View, g_buffer: dict[str, Any], lagging: bool) -> Any:
+        assert picture.setting
         inputs = self.structures.inputs(picture.items, lagging)
-        if picture.options.mode == "ray-reflection":
+        if picture.setting.technique == "ray-reflection":
             inputs |= self._keep("paints", lambda: paints(picture.items, self._images))
         with target(view.size, "RGBA16F") as (lit,), state(depth="NONE"):
-            fill(_BY_RAYS[picture.options.mode], **g_buffer, **inputs)
+            fill(_BY_RAYS[picture.setting.technique], **g_buffer, **inputs)
         return lit
 
     def _mapped(self, picture: Picture, view: View, amount: float) -> Any:
         """Lit through a shadow map. `amount` is 0 for the source and 1 for the packed meshes, in every pass."""
         assert picture.setting
-        if picture.options.mode == "probe":
+        if picture.setting.technique == "probe":
             shadow = self._keep(("shadow", amount), lambda: self._shadow_about_probe(picture, amount))
             faces = self._keep(("faces", amount), lambda: self._capture(picture, shadow, amount))
         else:

@@ -35,8 +35,8 @@ def render(renderer: Renderer, picture: Picture, view: View, plots: Sequence[Plo
         fill(RESOLVE, u_picture=linear)
         scale = max(height / _LEGEND_HEIGHT_PX, 1)
         canvas = Canvas((0, 0), scale)
-        if picture.options.mode == "split":
-            draw_split(canvas, picture.options.split * width / scale, height / scale)
+        if picture.look.split is not None:
+            draw_split(canvas, picture.look.split * width / scale, height / scale)
         legend = with_difference(picture, renderer.differing_share).legend
         draw_legend(canvas, legend, draw_chart(canvas, chart_area(width / scale), plots) if plots else 0)
     return tables.read(result)[::-1, :, :3]
@@ -46,12 +46,11 @@ def pick(renderer: Renderer, picture: Picture, view: View, pixel: tuple[float, f
     """What is drawn at `pixel`, by an integer ID pass over the packed data. Only that pixel is rendered."""
     zoom = np.diag([*view.size, 1.0, 1.0])
     zoom[:2, 3] = np.array(view.size) - 2 * (np.floor(pixel) + 0.5)
-    options = picture.options
-    block = view_block(View(view.matrix, zoom @ view.projection, (1, 1)), options.exaggeration)
+    block = view_block(View(view.matrix, zoom @ view.projection, (1, 1)), picture.look.exaggeration)
     with target((1, 1), "R32UI", "R32UI") as ids, state():
         gpu.state.active_framebuffer_get().clear(depth=1.0)
         ids[0].clear(format="UINT", value=(0,))
-        renderer.surfaces.draw(picture, block, "pick", options.exaggerates_packing)
+        renderer.surfaces.draw(picture, block, "pick", picture.look.exaggeration != 1)
     instance, triangle = (int(tables.read(texture)[0, 0, 0]) for texture in ids)
     for item in picture.items if instance else ():
         if instance <= len(item.part.matrices):

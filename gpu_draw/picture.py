@@ -1,14 +1,14 @@
 """A description of what to draw, in world metres."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
-from ..analysis.deviation import PackedMesh
-from ..analysis.plan import PackedPart
+from ..analysis.packed import PackedMesh, PackedPart
 from ..model.arrays import Floats, normalized
 from ..model.lights import Lights
-from ..model.options.view import ViewOptions
+from ..model.mesh import Weights
 from ..model.stage import Material, Part
 from ..model.units import Unit
 from .colors import Color
@@ -19,10 +19,19 @@ class Item:
     part: Part  # where it stands, how it is posed and what it wears
     mesh: PackedMesh
     plain: bool = False  # the mode has nothing to show of it
+    values: Floats | None = None  # (V,) by decoded vertex, for the shadings "values" and "marked"
     tint: Color | None = None
     snapshot: Floats | None = None  # the palette that rays still see, if they lag
     pixels_per_metre: float = 0.0  # of its stale error
     traced: PackedPart | None = None  # the level of detail that rays see, if not the drawn one
+
+    @property
+    def pose(self) -> tuple[Floats | None, Weights | None]:
+        """The palette and the values of the shape keys, as far as the packed mesh can follow them."""
+        decoded, part = self.mesh.decoded, self.part
+        return part.palette if decoded.skin else None, part.weights if decoded.morphs and any(
+            part.weights.values()
+        ) else None
 
     @property
     def lags(self) -> bool:
@@ -79,15 +88,38 @@ class Plot:
 class Setting:
     """What the lighting modes need besides the items."""
 
+    technique: Literal["shadow", "probe", "ray-shadow", "ray-reflection"]
     lights: Lights
     corners: Floats  # (8, 3) of a box about every item, as it is posed
     floor: tuple[float, ...] | None  # its centre, and the radius of what stands on it
+    ab: str = "off"  # how it is compared with its baseline, as in the view options
+    line: float = 0.5  # where the baseline ends, if `ab` is "split"
+
+    @property
+    def is_traced(self) -> bool:
+        return self.technique.startswith("ray")
+
+    @property
+    def baseline(self) -> str:
+        return "every-frame refits" if self.is_traced else "the source"
+
+
+@dataclass(frozen=True)
+class Look:
+    """How the items are drawn."""
+
+    shading: str = "shaded"  # see `surfaces.py`
+    exaggeration: float = 1.0  # of the way from the source to the packed mesh
+    split: float | None = None  # the share of the width, from the left, that shows the source
+    gain: float | None = None  # show how the picture differs from the source's, times this
+    ghosts: float | None = None  # also draw the snapshots, with their lag times this
+    boxes: bool = False  # of the clusters
 
 
 @dataclass(frozen=True, eq=False)
 class Picture:
     items: tuple[Item, ...]
-    options: ViewOptions
+    look: Look
     legend: Legend
     dots: tuple[Marks, ...] = ()
     lines: tuple[Marks, ...] = ()

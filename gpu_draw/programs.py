@@ -67,7 +67,9 @@ def source(files: tuple[str, ...], defines: tuple[tuple[str, object], ...] = ())
 
 
 def _text(file: str) -> str:
-    """The decoders are the very ones that engines get."""
+    """The decoders are the very ones that engines get. Lines of GLSL, as a layout writes them, stand for themselves."""
+    if "\n" in file:
+        return file
     return ((_SDK if file.startswith("decode_") else _OWN) / f"{file}.glsl").read_text(encoding="utf-8")
 
 

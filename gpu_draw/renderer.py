@@ -13,12 +13,12 @@ from mathutils import Matrix
 
 from ..model.arrays import Floats
 from . import colors, tables
-from .geometry import CLUSTER_DECODER, ClusterGeometry
+from .clusters import CLUSTER_DECODER, ClusterGeometry
 from .lighting import Lighting, Lit
 from .passes import QUAD, SCREEN, fill, state, target, view_block
 from .picture import Marks, Picture, View
 from .programs import Program, bind
-from .surfaces import SHADINGS, Images, Surfaces
+from .surfaces import Images, Surfaces
 
 BACKGROUND = (0.03, 0.033, 0.04, 1.0)
 _CUBE_EDGES = [
@@ -67,7 +67,7 @@ class Renderer:
 
         A lighting mode always replaces it: with `lit`, of any size, if the picture has been lit already.
         """
-        options = picture.options
+        look = picture.look
         if picture.setting:
             lit = lit or self.lighting.light(picture, view)
         else:
@@ -76,24 +76,21 @@ class Renderer:
         if not over_scene:
             clear()
         with state(blend="ALPHA" if opacity < 1 else "NONE"):
-            if options.mode == "difference":
-                self._difference(picture, view)
+            if look.gain is not None:
+                self._difference(picture, view, look.gain)
                 return
-            if options.mode == "split":
-                line = options.split * view.size[0]
+            if line := (look.split or 0) * view.size[0]:
                 self.surfaces.draw(picture, view_block(view, amount=0, x_range=(0, line)), "shaded", exaggerated=True)
-            x_range = (options.split * view.size[0] if options.mode == "split" else 0, view.size[0])
-            block = view_block(view, options.exaggeration, picture.legend.top, x_range, over_scene, opacity)
-            shading = options.mode if options.mode in SHADINGS else "shaded"
-            if not lit or options.cluster_boxes:  # the boxes need its depth
-                self.surfaces.draw(picture, block, shading, options.exaggerates_packing)
+            block = view_block(view, look.exaggeration, picture.legend.top, (line, view.size[0]), over_scene, opacity)
+            if not lit or look.boxes:  # the boxes need its depth
+                self.surfaces.draw(picture, block, look.shading, look.exaggeration != 1)
         if lit:
             with state(depth="NONE"):
                 fill(_SHOW, u_picture=lit.texture)
         with state(blend="ALPHA"):
-            if options.mode == "stale-ghost":
-                self._ghosts(picture, view)
-            if options.cluster_boxes:
+            if look.ghosts is not None:
+                self._ghosts(picture, view, look.ghosts)
+            if look.boxes:
                 self._boxes(picture, block)
         with state(blend="ALPHA", depth="NONE"):  # marks show through whatever hides them
             for marks in picture.dots:
@@ -101,20 +98,20 @@ class Renderer:
             for marks in picture.lines:
                 _lines(marks, view)
 
-    def _difference(self, picture: Picture, view: View) -> None:
+    def _difference(self, picture: Picture, view: View, gain: float) -> None:
         pictures = {}
-        for name, amount in (("u_source", 0), ("u_packed", picture.options.exaggeration)):
+        for name, amount in (("u_source", 0), ("u_packed", picture.look.exaggeration)):
             with target(view.size, "RGBA32F") as (pictures[name],), state():
                 clear()
                 self.surfaces.draw(picture, view_block(view, amount), "shaded", exaggerated=True)
         with state(depth="NONE"):
-            fill(_DIFFERENCE, u_gain=float(picture.options.gain), **pictures)
+            fill(_DIFFERENCE, u_gain=float(gain), **pictures)
 
-    def _ghosts(self, picture: Picture, view: View) -> None:
+    def _ghosts(self, picture: Picture, view: View, amount: float) -> None:
         block = view_block(view, opacity=0.75)
         for item, placement in self.surfaces.placed(picture):
             if item.lags and item.snapshot is not None and item.part.palette is not None:
-                palette = item.part.palette + picture.options.exaggeration * (item.snapshot - item.part.palette)
+                palette = item.part.palette + amount * (item.snapshot - item.part.palette)
                 ghost = replace(item, part=replace(item.part, palette=palette), tint=colors.PURPLE)
                 self.surfaces.draw_item(ghost, {"u_view": block, **placement}, "plain", False, self._images)
 

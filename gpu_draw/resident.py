@@ -1,55 +1,70 @@
 """All that the GPU holds for one mesh. Whatever only some modes need is uploaded when one first asks."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from ..analysis.deviation import PackedMesh
+from ..analysis.packed import PackedMesh
 from ..encoding.cluster.format import Clusters
-from ..encoding.indexed.vertex20 import Vertex20
+from ..encoding.indexed.buffers import Indexed
 from ..model.arrays import Floats, length
+from ..model.mesh import Weights
 from ..refit import bvh
 from . import tables
-from .geometry import OUT, PRESKIN, ClusterGeometry, Vertex20Geometry, dispatch, palette_table
+from .clusters import ClusterGeometry
+from .geometry import OUT, PRESKIN, Geometry, Posing, dispatch
+from .indexed import IndexedGeometry
 from .programs import Program, bind
 
+# By the kind of packed mesh. Any format with ordinary vertex buffers is drawn from its layout alone.
+GEOMETRIES: dict[type, Callable[[Any], Geometry]] = {Indexed: IndexedGeometry, Clusters: ClusterGeometry}
 _LEAF_TRIANGLES = 4
-_PRESKIN_SOURCE = Program(
-    compute=(*PRESKIN, "preskin_source.comp"),
-    constants=(("u_count", "INT"), ("u_groups", "INT")),
-    floats=("u_palette", "u_source", "u_influences"),
-    images=OUT,
-)
 
 
 class Resident:
     def __init__(self, mesh: PackedMesh) -> None:
         self._mesh = mesh
         self._count = len(mesh.encoded.source_vertices)
-        self._posed: dict[str, tuple[Any, Floats | None]] = {}
-        packed = mesh.packed
-        assert isinstance(packed, Vertex20 | Clusters)
-        self.geometry = Vertex20Geometry(packed) if isinstance(packed, Vertex20) else ClusterGeometry(packed)
+        self._posed: dict[str, tuple[Any, Floats | None, Weights | None]] = {}
+        self._values: tuple[Floats, Any] | None = None
+        self.geometry = next(made(mesh.packed) for kind, made in GEOMETRIES.items() if isinstance(mesh.packed, kind))
 
-    def vertices(self, palette: Floats | None, role: str = "drawn") -> Any:
+    def vertices(self, palette: Floats | None, weights: Weights | None = None, role: str = "drawn") -> Any:
         """The table of decoded vertices in this pose. Each `role` has one, which all instances take turns with."""
-        table, is_current = self._table(role, palette)
+        table, is_current = self._table(role, palette, weights)
         if not is_current:
-            self.geometry.preskin(palette, table)
+            morphs = self._mesh.decoded.morphs if weights else None
+            self.geometry.preskin(Posing(palette, morphs.mixed(weights) if morphs and weights else None), table)
         return table
 
-    def source(self, palette: Floats | None) -> Any:
+    def source(self, palette: Floats | None, weights: Weights | None = None) -> Any:
         """The table of the source's vertices in this pose, in the order of the decoded ones."""
-        if palette is None:
+        if palette is None and not weights:
             return self._source
-        table, is_current = self._table("source", palette)
+        table, is_current = self._table("source", palette, weights)
         if not is_current:
-            groups, influences = self._influences
-            inputs = {"u_palette": palette_table(palette), "u_source": self._source, "u_influences": influences}
-            shader = bind(_PRESKIN_SOURCE, u_count=self._count, u_groups=groups, u_out=table, **inputs)
-            dispatch(shader, -(-self._count // 64))
+            morphs = self._mesh.source.morphs
+            offsets = morphs.take(self._mesh.encoded.source_vertices).mixed(weights) if morphs and weights else None
+            posing = Posing(palette, offsets)
+            groups, influences = self._influences if posing.skinned else (0, self._source)
+            program = Program(
+                compute=(*PRESKIN, "preskin_source.comp"),
+                defines=posing.defines,
+                constants=(("u_count", "INT"), ("u_groups", "INT")),
+                floats=(*Posing.TABLES, "u_source", "u_influences"),
+                images=OUT,
+            )
+            inputs = {"u_source": self._source, "u_influences": influences, **posing.inputs}
+            dispatch(bind(program, u_count=self._count, u_groups=groups, u_out=table, **inputs), -(-self._count // 64))
         return table
+
+    def values(self, values: Floats) -> Any:
+        """(V,) as a table of four to a texel. The last one is kept."""
+        if not self._values or self._values[0] is not values:
+            self._values = values, tables.floats(np.pad(values, (0, -len(values) % 4)))
+        return self._values[1]
 
     @cached_property
     def tree(self) -> bvh.Tree:
@@ -63,20 +78,14 @@ class Resident:
 
     @cached_property
     def errors(self) -> Any:
-        """Three texels a vertex: displacement and piece; normal, tangent and UV error; position bits."""
-        mesh, values = self._mesh, np.zeros((self._count, 12), np.float32)
-        values[:, :3], values[:, 3], values[:, 4] = mesh.displacement, mesh.pieces, mesh.normal_deg
-        values[:, 5] = 0 if mesh.tangent_deg is None else mesh.tangent_deg
-        values[:, 6:8] = 0 if mesh.uv_displacement is None else mesh.uv_displacement
-        values[:, 8] = mesh.packed.fields.vertex_bits[mesh.pieces] if isinstance(mesh.packed, Clusters) else 0
-        return tables.floats(values)
+        """A texel a vertex: its displacement, and its piece."""
+        return tables.floats(np.column_stack([self._mesh.displacement, self._mesh.pieces]))
 
-    def _table(self, role: str, palette: Floats | None) -> tuple[Any, bool]:
+    def _table(self, role: str, palette: Floats | None, weights: Weights | None) -> tuple[Any, bool]:
         """The role's table, and whether it holds that pose already."""
-        is_current = role in self._posed and self._posed[role][1] is palette
-        table = self._posed[role][0] if role in self._posed else tables.empty(3 * self._count)
-        self._posed[role] = table, palette
-        return table, is_current
+        table, *pose = self._posed.get(role) or (tables.empty(3 * self._count),)
+        self._posed[role] = table, palette, weights
+        return table, bool(pose) and pose[0] is palette and pose[1] == weights
 
     @cached_property
     def _source(self) -> Any:

@@ -13,8 +13,9 @@ from typing import Any
 
 import numpy as np
 
-from ..analysis.deviation import PackedMesh
+from ..analysis.packed import PackedMesh
 from ..model.arrays import Floats, Ints
+from ..model.mesh import Weights
 from ..model.messages import InputError
 from ..refit import bvh
 from . import tables
@@ -35,7 +36,8 @@ _COPY = Program(
     images=OUT,
 )
 
-# A mesh; and if it is skinned, the number of the item and whether this is the structure that lags.
+_Pose = tuple[Floats | None, Weights | None]
+# A mesh; and if it is posed, the number of the item and whether this is the structure that lags.
 _Key = tuple[PackedMesh, tuple[int, bool] | None]
 
 
@@ -44,7 +46,7 @@ class _Blas:
     """Where its nodes, triangles and vertices begin in the pool. The vertices are its own copy: the snapshot."""
 
     starts: tuple[int, int, int]
-    palette: Floats | None = None
+    pose: _Pose = (None, None)
     box: Floats | None = None  # None until it has been fitted
 
 
@@ -66,7 +68,7 @@ class Structures:
                 self._allocate(list(keys))
             self._items, self._tops = items, {}
         if lagging not in self._tops:
-            self._tops[lagging] = _top(items, [self._refitted(key, palette) for key, palette in _poses(items, lagging)])
+            self._tops[lagging] = _top(items, [self._refitted(key, *pose) for key, pose in _poses(items, lagging)])
         return {"u_pool": self._pool, **self._tops[lagging]}
 
     def _allocate(self, keys: Sequence[_Key]) -> None:
@@ -93,28 +95,32 @@ class Structures:
             texels[(tree.firsts + tree.counts - 1)[tree.leaves], 3] += 1
             self._copy(tables.floats(texels), triangles[mesh], len(texels))
 
-    def _refitted(self, key: _Key, palette: Floats | None) -> _Blas:
+    def _refitted(self, key: _Key, palette: Floats | None, weights: Weights | None) -> _Blas:
         blas, mesh = self._blases[key], key[0].decoded
-        if blas.box is None or (palette is not None and not np.array_equal(palette, np.asarray(blas.palette))):
-            resident, positions = self._surfaces.resident(key[0]), mesh.positions
-            if palette is not None and mesh.skin:
-                positions = mesh.skin.deform(positions, palette.astype(np.float32))
+        if (
+            blas.box is None
+            or weights != blas.pose[1]
+            or not np.array_equal(np.asarray(palette), np.asarray(blas.pose[0]))
+        ):
+            resident = self._surfaces.resident(key[0])
+            positions = mesh.posed(None if palette is None else palette.astype(np.float32), weights or {})
             boxes = _padded(resident.tree.fit(*bvh.triangle_boxes(positions, mesh.triangles)))
             self._copy(_nodes(resident.tree, boxes, resident.tree.firsts), blas.starts[0], 2 * len(boxes))
-            vertices = resident.vertices(None) if palette is None else resident.vertices(palette, "snapshot")
+            vertices = resident.vertices(palette, weights, "snapshot") if key[1] else resident.vertices(None)
             self._copy(vertices, blas.starts[2], 3 * len(positions))
-            blas.palette, blas.box = palette, boxes[0].copy()
+            blas.pose, blas.box = (palette, weights), boxes[0].copy()
         return blas
 
     def _copy(self, table: Any, start: int, count: int) -> None:
         dispatch(bind(_COPY, u_table=table, u_out=self._pool, u_start=start, u_count=count), -(-count // 64))
 
 
-def _poses(items: Sequence[Item], lagging: bool) -> Iterator[tuple[_Key, Floats | None]]:
+def _poses(items: Sequence[Item], lagging: bool) -> Iterator[tuple[_Key, _Pose]]:
     for number, item in enumerate(items):
         lags = lagging and item.snapshot is not None
-        palette = item.snapshot if lags else item.part.palette
-        yield (item.traced_mesh, None if palette is None else (number, lags)), palette
+        palette, weights = item.pose
+        is_still = palette is None and not weights
+        yield (item.traced_mesh, None if is_still else (number, lags)), (item.snapshot if lags else palette, weights)
 
 
 def _top(items: Sequence[Item], blases: Sequence[_Blas]) -> dict[str, Any]:

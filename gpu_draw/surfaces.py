@@ -10,25 +10,17 @@ from weakref import WeakKeyDictionary, proxy
 
 import numpy as np
 
-from ..analysis.deviation import PackedMesh
+from ..analysis.packed import PackedMesh
 from ..model.stage import Material, Texture
 from . import colors, tables
-from .geometry import VERTEX20_ATTRIBUTES, ClusterGeometry
+from .geometry import FROM_CLUSTERS, FROM_TABLE, Fetch
 from .picture import Item, Picture
 from .programs import Program, bind
 from .resident import Resident
 
-HEAT_MAPS = (
-    "position-error",
-    "screen-error",
-    "normal-error",
-    "tangent-error",
-    "uv-error",
-    "cluster-bits",
-    "stale-error",
-)
-_LABELLED = ("slots", "clusters")
-SHADINGS = ("shaded", "plain", "pick", "depth", "g-buffer", *_LABELLED, *HEAT_MAPS)
+_HEAT = ("displacement", "screen", "values", "stale-error")
+_SHADINGS = ("shaded", "plain", "pick", "depth", "g-buffer", "pieces", "marked", *_HEAT)
+_WITH_ERRORS, _WITH_VALUES = ("displacement", "screen", "pieces"), ("values", "marked")
 G_BUFFER = {"positions": "RGBA32F", "normals": "RGBA16F", "bumped": "RGBA16F", "albedo": "RGBA16F"}
 _TEXTURED = ("shaded", "g-buffer")
 
@@ -67,29 +59,29 @@ class Surfaces:
             self.draw_item(item, {"u_view": view, **placement}, own, exaggerated, image)
 
     def draw_item(self, item: Item, inputs: dict[str, Any], shading: str, exaggerated: bool, image: Images) -> None:
-        resident, palette = self.resident(item.mesh), item.part.palette
-        geometry = resident.geometry
-        if isinstance(geometry, ClusterGeometry):
-            fetch = "clusters"
-            inputs = {**inputs, "u_vertices": resident.vertices(palette), "u_indices": geometry.indices}
-        elif palette is not None:
-            fetch, inputs = "table", {**inputs, "u_vertices": resident.vertices(palette)}
-        else:
-            fetch, inputs = "attributes", {**inputs}
+        resident, inputs = self.resident(item.mesh), dict(inputs)
+        geometry, (palette, weights) = resident.geometry, item.pose
+        is_still = palette is None and not weights
+        if geometry.indices:
+            inputs["u_indices"] = geometry.indices
+        if geometry.indices or not is_still:
+            inputs["u_vertices"] = resident.vertices(palette, weights)
         if shading == "stale-error":
-            inputs["u_reference"] = resident.vertices(item.snapshot, "snapshot")
+            inputs["u_reference"] = resident.vertices(item.snapshot, weights, "snapshot")
         elif exaggerated:
-            inputs["u_reference"] = resident.source(palette)
-        if shading in (*HEAT_MAPS, *_LABELLED):
+            inputs["u_reference"] = resident.source(palette, weights)
+        if shading in _WITH_ERRORS:
             inputs["u_errors"] = resident.errors
-
-        program = _program(fetch, shading, exaggerated and shading != "stale-error")
+        if shading in _WITH_VALUES and item.values is not None:
+            inputs["u_values"] = resident.values(item.values)
         count = len(item.part.matrices)
-        for slot, draws in groupby(geometry.draws, attrgetter("material")):
+        for (slot, fetch), draws in groupby(geometry.draws, attrgetter("material", "fetch")):
             material = item.part.materials[slot]
             if shading in _TEXTURED:
                 inputs["u_base_color"] = self._image(material.base_color, image)
                 inputs["u_normal_map"] = self._image(material.normal_map, image)
+            fetched = fetch if is_still or geometry.indices else FROM_TABLE
+            program = surface_program(fetched, shading, exaggerated and shading != "stale-error")
             shader = bind(program, u_material=self._block(item, slot), **inputs)
             for draw in draws:
                 shader.uniform_block("u_slot", draw.slot)
@@ -113,7 +105,7 @@ class Surfaces:
                 uv_rows(material.base_color),
                 uv_rows(material.normal_map),
                 tint,
-                (*material.texels_per_uv, item.pixels_per_metre, error_m),
+                (item.pixels_per_metre, error_m, 0, 0),
             )
         return self._blocks[key]
 
@@ -123,31 +115,32 @@ def uv_rows(texture: Texture | None) -> tuple[float, ...]:
 
 
 @cache
-def _program(fetch: str, shading: str, exaggerated: bool) -> Program:
+def surface_program(fetch: Fetch, shading: str, exaggerated: bool) -> Program:
     stops = " ".join(f"STOP({index}, {r}, {g}, {b})" for index, (r, g, b) in enumerate(colors.RAMP))
     floats = {
         "u_instances": True,
-        "u_vertices": fetch != "attributes",
+        "u_vertices": not fetch.attributes,
         "u_reference": exaggerated or shading == "stale-error",
-        "u_errors": shading in (*HEAT_MAPS, *_LABELLED),
+        "u_errors": shading in _WITH_ERRORS,
+        "u_values": shading in _WITH_VALUES,
         "u_base_color": shading in _TEXTURED,
         "u_normal_map": shading in _TEXTURED,
     }
     program = Program(
-        vertex=("decode_types", "tables", "decode_vertex20", "fetch", "view", "surface.vert"),
+        vertex=("decode_types", "tables", *fetch.files, "fetch", "view", "surface.vert"),
         fragment=("view", "ramp", "shading", "surface.frag"),
         defines=(
-            *((name.upper().replace("-", "_"), number) for number, name in enumerate(SHADINGS)),
-            ("MODE", SHADINGS.index(shading)),
-            ("HEAT", int(shading in HEAT_MAPS)),
+            *((name.upper().replace("-", "_"), number) for number, name in enumerate(_SHADINGS)),
+            ("MODE", _SHADINGS.index(shading)),
+            ("HEAT", int(shading in _HEAT)),
             ("EXAGGERATED", int(exaggerated)),
-            ("FETCH_ATTRIBUTES", int(fetch == "attributes")),
-            ("FETCH_CLUSTERS", int(fetch == "clusters")),
+            *fetch.defines,
             ("RAMP_COUNT", len(colors.RAMP)),
             ("RAMP_STOPS", stops),
             ("OVER_COLOR", f"vec3{colors.OVER}"),
+            ("MARK_COLOR", f"vec3{colors.VERMILION}"),
         ),
-        attributes=VERTEX20_ATTRIBUTES if fetch == "attributes" else (),
+        attributes=fetch.attributes,
         varyings=(
             ("v_position", "VEC3"),
             ("v_normal", "VEC3"),
@@ -160,7 +153,7 @@ def _program(fetch: str, shading: str, exaggerated: bool) -> Program:
         constants=(("u_first_instance", "INT"),),
         blocks=("u_slot", "u_view", "u_material"),
         floats=tuple(name for name, needed in floats.items() if needed),
-        words=("u_indices",) if fetch == "clusters" else (),
+        words=("u_indices",) if fetch is FROM_CLUSTERS else (),
     )
     if shading == "pick":
         return replace(program, fragment=("pick.frag",), outputs=(("o_instance", "UINT"), ("o_triangle", "UINT")))

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from ..analysis.deviation import PackedMesh
-from ..analysis.plan import PackedPart
+from ..analysis.packed import PackedMesh, PackedPart
 from ..analysis.settings import Settings
 from ..model.job import Job, Progress
 from ..model.mesh import Mesh
@@ -28,7 +27,7 @@ class Levels:
         self._named = {key: mesh for key, mesh in self._named.items() if key[0] in digests}
         parts: list[Part] = []
         for part in stage.parts:
-            options, mesh = settings.for_object(part.object).memory, part.mesh
+            options, mesh = settings.for_object(*part.names).memory, part.mesh
             lower: list[Part] = []
             for step in range(1, 1 + (0 if part.lower else options.generated_levels)):
                 ratio = options.level_ratio**step
@@ -42,7 +41,7 @@ class Levels:
                     break
                 name = f"{mesh.name}_LOD{step}"
                 level = self._named.setdefault((mesh.digest, ratio, name), replace(level, name=name))
-                lower.append(replace(part, mesh=level, key=(part.key, step)))
+                lower.append(replace(part, mesh=level, key=(part.key, step), level=step, morphed=None))
             parts.append(replace(part, lower=tuple(lower)) if lower else part)
         return replace(stage, parts=tuple(parts))
 

@@ -5,23 +5,24 @@ from typing import Any
 
 import numpy as np
 
-from ..analysis.checks.measures import Measure
-from ..analysis.figures import MeasuredPart
+from ..analysis.checks.check import Check
+from ..analysis.measuring import MeasuredPart
 from ..analysis.report import Analysis
-from ..analysis.settings import Settings
 from ..model.arrays import Floats
 from ..scene.lookup import objects_by_name
 from ..scene.read.layers import BAKED_PREFIX
 from ..scene.write import editing
 
 
-def select_over_budget(analysis: Analysis, settings: Settings) -> tuple[int, list[str]]:
+def select_over_budget(analysis: Analysis) -> tuple[int, list[str]]:
     """Enter Edit Mode with just those vertices selected. Returns their number, and the objects left out."""
 
     def over(part: MeasuredPart) -> Floats:
-        budgets = settings.for_object(part.packed.part.object).budgets
-        limits = ((errors, getattr(budgets, f"max_{measure.key}")) for measure, errors in part.errors.items())
-        failing = [errors.values > limit for errors, limit in limits if limit is not None]
+        failing = [
+            errors.values > (0 if errors.count else part.settings.limit(check) or 0)
+            for check, errors in part.over_limit().items()
+            if getattr(part.settings.budgets, check.budget) is not None
+        ]
         return np.any([np.zeros(len(part.packed.mesh.positions), bool), *failing], axis=0).astype(np.float32)
 
     failing = {part.packed.part.object for part in analysis.parts if over(part).any()}
@@ -30,13 +31,13 @@ def select_over_budget(analysis: Analysis, settings: Settings) -> tuple[int, lis
     return sum(int(np.count_nonzero(values)) for values in marked.values()), skipped
 
 
-def bake(analysis: Analysis, measure: Measure) -> tuple[str, int, list[str]]:
+def bake(analysis: Analysis, check: Check) -> tuple[str, int, list[str]]:
     """Returns the attribute's name, how many meshes got it, and the objects that could not."""
-    names = {part.packed.part.object for part in analysis.parts if measure in part.errors}
-    marked, skipped = _on_own_vertices(analysis, names, lambda part: part.errors[measure].values)
+    names = {part.packed.part.object for part in analysis.parts if check in part.errors}
+    marked, skipped = _on_own_vertices(analysis, names, lambda part: part.errors[check].values)
     for obj, values in marked.items():
-        editing.write_attribute(obj, BAKED_PREFIX + measure.key, values)
-    return BAKED_PREFIX + measure.key, len(marked), skipped
+        editing.write_attribute(obj, BAKED_PREFIX + check.key, values)
+    return BAKED_PREFIX + check.key, len(marked), skipped
 
 
 def _on_own_vertices(

@@ -11,10 +11,10 @@ from ..model.job import Job
 from ..refit.statistics import Simulation
 from ..reports.baseline import Changes
 from ..reports.html import page
-from ..reports.html.report import report_sections, report_tiles
+from ..reports.html.report import report_sections, report_top
 from ..reports.html.simulation import simulation_sections, simulation_tiles
 from ..scene.gpu_context import has_gpu_context
-from .heat_maps import heat_maps
+from .page_pictures import heat_maps
 
 
 def page_job(
@@ -29,16 +29,16 @@ def page_job(
     tiles: list[str] = []
     sections: list[str] = []
     if analysis:
-        pictures = (yield from heat_maps(analysis, settings)) if has_gpu_context() else None
-        tiles.append(report_tiles(analysis.report))
-        sections += report_sections(analysis, settings.budgets, pictures)
+        pictures = (yield from heat_maps(analysis)) if has_gpu_context() else None
+        tiles.append(report_top(analysis.report))
+        sections += report_sections(analysis, pictures)
     if simulation:
         tiles.append(simulation_tiles(simulation))
         sections += simulation_sections(simulation, settings.refit_budgets)
     results: list[Report | Simulation] = [result for result in (analysis and analysis.report, simulation) if result]
     body = [
         *tiles,
-        page.alert("Over budget", [excess.message for result in results for excess in result.over_budget]),
+        page.alert("Over budget", [excess.message for excess in (simulation.over_budget if simulation else ())]),
         page.since_baseline(changes),
         *sections,
         page.warnings(notice for result in results for notice in result.warnings),

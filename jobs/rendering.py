@@ -7,24 +7,29 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..analysis.report import analyze_stage
 from ..analysis.settings import Settings
-from ..encoding.options import WhatIf
+from ..encoding.formats import FORMATS
 from ..gpu_draw import offscreen
 from ..gpu_draw.picture import Item, Picture, Plot, View
 from ..gpu_draw.renderer import Renderer
 from ..model.arrays import Floats, Ints, bounds, length, transformed
 from ..model.camera import Camera, looking
 from ..model.job import Job, Progress
+from ..model.lights import Lights
 from ..model.messages import InputError, Notice
-from ..model.options.view import LIGHTING_MODES, RAY_MODES, REFIT_MODES, Framing, ViewOptions
+from ..model.options.view import Framing, WhatIf
 from ..scene.animate.motion import sample_motion
 from ..scene.gpu_context import has_gpu_context
 from ..scene.lookup import depsgraph_of
 from ..scene.read.lights import read_lights
 from ..scene.read.materials import gpu_texture
 from ..views.charts import timeline
-from ..views.packing import FORMAT_OF_MODE, scaled_to_view
-from ..views.pictures import picture_of
+from ..views.heat_maps import DAMAGE, scaled_to_view
+from ..views.mode import Inputs
+from ..views.modes import MODES
+from ..views.options import ViewOptions
+from ..views.packing import CLUSTERS
 from .session import Session
 from .simulation import reschedule_job, simulate_job
 
@@ -50,27 +55,29 @@ def render_job(
 ) -> Job[Drawn]:
     """At the scene's current frame."""
     session = Session()
-    stage = yield from session.read(scene, settings, names)
+    stage, mode = (yield from session.read(scene, settings, names)), MODES[options.mode]
     if not stage.parts:
         raise InputError("there is nothing to draw: no visible object has faces")
-    analysis = yield from session.measure(stage, settings, bits)
-    needed = FORMAT_OF_MODE.get(options.mode, "cluster" if options.cluster_boxes else None)
-    if needed and all(figures.format != needed for figures in analysis.report.objects):
-        raise InputError(f"this picture needs the {needed} format: add --format {needed}")
-
-    placements = {part.key: part for part in stage.parts}
+    if mode.group == DAMAGE.group:
+        stage = yield from session.animated(scene, stage)
+    analysis = yield from analyze_stage(stage, settings, session.packer, bits)
+    for shows in (mode.shows, *[CLUSTERS.shows] * options.cluster_boxes):
+        if not any(shows(part.packed.format) for part in analysis.parts):
+            needed = next(name for name, other in FORMATS.items() if shows(other))
+            raise InputError(f"this picture needs the {needed} format, or one like it: add --format {needed}")
     simulation = None
     plots: Sequence[Plot] = ()
-    if options.mode in REFIT_MODES:
+    if mode.simulation == "needed":
         simulation = yield from simulate_job(scene, settings)
         if not simulation.groups:
             raise InputError(f"the {options.mode} mode needs a skinned mesh, and the scene has none")
         plots = timeline(simulation, scene.frame_float)
-    elif options.mode in RAY_MODES and any(part.rig for part in stage.parts):
+    elif mode.simulation and any(part.rig for part in stage.parts):
         motion = yield from sample_motion(scene, settings.refit.rate_hz)
         simulation = yield from reschedule_job(motion, settings, exact=False)
-    lighting = (read_lights(scene, depsgraph_of(scene)), settings) if options.mode in LIGHTING_MODES else None
-    picture = picture_of(analysis, placements, options, settings.budgets, simulation, scene.frame_float, lighting)
+    lights = read_lights(scene, depsgraph_of(scene)) if mode.lit else Lights()
+    placements = {part.key: part for part in stage.parts}
+    picture = mode.picture(Inputs(analysis, placements, options, simulation, scene.frame_float, lights))
     yield Progress("Drawing", 0, 1)
     renderer = Renderer(gpu_texture)
     pixels = draw(picture, stage.camera, framing, plots, renderer)
@@ -116,7 +123,5 @@ def _world_points(item: Item) -> Floats:
     chosen = np.arange(
         0, len(part.mesh.positions), 1 + len(part.mesh.positions) * len(part.matrices) // _FRAMING_POINTS
     )
-    points = part.mesh.positions[chosen]
-    if part.mesh.skin and part.palette is not None:
-        points = part.mesh.skin.take(chosen).deform(points, part.palette)
+    points = part.mesh.posed(part.palette, {}, chosen)
     return np.concatenate([transformed(matrix, points) for matrix in part.matrices])

@@ -1,14 +1,15 @@
 """What each memory switch saves, alone and together: found by packing and counting with it on and off."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ..analysis.checks.measures import posed_errors
+from ..analysis.checks.check import Errors
+from ..analysis.checks.posed import POSED
 from ..analysis.memory.account import Footprint, Savings, Switch, blas_part, footprints, mean_video
-from ..analysis.plan import PackedPart, Packer, pack_parts
-from ..analysis.report import Poses, comparable_poses
-from ..analysis.settings import Settings
+from ..analysis.packed import PackedPart
+from ..analysis.plan import Packer, pack, plan
+from ..analysis.settings import OPTIONS, Settings
 from ..model.job import Job
 from ..model.options.memory import MOST_LEVELS
 from ..model.stage import CameraPath, Stage
@@ -25,7 +26,7 @@ class _Trials:
     settings: Settings
     packer: Packer
     path: CameraPath | None
-    _packed: dict[tuple[bool, ...], list[PackedPart]] = field(default_factory=dict)
+    _packed: dict[tuple[bool, ...], Sequence[PackedPart]] = field(default_factory=dict)
 
     def settings_with(self, on: Collection[str]) -> Settings:
         settings = self.settings.updated(weight_bytes=8 if WEIGHTS in on else 16, merge_identical=MERGE in on)
@@ -33,11 +34,11 @@ class _Trials:
             return settings.updated(blas_level=0)
         return replace(settings, memory=replace(settings.memory, blas_level=settings.memory.blas_level or 1))
 
-    def packed(self, on: Collection[str]) -> Job[list[PackedPart]]:
+    def packed(self, on: Collection[str]) -> Job[Sequence[PackedPart]]:
         key = (WEIGHTS in on, MERGE in on, LEVELS in on)
         if key not in self._packed:
             parts = [part if LEVELS in on else replace(part, lower=()) for part in self.stage.parts]
-            self._packed[key] = yield from pack_parts(parts, self.settings_with(on), self.packer)
+            self._packed[key] = (yield from pack(plan(parts, self.settings_with(on)), self.packer)).parts
         return self._packed[key]
 
     def frames(self, on: Collection[str]) -> Job[list[Footprint]]:
@@ -49,11 +50,9 @@ class _Trials:
         return max(frame.video for frame in frames)
 
 
-def try_switches(
-    scene: Any, stage: Stage, poses: Poses, settings: Settings, packer: Packer, levels: Levels
-) -> Job[Savings]:
+def try_switches(scene: Any, stage: Stage, settings: Settings, packer: Packer, levels: Levels) -> Job[Savings]:
     """A switch that the settings leave off is tried with three generated levels, and the BLAS one level down."""
-    chosen = [settings.for_object(part.object) for part in stage.parts]
+    chosen = [settings.for_object(*part.names) for part in stage.parts]
     is_on = {
         WEIGHTS: any(own.pack.weight_bytes == 8 for own in chosen),
         MERGE: settings.memory.merge_identical,
@@ -69,14 +68,14 @@ def try_switches(
     trials = _Trials(stage, settings, packer, path)
 
     parts = yield from trials.packed(SWITCHES)
-    skinned = [packed for packed in parts if packed.part.rig and packed.recipe.options.format == "vertex20"]
+    skinned = [packed for packed in parts if packed.part.rig and packed.format.name in OPTIONS["weight_bytes"].formats]
     applies = {WEIGHTS: skinned, MERGE: parts, LEVELS: detailed, STREAMING: path, BLAS: detailed}
-    posed = ((packed, posed_errors(packed, comparable_poses(packed.part, poses))) for packed in skinned)
+    posed = zip(skinned, POSED.measure(skinned, stage), strict=True)
     tracing = trials.settings_with(SWITCHES)
     pairs = [(packed, blas_part(packed, tracing)) for packed in parts if packed.lower]
     distances = yield from levels.distances_m(scene, pairs)
     errors: dict[str, list[tuple[float, str]]] = {
-        WEIGHTS: [(float(of_part.values.max()), packed.part.object) for packed, of_part in posed if of_part],
+        WEIGHTS: [(found.figure, packed.part.object) for packed, found in posed if isinstance(found, Errors)],
         BLAS: [(distance, packed.part.object) for distance, (packed, _) in zip(distances, pairs, strict=True)],
     }
 

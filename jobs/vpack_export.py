@@ -1,54 +1,52 @@
-"""From a scene to a .vpack file. Errors are measured only where a budget asks for them."""
+"""From a scene to a .vpack file. The checks run only where a budget or `strict` asks for them."""
 
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from ..analysis.budgets import Excess
-from ..analysis.plan import pack_parts, packing_notices
-from ..analysis.report import analyze_stage
+from ..analysis.budgets import Budgets
+from ..analysis.measuring import measure
+from ..analysis.plan import pack, plan
+from ..analysis.report import summed_up
 from ..analysis.settings import Settings
-from ..encoding.options import Budgets
+from ..analysis.verdict import incomplete
+from ..encoding.formats import FORMATS
 from ..files.vpack.writer import assemble, write_vpack
 from ..model.job import Job, Progress
 from ..model.messages import InputError, Notice
-from ..model.options.export import VpackOptions
 from ..reports.listing import VpackResult, totals_of
-from ..scene.animate.poses import sample_poses
-from ..scene.rigs import read_bindings
-from .session import Session
+from .session import Session, require_complete
 
 
-def export_vpack_job(
-    scene: Any, settings: Settings, path: Path, options: VpackOptions, names: Collection[str] | None
-) -> Job[VpackResult]:
+def export_vpack_job(scene: Any, settings: Settings, path: Path, names: Collection[str] | None) -> Job[VpackResult]:
+    for chosen in (FORMATS[variant.pack.format] for variant in settings.variants):
+        if chosen.file != ".vpack":
+            raise InputError(f"{path}: the {chosen.name} format goes into a {chosen.file} file; choose another format")
     session = Session()
     stage = yield from session.read(scene, settings, names)
     if not stage.parts:
         raise InputError("there is nothing to pack: no visible object has faces")
-    rigs = list({part.rig.object: part.rig for part in stage.parts if part.rig}.values())
-    bindings = read_bindings(scene, rigs)
-    parts = yield from pack_parts(stage.parts, settings, session.packer)
-    notices = [*stage.notices, *packing_notices(parts)]
-    if options.dxr2 and all(part.recipe.options.format != "cluster" for part in parts):
+    packing = yield from pack(plan(stage.parts, settings), session.packer)
+    notices, report = [*stage.notices, *packing.notices], None
+    if settings.verdict.strict or any(variant.budgets != Budgets() for variant in settings.variants):
+        stage = yield from session.animated(scene, stage)
+        parts = yield from measure(packing.parts, stage, settings)
+        report = yield from summed_up(parts, stage, settings, packing.notices)
+        notices += report.warnings
+    require_complete(notices, settings)
+    yield Progress("Writing", 0, 1)
+    content = assemble(packing.parts, settings.vpack)
+    if settings.vpack.dxr2 and not len(content["dxr2_data"]):
         notices.append(
             Notice("no-dxr2-blocks", None, "DXR2 blocks are made from clusters, and no mesh has that format")
         )
-
-    excesses: tuple[Excess, ...] = ()
-    budgets = {settings.budgets, *(settings.updated(**rule.values).budgets for rule in settings.rules)}
-    if budgets != {Budgets()}:
-        posed = any(limits.max_posed_error_m is not None for limits in budgets)
-        poses = yield from sample_poses(scene, rigs if posed else [])
-        report = (yield from analyze_stage(stage, poses, settings, session.packer)).report
-        excesses = report.over_budget
-        notices += report.warnings
-
-    yield Progress("Writing", 0, 1)
-    content = assemble(parts, bindings, options)
+    verdict, message = (report.verdict, report.verdict_message) if report else incomplete(notices) or (None, None)
     return VpackResult(
+        verdict=verdict,
+        verdict_message=message,
         file_bytes=write_vpack(path, content),
         totals=totals_of(content),
-        over_budget=excesses,
+        problems=report.problems if report else (),
+        over_budget=report.over_budget if report else (),
         warnings=tuple(dict.fromkeys(notices)),
     )

@@ -2,13 +2,32 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
-from .arrays import Floats, Ints
+from .arrays import Floats, Ints, normalized
 from .skin import Skin
+
+Weights = Mapping[str, float]  # the value of each shape key, by name
+
+
+@dataclass(frozen=True, eq=False)
+class Morphs:
+    """Shape keys as morph targets: offsets from the vertices of a mesh that has none of them applied."""
+
+    names: tuple[str, ...]  # (K,)
+    positions: Floats  # (K, V, 3)
+    normals: Floats  # (K, V, 3)
+
+    def take(self, vertices: Ints) -> "Morphs":
+        return Morphs(self.names, self.positions[:, vertices], self.normals[:, vertices])
+
+    def mixed(self, weights: Weights) -> tuple[Floats, Floats]:
+        """(V, 3) what the keys add to the positions and to the normals at these values."""
+        values = np.array([weights.get(name, 0) for name in self.names], np.float32)
+        return np.tensordot(values, self.positions, 1), np.tensordot(values, self.normals, 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +46,8 @@ class Mesh:
     skin: Skin | None = None
     corner_vertices: Ints | None = None  # (T, 3) Blender's vertex at each corner; None unless read from Blender
     blender_vertex_count: int = 0  # loose ones included
+    morphs: Morphs | None = None
+    unread: tuple[str, ...] = ()  # the user's attributes that were not asked for
 
     @property
     def uv(self) -> Floats:
@@ -46,10 +67,59 @@ class Mesh:
         """Equal for meshes of equal content, whatever their names."""
         layers = (self.uvs, self.colors, self.attributes)
         skin = (self.skin.joints, self.skin.weights) if self.skin else ()
+        morphs = (np.array(self.morphs.names), self.morphs.positions, self.morphs.normals) if self.morphs else ()
         arrays = (self.positions, self.normals, self.tangents, self.triangles, self.materials, self.corner_vertices)
         digest = hashlib.sha256(repr([self.blender_vertex_count, *map(list, layers)]).encode())
-        for array in (*arrays, *skin, *(values for layer in layers for values in layer.values())):
+        for array in (*arrays, *skin, *morphs, *(values for layer in layers for values in layer.values())):
             if array is not None:
                 digest.update(repr(array.shape).encode())
-                digest.update(np.ascontiguousarray(array).data)
+                digest.update(np.ascontiguousarray(array).view(np.uint8).data)
         return digest.digest()
+
+    def take(self, vertices: Ints, triangles: Ints) -> "Mesh":
+        """With these of its vertices, and `triangles` between them."""
+
+        def taken(layers: Mapping[str, Floats]) -> dict[str, Floats]:
+            return {name: values[vertices] for name, values in layers.items()}
+
+        return replace(
+            self,
+            positions=self.positions[vertices],
+            normals=self.normals[vertices],
+            tangents=None if self.tangents is None else self.tangents[vertices],
+            triangles=triangles,
+            uvs=taken(self.uvs),
+            colors=taken(self.colors),
+            attributes=taken(self.attributes),
+            skin=self.skin and self.skin.take(vertices),
+            morphs=self.morphs and self.morphs.take(vertices),
+        )
+
+    def posed(self, palette: Floats | None, weights: Weights, vertices: Ints | slice = slice(None)) -> Floats:
+        """(N, 3) where an engine puts these `vertices`: morphed first, then skinned."""
+        positions = self.positions[vertices]
+        if self.morphs and weights:
+            positions = positions + self.morphs.mixed(weights)[0][vertices]
+        return self.skin.take(vertices).deform(positions, palette) if self.skin and palette is not None else positions
+
+    def transformed(self, linear: Floats) -> "Mesh":
+        """Through an invertible (3, 3) matrix. One that mirrors reverses the triangles, so that they face as before."""
+        forward, of_normals = linear.T.astype(np.float32), np.linalg.inv(linear).astype(np.float32)
+        sign = int(np.sign(np.linalg.det(linear)))
+        normals, tangents = normalized(self.normals @ of_normals), self.tangents
+        if tangents is not None:
+            tangents = np.column_stack([normalized(tangents[:, :3] @ forward), sign * tangents[:, 3]])
+        morphs = self.morphs
+        if morphs:
+            still = ~morphs.normals.any(axis=2, keepdims=True)  # they must stay exactly so, to be stored sparsely
+            turned = normalized((self.normals + morphs.normals) @ of_normals) - normals
+            morphs = Morphs(morphs.names, morphs.positions @ forward, np.where(still, np.float32(0), turned))
+        return replace(
+            self,
+            positions=self.positions @ forward,
+            normals=normals,
+            tangents=tangents,
+            triangles=self.triangles[:, ::sign],
+            corner_vertices=None if self.corner_vertices is None else self.corner_vertices[:, ::sign],
+            morphs=morphs,
+        )

@@ -3,6 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+# The warnings that say that part of the input is missing, or that a budget could not be checked.
+INCOMPLETE = frozenset({"missing-library", "scripts-not-run", "nothing-to-pack", "budget-not-checked"})
+
 
 class InputError(ValueError):
     """A file, scene or option that cannot be used. The message is one line and names the cause."""

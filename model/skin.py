@@ -4,7 +4,8 @@ A *palette* is (J + 1, 3, 4): one skinning matrix a bone, in the mesh's own spac
 Vertices that no bone deforms are bound to that last joint, so that they stay put as they do in Blender.
 """
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -16,7 +17,7 @@ class Skin:
     joints: Ints  # (V, I) rows of the palette; 0 where the weight is 0
     weights: Floats  # (V, I) float32, largest first, summing to 1
 
-    def take(self, vertices: Ints) -> "Skin":
+    def take(self, vertices: Ints | slice) -> "Skin":
         return Skin(self.joints[vertices], self.weights[vertices])
 
     def strongest(self, count: int) -> "Skin":
@@ -49,6 +50,16 @@ class Pose:
     frame: float
     palette: Floats
     positions: Floats  # (Blender's vertices, 3) deformed by Blender itself, in the mesh's own space
+    weights: Mapping[str, float] = field(default_factory=dict)  # of its shape keys
+
+
+@dataclass(frozen=True, eq=False)
+class Clip:
+    """One action of an armature, sampled at each of its whole frames."""
+
+    name: str
+    frames: Floats  # (F,)
+    bones: Floats  # (F, J, 4, 4) float32, bone to armature space
 
 
 def palette_of(deformations: Floats, mesh_to_armature: Floats) -> Floats:
@@ -63,6 +74,8 @@ def palette_of(deformations: Floats, mesh_to_armature: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Binding:
+    """How a skinned mesh hangs on its armature at the current frame."""
+
     mesh_to_armature: Floats  # (4, 4)
     pose: Floats  # (J, 4, 4) bone to armature space, at the current frame
     lengths: Floats  # (J,)

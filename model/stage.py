@@ -1,22 +1,33 @@
 """A scene as plain data: meshes, where they stand and what they wear."""
 
-from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from .arrays import Floats
 from .camera import Camera
-from .mesh import Mesh
+from .mesh import Mesh, Weights
 from .messages import Notice
-from .skin import Rig
+from .skin import Binding, Clip, Pose, Rig
+
+ASSUMED_TEXELS = (2048, 2048)  # the size of the image on a UV map that no texture uses
 
 
 @dataclass(frozen=True)
 class Texture:
     image: str  # the image's name
     uv_transform: tuple[float, ...] = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0)  # two rows of a 2D affine matrix
+    size: tuple[int, int] = ASSUMED_TEXELS
+    tiling: tuple[float, float] = (1.0, 1.0)  # how often the image repeats in one unit of UV
+    uv_map: str = ""  # empty for the render map
+    closest: bool = False  # whether it is sampled without filtering
+
+    def uses(self, mesh: Mesh, uv_map: str) -> bool:
+        """Like Blender's glTF exporter, it takes the render map in place of one that the mesh lacks."""
+        return uv_map == (self.uv_map if self.uv_map in mesh.uvs else next(iter(mesh.uvs), None))
 
 
 @dataclass(frozen=True)
@@ -26,13 +37,24 @@ class Material:
     base_color: Texture | None = None
     normal_map: Texture | None = None
     normal_strength: float = 1.0
-    texels: tuple[int, int] = (2048, 2048)  # size of its largest image
-    tiling: tuple[float, float] = (1.0, 1.0)  # how often that image repeats in one unit of UV
+    textures: tuple[Texture, ...] = ()  # every image that it samples
+    layers: frozenset[str] = frozenset()  # the UV maps, colours and attributes that it reads; "" is the render colour
 
-    @property
-    def texels_per_uv(self) -> tuple[float, float]:
-        """The unit of UV error."""
-        return self.texels[0] * self.tiling[0], self.texels[1] * self.tiling[1]
+    def texels_per_uv(self, mesh: Mesh, uv_map: str) -> tuple[float, ...]:
+        """The unit of UV error: along u and v, the texels of the finest texture on that map."""
+        sizes = (np.multiply(t.size, t.tiling).tolist() for t in self.textures if t.uses(mesh, uv_map))
+        return tuple(max(sizes, key=math.prod, default=ASSUMED_TEXELS))
+
+
+@dataclass(frozen=True)
+class Dress:
+    """What Blender's glTF exporter makes of one material slot of a mesh, or of one UDIM tile of it."""
+
+    slot: int
+    tile: tuple[int, int] | None  # None unless the material has tiles
+    uv_shifts: tuple[tuple[int, int], ...]  # for each UV set, what brings the tile to the first
+    textured: frozenset[int]  # the UV sets that its textures use
+    colors: tuple[tuple[int | None, int | None], ...]  # the mesh's layers that give RGB and alpha; None gives ones
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,19 +69,38 @@ class Part:
     rig: Rig | None = None
     palette: Floats | None = None  # the rig's current pose
     lower: tuple["Part", ...] = ()  # its further levels of detail, by falling triangle count; placed and posed as it is
+    level: int = 0  # of detail: 0 is the one that is drawn
+    inner: tuple[str, ...] = ()  # the objects that have the mesh, where `object` only instances them
+    binding: Binding | None = None
+    weights: Weights = field(default_factory=dict)  # of its shape keys, which `mesh` has applied
+    animated_keys: bool = False  # whether an action or a driver moves those
+    # The rest is read only for formats that need it.
+    morphed: Mesh | None = None  # the mesh with its shape keys as morph targets
+    dresses: tuple[Dress, ...] = ()
+    scattered: bool = False  # placed by nodes or particles, so that no skeleton of its own can carry each instance
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Those by which a rule can mean it."""
+        return (self.object, *self.inner)
 
     @property
     def levels(self) -> tuple["Part", ...]:
         return (self, *self.lower)
 
-    def placed(self, matrices: Floats, palette: Floats | None) -> "Part":
-        lower = tuple(level.placed(matrices, palette) for level in self.lower)
-        return replace(self, matrices=matrices, palette=palette, lower=lower)
+    def placed(self, matrices: Floats, palette: Floats | None, weights: Weights) -> "Part":
+        lower = tuple(level.placed(matrices, palette, weights) for level in self.lower)
+        return replace(self, matrices=matrices, palette=palette, weights=weights, lower=lower)
 
     @cached_property
+    def scales(self) -> Floats:
+        """(N, 3) the metres that one unit of the mesh becomes along each instance's own three axes, largest first."""
+        return np.linalg.svd(self.matrices[:, :3, :3], compute_uv=False)
+
+    @property
     def stretch(self) -> Floats:
         """(N,) the most metres that one unit of the mesh can become, in each instance."""
-        return np.linalg.svd(self.matrices[:, :3, :3], compute_uv=False)[:, 0]
+        return self.scales[:, 0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +109,8 @@ class Stage:
     camera: Camera | None
     metres_per_unit: float
     notices: tuple[Notice, ...]
+    poses: Mapping[str, Sequence[Pose]] = field(default_factory=dict)  # by skinned object, over the scene's frames
+    clips: Mapping[str, Sequence[Clip]] = field(default_factory=dict)  # by armature
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 
-from .messages import InputError
+from .messages import InputError, counted
 
 _QUANTITY = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*([^\d\s.,]*)")
 
@@ -46,6 +46,8 @@ class Unit:
     def show(self, value: float | None) -> str:
         if value is None:
             return "-"
+        if self is TRIANGLES:
+            return counted(round(value), "triangle")
         if self is BYTES:
             return _scaled(value, {"GB": 1e9, "MB": 1e6, "kB": 1e3, "B": 1})
         if self is LENGTH:
@@ -86,4 +88,6 @@ SHARE = Unit("", "0.4 or 40%", {"": 1, "%": 0.01})
 HERTZ = Unit("Hz", "60", {"": 1, "hz": 1, "fps": 1})
 MILLISECONDS = Unit("ms", "2.04ms", {"": 1, "ms": 1, "us": 1e-3, "µs".casefold(): 1e-3})
 SECONDS = Unit("s", "90s or 10min", {"": 1, "s": 1, "min": 60, "h": 3600})
+LEVELS = Unit("levels", "1", {"": 1, "level": 1, "levels": 1})  # of 8-bit sRGB
+TRIANGLES = Unit("triangles", "0", {"": 1, "triangle": 1, "triangles": 1})
 NUMBER = Unit("", "4", {"": 1})

@@ -4,10 +4,10 @@ from typing import Any
 
 from bpy.props import EnumProperty, IntProperty, StringProperty
 
-from ..analysis.checks.measures import CRACK, MEASURES, POSED
+from ..analysis.checks import CHECKS
 from ..model.job import Job
 from ..model.messages import InputError, counted, listed
-from ..preview.controls import MEASURE_ITEMS, controls
+from ..preview.controls import CHECK_ITEMS, controls
 from ..preview.live import live
 from ..preview.navigation import look_at
 from ..scene.lookup import depsgraph_of, names_in_scope, objects_by_name
@@ -15,11 +15,6 @@ from ..scene.settings import saved
 from ..scene.settings.saved import saved_settings
 from ..scene.write import editing
 from .base import JobOperator, NeedsAnalysis, Operator
-
-_MODE_OF = {key: f"{key.partition('_')[0]}-error" for key in MEASURES} | {
-    POSED.key: "position-error",
-    CRACK.key: "cracks",
-}
 
 
 class VERTPACK_OT_analyze(JobOperator):
@@ -49,7 +44,7 @@ class VERTPACK_OT_go_to_worst(NeedsAnalysis, Operator):
     bl_idname = "vertpack.go_to_worst"
     bl_label = "Go to Worst"
 
-    measure: EnumProperty(name="Measure", items=MEASURE_ITEMS)  # type: ignore[valid-type]
+    measure: EnumProperty(name="Measure", items=CHECK_ITEMS)  # type: ignore[valid-type]
     object: StringProperty(name="Object", description="All objects if empty", options={"SKIP_SAVE"})  # type: ignore[valid-type]
 
     def act(self, context: Any) -> None:
@@ -58,19 +53,21 @@ class VERTPACK_OT_go_to_worst(NeedsAnalysis, Operator):
 
         results = live.begin(context.scene)
         assert results.shown
-        if not (worst := worst_vertex(results.shown, MEASURES[self.measure], self.object or None)):
+        if not (worst := worst_vertex(results.shown, CHECKS[self.measure], self.object or None)):
             self.report({"INFO"}, "There is no such error")
             return
-        picked, frame = worst
-        if frame is not None:
-            context.scene.frame_set(round(frame))
+        picked, errors = worst
+        if errors.clip:
+            self.report({"INFO"}, f'It is worst in the clip "{errors.clip}", at frame {errors.frame:g}')
+        elif errors.frame is not None:
+            context.scene.frame_set(round(errors.frame))
         part = read_placements(depsgraph_of(context.scene), results.shown.stage.parts).get(picked.key)
         if not part:
             raise InputError(f'"{picked.object}" is no longer visible')
         results.picked = picked
         position, normal = picked.locate(part)
         look_at(context, position, picked.neighbourhood_m, normal)
-        controls().mode = _MODE_OF[self.measure]
+        controls().mode = CHECKS[self.measure].mode
 
 
 class VERTPACK_OT_select_over_budget(NeedsAnalysis, Operator):
@@ -84,7 +81,7 @@ class VERTPACK_OT_select_over_budget(NeedsAnalysis, Operator):
         from ..jobs.marking import select_over_budget
 
         editing.leave_edit_mode()
-        count, skipped = select_over_budget(live.current(context.scene), saved.saved_settings(context.scene))
+        count, skipped = select_over_budget(live.current(context.scene))
         _report(self, f"{counted(count, 'vertex', 'vertices')} over budget selected", skipped)
 
 
@@ -95,13 +92,13 @@ class VERTPACK_OT_bake_error(NeedsAnalysis, Operator):
     bl_label = "Bake to Attribute"
     bl_options = {"REGISTER", "UNDO"}
 
-    measure: EnumProperty(name="Measure", items=MEASURE_ITEMS)  # type: ignore[valid-type]
+    measure: EnumProperty(name="Measure", items=CHECK_ITEMS)  # type: ignore[valid-type]
 
     def act(self, context: Any) -> None:
         from ..jobs.marking import bake
 
         editing.leave_edit_mode()
-        name, count, skipped = bake(live.current(context.scene), MEASURES[self.measure])
+        name, count, skipped = bake(live.current(context.scene), CHECKS[self.measure])
         _report(self, f'"{name}" written to {counted(count, "mesh", "meshes")}', skipped)
 
 

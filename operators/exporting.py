@@ -7,13 +7,15 @@ import bpy
 from bpy.props import BoolProperty, CollectionProperty, StringProperty
 from bpy_extras.io_utils import ExportHelper, poll_file_object_drop
 
+from ..analysis.settings import GltfOptions
+from ..analysis.verdict import SAFE, headline
 from ..model.job import Job
 from ..model.messages import InputError, counted
-from ..model.options.export import GltfOptions, VpackOptions
+from ..model.options.export import VpackOptions
 from ..model.options.option import Options
 from ..model.units import BYTES
 from ..scene.settings import saved
-from ..scene.settings.properties import declarations, get_value
+from ..scene.settings.properties import declarations, get_value, set_value
 from ..scene.write import editing
 from .base import JobOperator
 
@@ -28,6 +30,13 @@ class _Export(ExportHelper):
     # A collection exporter sets this.
     collection: StringProperty(name="Collection", options={"HIDDEN", "SKIP_SAVE"})  # type: ignore[valid-type]
 
+    def invoke(self: Any, context: Any, event: Any) -> Any:
+        """The dialog starts from what the scene has set, so that the file is the one that was previewed."""
+        for option in self.group.declared():
+            if (value := get_value(context.scene.vertpack, option)) != option.default or option.formats:
+                set_value(self, option, value)
+        return ExportHelper.invoke(self, context, event)
+
     def draw(self: Any, context: Any) -> None:
         layout = self.layout
         layout.use_property_split, layout.use_property_decorate = True, False
@@ -40,11 +49,14 @@ class _Export(ExportHelper):
         layout.label(text="Packing is set in the sidebar", icon="INFO")
 
     def job(self: Any, context: Any) -> Job[None]:
-        from ..jobs.exporting import export_job
+        from ..jobs.exporting import export_job, file_kind
 
         scene, path = context.scene, Path(bpy.path.abspath(self.filepath))
-        options = self.group(**{option.name: get_value(self, option) for option in self.group.declared()})
-        result = yield from export_job(scene, saved.saved_settings(scene), path, options, self._names(context))
+        if file_kind(path) != self.filename_ext:
+            raise InputError(f"{path}: the name must end in {self.filename_ext}")
+        given = (option for option in self.group.declared() if self.properties.is_property_set(option.name))
+        values = {o.name: value for o in given if (value := get_value(self, o)) != get_value(scene.vertpack, o)}
+        result = yield from export_job(scene, saved.saved_settings(scene).updated(**values), path, self._names(context))
         for notice in result.warnings:
             self.report({"WARNING"}, f"{notice.object}: {notice.message}" if notice.object else notice.message)
         for excess in result.over_budget:
@@ -54,6 +66,8 @@ class _Export(ExportHelper):
             (len(result.warnings), "warning", None),
         )
         summary = [f"Wrote {path.name}, {BYTES.show(result.file_bytes)}", *(counted(*r) for r in remarks if r[0])]
+        if result.verdict and result.verdict_message and result.verdict != SAFE:
+            summary.append(headline(result.verdict, result.verdict_message))
         self.report({"WARNING" if summary[1:] else "INFO"}, "; ".join(summary))
 
     def _names(self, context: Any) -> set[str] | None:

@@ -10,13 +10,13 @@ from bpy.props import EnumProperty, FloatProperty
 from bpy_extras.io_utils import ExportHelper
 
 from ..model.job import Job
-from ..model.options.view import RAY_MODES
 from ..preview.controls import controls
 from ..preview.live import live
 from ..preview.navigation import look_at
 from ..scene.lookup import objects_by_name
 from ..scene.settings import saved
 from ..scene.write import editing
+from ..views.modes import MODES
 from .base import JobOperator, NeedsSimulation, Operator
 
 
@@ -55,7 +55,10 @@ class VERTPACK_OT_go_to_worst_refit(NeedsSimulation, Operator):
         if obj and obj.visible_get() and context.mode == "OBJECT":
             editing.select_only([obj])
         centre, radius = group_sphere(group, frame)
-        if controls().mode not in ("stale-error", *RAY_MODES) or not controls().preview:
+        if (
+            not (controls().mode == "stale-error" or MODES[controls().mode].simulation == "used")
+            or not controls().preview
+        ):
             controls().mode = "stale-ghost"
         look_at(context, centre, 4 * radius, motion.cameras[frame].position - centre)
 

@@ -8,8 +8,9 @@ from bl_operators.presets import AddPresetBase
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy_extras.io_utils import ExportHelper, ImportHelper
 
+from ..analysis.budgets import Budgets
 from ..analysis.settings import PER_OBJECT, Settings
-from ..encoding.options import Budgets, PackOptions
+from ..encoding.options import PackOptions
 from ..model.messages import InputError
 from ..model.options.refit import AvatarOptions
 from ..preview.live import live

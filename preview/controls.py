@@ -1,22 +1,23 @@
 """The preview's switches, in `window_manager.vertpack`, which is never saved with the file."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, TypeVar
 
 import bpy
 from bpy import props
 
-from ..analysis.checks.measures import MEASURES
-from ..encoding.options import WhatIf
+from ..analysis.checks import CHECKS
 from ..model.options.option import Options
-from ..model.options.view import ViewOptions
+from ..model.options.view import WhatIf
 from ..scene.settings.properties import OnChange, declarations, get_value
+from ..views.modes import MODES
+from ..views.options import ViewOptions
 
 O = TypeVar("O", bound=Options)  # noqa: E741
 
-MEASURE_ITEMS = [(key, measure.label, f"{measure.label} error", i) for i, (key, measure) in enumerate(MEASURES.items())]
+CHECK_ITEMS = [(key, check.label, check.help, number) for number, (key, check) in enumerate(CHECKS.items())]
 _SORTS = [
-    *MEASURE_ITEMS,
+    *CHECK_ITEMS,
     ("packed_bytes", "Size", "Packed bytes", 100),
     ("name", "Name", "Alphabetical", 101),
 ]
@@ -25,8 +26,6 @@ _CHARTS = [
     ("TIMELINE", "Over Time", "Load and worst error in each frame. Click it to go to a frame"),
     ("TUNING", "Tuning", "Cost against error for each policy"),
 ]
-_OVER_SCENE_MODES = ("shaded", "slots", "clusters", "cluster-bits", "staleness", "importance")
-_HEADINGS = {"shaded": "Packing", "staleness": "Refits", "shadow": "Lighting"}  # by the first mode under each
 
 
 class VERTPACK_PG_row(bpy.types.PropertyGroup):
@@ -53,7 +52,7 @@ def register(on_change: OnChange) -> None:
         "preview": switch("Preview", "Draw the packed meshes in the viewport, decoded on the GPU"),
         "isolate": switch("Isolate", "Hide the rest of the viewport: the grid, outlines and what is out of scope"),
         "what_if": switch("What-If", "Preview fewer bits than the format stores. Reports and exports are not affected"),
-        "compare": switch("Compare Formats", "Also pack every object in the other format"),
+        "compare": switch("Compare Formats", "Also pack every object in the other formats"),
         "chart": props.EnumProperty(
             name="Chart",
             description="What to plot in the viewport",
@@ -72,11 +71,10 @@ def register(on_change: OnChange) -> None:
     bpy.types.WindowManager.vertpack = props.PointerProperty(type=group)  # type: ignore[attr-defined]
 
 
-def _in_columns(items: Iterable[Any]) -> Iterator[Any]:
-    for item in items:
-        if item[0] in _HEADINGS:
-            yield "", _HEADINGS[item[0]], ""
-        yield item
+def _in_columns(items: Sequence[Any]) -> Iterator[Any]:
+    for group in dict.fromkeys(mode.group for mode in MODES.values()):
+        yield "", group, ""
+        yield from (item for item in items if MODES[item[0]].group == group)
 
 
 def unregister() -> None:
@@ -97,8 +95,12 @@ def chosen(group: type[O]) -> O:
 
 def needs_isolation(options: ViewOptions) -> bool:
     """Whether Blender's own mesh would show through, and so hide what the picture is about."""
-    covers_source = options.mode in _OVER_SCENE_MODES or options.mode.endswith("-error")
-    return not covers_source or options.exaggeration != 1 or options.cluster_boxes or controls().what_if
+    return (
+        not MODES[options.mode].covers_source
+        or options.exaggeration != 1
+        or options.cluster_boxes
+        or controls().what_if
+    )
 
 
 def list_rows(names: list[str]) -> None:

@@ -4,22 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import bpy
 
+from ..analysis.report import Analysis, analyze_stage
 from ..analysis.settings import Settings
-from ..encoding.options import ALL_BITS, Budgets, WhatIf
 from ..model.job import Job, Progress, run
-from ..model.messages import InputError
+from ..model.messages import InputError, Notice
+from ..model.options.view import ALL_BITS, WhatIf
 from ..model.stage import Stage
 from ..scene.lookup import names_in_scope, selected_uids
 from ..scene.settings.saved import saved_settings
 from .controls import chosen, controls, list_rows
 
 if TYPE_CHECKING:
-    from ..analysis.report import Analysis
     from ..jobs.session import Session
     from ..refit.statistics import Simulation
     from ..refit.tuning import Tuning
@@ -35,7 +35,6 @@ class Results:
     analysis: Analysis | None = None
     shown: Analysis | None = None  # the same, unless a what-if is on
     inputs: object = None  # what `analysis` was made from
-    budgets: Budgets = field(default_factory=Budgets)
     picked: Picked | None = None
     simulation: Simulation | None = None
     scheduled_with: Settings | None = None
@@ -157,15 +156,26 @@ class Live:
     def _reanalyze(self, scene: Any, results: Results, settings: Settings) -> Job[None]:
         session, names, compare = results.session, names_in_scope(scene, results.selection), controls().compare
         bits = chosen(WhatIf) if controls().what_if else ALL_BITS
-        stage = yield from session.read(scene, settings, names)
+        stage = yield from session.read(scene, settings, names, compare)
         inputs = (_fingerprint(stage), settings, compare, bits)
         if inputs == results.inputs:
             return
-        analysis = yield from session.analyze(scene, settings, names, compare)
-        shown = analysis if bits == ALL_BITS else (yield from session.measure(analysis.stage, settings, bits))
+        if session.lacks_clips(stage):  # playing them can take seconds, so all else is shown meanwhile
+            posed = yield from session.posed(scene, stage)
+            waiting = Notice("posed-error-partly-measured", None, "the characters' clips are still being played")
+            early = yield from analyze_stage(
+                replace(posed, notices=(*posed.notices, waiting)), settings, session.packer
+            )
+            yield from self._show(results, early, bits)
+        yield from self._show(results, (yield from session.analyze(scene, settings, names, compare)), bits)
         session.packer.sweep()
-        results.analysis, results.shown, results.inputs, self.message = analysis, shown, inputs, None
-        results.budgets = settings.budgets
+        results.inputs = inputs
+
+    def _show(self, results: Results, analysis: Analysis, bits: WhatIf) -> Job[None]:
+        shown = analysis
+        if bits != ALL_BITS:
+            shown = yield from analyze_stage(analysis.stage, analysis.settings, results.session.packer, bits)
+        results.analysis, results.shown, self.message = analysis, shown, None
         if results.picked and all(part.packed.mesh is not results.picked.mesh for part in shown.parts):
             results.picked = None
         list_rows([figures.name for figures in analysis.report.objects])
@@ -188,7 +198,15 @@ class Live:
 def _fingerprint(stage: Stage) -> object:
     """All of a stage that a report depends on. Poses are not part of it: they are sampled on Analyze."""
     parts = [
-        (part.key, part.object, part.mesh.name, part.mesh.digest, part.materials, part.matrices.tobytes())
+        (
+            part.key,
+            part.object,
+            part.mesh.name,
+            part.mesh.digest,
+            part.morphed and part.morphed.digest,
+            part.materials,
+            part.matrices.tobytes(),
+        )
         for drawn in stage.parts
         for part in (drawn, *drawn.lower)
     ]

@@ -15,8 +15,8 @@ from .live import Results
 def draw_overlay(context: Any, results: Results, picture: Picture | None) -> None:
     canvas, area = _canvas(context)
     with state(blend="ALPHA", depth="NONE"):
-        if picture and picture.options.mode == "split" and not context.mode.startswith("EDIT"):
-            draw_split(canvas, canvas.units((picture.options.split * context.region.width, 0))[0], area.height)
+        if picture and picture.look.split is not None and not context.mode.startswith("EDIT"):
+            draw_split(canvas, canvas.units((picture.look.split * context.region.width, 0))[0], area.height)
         simulation, kind = results.simulation, controls().chart
         plots = None
         if kind == "TUNING" and results.tuning:

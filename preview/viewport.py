@@ -9,15 +9,16 @@ from ..gpu_draw import colors, programs
 from ..gpu_draw.legend import with_difference
 from ..gpu_draw.picture import Marks, Picture, View
 from ..gpu_draw.renderer import Renderer
-from ..model.options.view import LIGHTING_MODES, ViewOptions
+from ..model.lights import Lights
 from ..scene.lookup import objects_by_name
 from ..scene.read.lights import read_lights
 from ..scene.read.materials import gpu_texture
 from ..scene.read.stage import read_placements
-from ..scene.settings.saved import saved_settings
-from ..views.packing import scaled_to_view
+from ..views.heat_maps import scaled_to_view
+from ..views.mode import Inputs
+from ..views.modes import MODES
+from ..views.options import ViewOptions
 from ..views.picking import Picked, picked_at
-from ..views.pictures import picture_of
 from .controls import chosen, controls, needs_isolation
 from .live import live
 from .refining import Refiner
@@ -39,7 +40,10 @@ class Viewport:
     def in_view(self, context: Any) -> Picture | None:
         """The picture as the context's 3D view shows it."""
         # No handler hears of the 3D cursor, from which a probe may be captured.
-        made_from = live.revision, controls().mode == "probe" and tuple(context.scene.cursor.location)
+        made_from = (
+            live.revision,
+            "probe_position" in MODES[controls().mode].controls and tuple(context.scene.cursor.location),
+        )
         if self._made_from != made_from:
             self._picture, self._made_from = _current_picture(context), made_from
         picture = self._picture
@@ -53,12 +57,11 @@ class Viewport:
     def draw_scene(self, context: Any) -> None:
         if not (picture := self.in_view(context)):
             return
-        options, is_editing = picture.options, context.mode.startswith("EDIT")
+        is_editing = context.mode.startswith("EDIT")
         self._refiner.keep(_regions(context) if picture.setting and not is_editing else set())
         if is_editing:
             # Lighting, or comparing with the source, takes the whole view, which would hide what is being edited.
-            mode = "shaded" if options.mode in ("split", "difference", *LIGHTING_MODES) else options.mode
-            picture = replace(picture, options=replace(options, mode=mode), setting=None)
+            picture = replace(picture, look=replace(picture.look, split=None, gain=None), setting=None)
             self.renderer.draw(picture, view_of(context), over_scene=True, opacity=_EDIT_OPACITY)
         elif picture.setting:
             view = view_of(context)
@@ -66,7 +69,7 @@ class Viewport:
             self.renderer.draw(picture, view, lit=lit)
         else:
             self.renderer.draw(
-                picture, view_of(context), over_scene=not (controls().isolate or needs_isolation(options))
+                picture, view_of(context), over_scene=not (controls().isolate or needs_isolation(chosen(ViewOptions)))
             )
 
     def pick(self, context: Any, pixel: tuple[float, float]) -> Picked | None:
@@ -104,12 +107,9 @@ def _current_picture(context: Any) -> Picture | None:
     unposed = _edited_in_bind_pose(context)
     placements |= {key: replace(part, palette=None) for key, part in placements.items() if part.object in unposed}
     options = chosen(ViewOptions)
-    lighting = None
-    if options.mode in LIGHTING_MODES:
-        lighting = read_lights(context.scene, context.view_layer.depsgraph), saved_settings(context.scene)
-    picture = picture_of(
-        analysis, placements, options, results.budgets, results.simulation, context.scene.frame_float, lighting
-    )
+    mode, scene = MODES[options.mode], context.scene
+    lights = read_lights(scene, context.view_layer.depsgraph) if mode.lit else Lights()
+    picture = mode.picture(Inputs(analysis, placements, options, results.simulation, scene.frame_float, lights))
     if results.outdated and any(item.snapshot is not None for item in picture.items):
         caution = "These are the simulated poses, and the scene has changed: press Simulate again"
         picture = replace(picture, legend=replace(picture.legend, caution=caution))

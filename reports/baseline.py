@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..analysis.checks.measures import MEASURES
+from ..analysis.checks import CHECKS
 from ..model.messages import InputError
 from ..model.units import BYTES, LENGTH, NUMBER, PIXELS, Unit
 from .table import paragraphs, section, some
@@ -19,10 +19,7 @@ _COMPARED: dict[str, tuple[str, dict[str, tuple[str, Unit]]]] = {
         {
             "packed_bytes": ("size", BYTES),
             "triangles": ("triangles", NUMBER),
-            **{
-                f"max_{key}": (key.rpartition("_")[0].replace("_", " "), measure.unit)
-                for key, measure in MEASURES.items()
-            },
+            **{check.figure: (key.rpartition("_")[0].replace("_", " "), check.unit) for key, check in CHECKS.items()},
             "collapsed_triangles": ("collapsed triangles", NUMBER),
             "flipped_triangles": ("flipped triangles", NUMBER),
         },

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from ..analysis.budgets import Excess
+from ..analysis.verdict import Problem, headline
 from ..files.vpack import layout
 from ..files.vpack.formats import STORAGES
 from ..files.vpack.layout import NONE, Vpack
 from ..model.messages import Notice, counted
 from ..model.units import BYTES
-from .table import paragraphs, section, some, table, warnings_text
+from .table import paragraphs, printable, section, some, table, warnings_text
 
 _DXR2 = [name for storage in STORAGES for name in storage.dxr2_sections]
 _PACKED = [name for storage in STORAGES for name in storage.sections if name not in _DXR2]
@@ -36,8 +37,11 @@ class VpackResult:
     """A finished export."""
 
     schema: int = 1
+    verdict: str | None  # None where nothing asked for the checks, and nothing is missing
+    verdict_message: str | None
     file_bytes: int
     totals: Totals
+    problems: tuple[Problem, ...]
     over_budget: tuple[Excess, ...]
     warnings: tuple[Notice, ...]
 
@@ -57,7 +61,9 @@ def totals_of(content: Vpack) -> Totals:
 
 
 def export_text(result: VpackResult) -> str:
+    unchecked = "Not checked for damage: `report` does that, and so does an export with a budget or --strict"
     return paragraphs(
+        printable(headline(result.verdict, result.verdict_message or "")) if result.verdict else unchecked,
         _totals_text(result.totals),
         warnings_text(result.warnings),
         section("Over budget", (excess.message for excess in result.over_budget)),

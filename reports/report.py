@@ -1,72 +1,59 @@
-"""A report as text, and for a spreadsheet."""
+"""A report as text."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import fields
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
 
 from ..analysis.advice import Advice
-from ..analysis.checks.measures import MEASURES
-from ..analysis.figures import Figures, ObjectFigures
-from ..analysis.report import FormatFigures, Report
-from ..analysis.settings import OPTIONS
+from ..analysis.figures import Figures
+from ..analysis.memory.account import Memory
+from ..analysis.report import Report
+from ..analysis.verdict import headline
 from ..model.messages import counted
-from ..model.units import BYTES, DISTANCE, LENGTH, change, figure
-from .memory import memory_text
-from .table import csv_text, paragraphs, section, some, table, warnings_text
+from ..model.units import BYTES, DISTANCE, change, figure
+from .table import Table, paragraphs, printable, section, some, table, warnings_text
+from .tables import MEMORY_CATEGORIES, comparison_table, errors_table, fix_lines, objects_table, switches_table
 
 _LISTED = 25
 
 
 def report_text(report: Report) -> str:
-    """The worst objects, then the totals. The JSON has every object."""
+    """The verdict and what to do about it, then the worst objects and the totals. The JSON has every object."""
+    verdict = printable(headline(report.verdict, report.verdict_message))
     if not report.objects:
-        return paragraphs("Nothing to pack: 0 triangles, 0 bytes.", warnings_text(report.warnings))
+        return paragraphs(verdict, "Nothing to pack: 0 triangles, 0 bytes.", warnings_text(report.warnings))
     return paragraphs(
-        _objects(report),
-        _errors(report.totals),
+        verdict,
+        section("Problems", _cut([problem.message for problem in report.problems])) if report.problems[1:] else "",
+        section("Advice", _cut([_advice(advice) for advice in report.advice])),
+        _folded(objects_table(report)).text(),
+        errors_table(report.totals).text(),
         section("Totals", _totals(report.totals)),
-        memory_text(report.memory) if report.memory else "",
-        _comparison(report.comparison) if report.comparison else "",
-        section("Advice", map(_advice, report.advice)),
+        _memory(report.memory) if report.memory else "",
+        comparison_table(report.comparison).text() if report.comparison else "",
         warnings_text(report.warnings),
         section("Over budget", (excess.message for excess in report.over_budget)),
     )
 
 
-def _objects(report: Report) -> str:
-    measures = [measure for key, measure in MEASURES.items() if report.totals.errors[key]]
-
-    def row(name: str, alike: Sequence[Figures]) -> list[str]:
-        counts = (f"{sum(getattr(f, key) for f in alike):,}" for key in ("triangles", "packed_vertices"))
-        sizes = (BYTES.show(sum(getattr(f, key) for f in alike)) for key in ("source_bytes", "packed_bytes"))
-        spreads = ((measure, [s.max for f in alike if (s := f.errors[measure.key])]) for measure in measures)
-        return [name, *counts, *sizes, *(measure.unit.show(max(worst, default=None)) for measure, worst in spreads)]
-
-    # Objects that only repeat another's geometry share its row.
-    groups: dict[str, list[Figures]] = {}
-    for figures in report.objects:
-        groups.setdefault(figures.name if figures.packed_bytes else figures.shares_geometry_with or "", []).append(
-            figures
-        )
-    rows = [row(name + (f" +{len(alike) - 1:,} alike" if alike[1:] else ""), alike) for name, alike in groups.items()]
-    headers = ["Object", "Triangles", "Vertices", "Source", "Packed", *(measure.label for measure in measures)]
-    return table(headers, [*_cut(rows), [], row("Total", [report.totals])])
+def _cut(lines: list[str]) -> list[str]:
+    return [*lines[:_LISTED], *[f"and {len(lines) - _LISTED:,} more"] * (len(lines) > _LISTED)]
 
 
-def _cut(rows: list[list[str]]) -> list[list[str]]:
-    if len(rows) <= _LISTED + 1:
-        return rows
-    return [*rows[:_LISTED], [f"and {len(rows) - _LISTED:,} more", *[""] * (len(rows[0]) - 1)]]
+def _folded(objects: Table) -> Table:
+    """Objects that only repeat another's geometry share its row."""
+    groups: dict[str, list[Any]] = {}
+    for row in objects.rows:
+        groups.setdefault(row["name"] if row["packed_bytes"] else row["shares_geometry_with"] or "", []).append(row)
 
+    def joined(name: str, alike: list[Any]) -> dict[str, Any]:
+        row = {**alike[0], "name": name + (f" +{len(alike) - 1:,} alike" if alike[1:] else "")}
+        for key in (column.key for column in objects.labelled if column.unit):
+            if figures := [each[key] for each in alike if each[key] is not None]:
+                row[key] = max(figures) if key.startswith("max_") else sum(figures)
+        return row
 
-def _errors(totals: Figures) -> str:
-    rows = []
-    for key, measure in MEASURES.items():
-        if spread := totals.errors[key]:
-            place = spread.worst
-            frame = f", frame {place.frame:g}" if place and place.frame is not None else ""
-            where = f"{place.object}, vertex {place.vertex}{frame}" if place else ""
-            rows.append([measure.label, *map(measure.unit.show, (spread.max, spread.p99, spread.rms)), where])
-    return table(["Error", "Maximum", "99%", "RMS", "Worst at"], rows)
+    return replace(objects, rows=[joined(name, alike) for name, alike in groups.items()])
 
 
 def _totals(totals: Figures) -> Iterator[str]:
@@ -87,32 +74,30 @@ def _totals(totals: Figures) -> Iterator[str]:
         yield f"Position error passes one pixel within {DISTANCE.show(totals.one_pixel_distance_m)} of the camera"
 
 
-def _comparison(formats: Mapping[str, FormatFigures]) -> str:
-    def row(name: str, plain: Figures, clustered: Figures) -> list[str]:
-        sizes = (BYTES.show(plain.packed_bytes), BYTES.show(clustered.packed_bytes))
-        errors = (LENGTH.show(figures.max_position_error_m) for figures in (plain, clustered))
-        return [name, *sizes, change(plain.packed_bytes, clustered.packed_bytes), *errors]
-
-    vertex20, cluster = formats["vertex20"], formats["cluster"]
-    rows = [row(a.name, a, b) for a, b in zip(vertex20.objects, cluster.objects, strict=True) if a.packed_bytes]
-    headers = ["Formats compared", "vertex20", "cluster", "Change", "vertex20 error", "cluster error"]
-    return table(headers, [*_cut(rows), [], row("Total", vertex20.totals, cluster.totals)])
+def _memory(memory: Memory) -> str:
+    *parts, video, mirror = (
+        [label, *(BYTES.show(getattr(footprint, key)) for footprint in (memory.before_bytes, memory.after_bytes))]
+        for key, label in MEMORY_CATEGORIES.items()
+    )
+    lines = [
+        table(["Memory", "Before", "After"], [*parts, [], video, mirror]),
+        f"The BLAS estimate takes {figure(memory.blas_bytes_per_triangle)} B a triangle.",
+    ]
+    if memory.mean_video_bytes is not None:
+        lines.append(f"After is the peak along the camera's path; the mean is {BYTES.show(memory.mean_video_bytes)}.")
+    if savings := memory.savings:
+        none, every = BYTES.show(savings.none_bytes), BYTES.show(savings.all_bytes)
+        lines += ["", switches_table(savings).text(), f"Video memory is {none} with none and {every} with all."]
+        if savings.resident_bytes is not None:
+            peak, mean = map(BYTES.show, (savings.streamed_peak_bytes, savings.streamed_mean_bytes))
+            streamed = (
+                f"streamed, {peak} at the peak and {mean} on average"
+                if savings.streamed_peak_bytes
+                else "streaming needs a camera"
+            )
+            lines.append(f"All levels resident, {BYTES.show(savings.resident_bytes)}; {streamed}.")
+    return "\n".join(lines)
 
 
 def _advice(advice: Advice) -> str:
-    fix = ", ".join(f"{OPTIONS[name].key} = {OPTIONS[name].text(value)}" for name, value in (advice.fix or {}).items())
-    return f"{some(advice.objects)}: {advice.message}" + (f" [{fix}]" if fix else "")
-
-
-_FIRST = ("name", "format", "shares_geometry_with")
-_NUMBERS = tuple(field.name for field in fields(ObjectFigures) if field.type in (int, int | None, float | None))
-
-
-def report_csv(report: Report) -> str:
-    """A row for each object, under the JSON's keys. There is no row of totals to upset sorting and sums."""
-    exceeded: dict[str | None, list[str]] = {}
-    for excess in report.over_budget:
-        exceeded.setdefault(excess.object, []).append(excess.budget)
-    keys = (*_FIRST, *_NUMBERS)
-    rows = ([*(getattr(of, key) for key in keys), " ".join(exceeded.get(of.name, ()))] for of in report.objects)
-    return csv_text([*keys, "over_budget"], rows)
+    return f"{some(advice.objects)}: {advice.message}" + (f" [{'; '.join(fix_lines(advice))}]" if advice.fix else "")

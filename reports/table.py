@@ -2,11 +2,52 @@
 
 import csv
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 from ..model.messages import Notice
+from ..model.units import Unit
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_LISTED = 25
+
+
+@dataclass(frozen=True)
+class Column:
+    key: str  # of its value in a row, and its heading in a spreadsheet
+    label: str | None = None  # its heading for people. Without one, only a spreadsheet has it
+    unit: Unit | None = None  # None for text
+
+    def show(self, row: Mapping[str, Any]) -> str:
+        return self.unit.show(row[self.key]) if self.unit else row.get(self.key) or ""
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: tuple[Column, ...]  # the first names the row
+    rows: Sequence[Mapping[str, Any]]
+    total: Mapping[str, Any] | None = None
+    failing: Collection[tuple[object, str]] = ()  # the cells over their limit, by their row's name and their key
+
+    @property
+    def labelled(self) -> list[Column]:
+        return [column for column in self.columns if column.label]
+
+    def text(self) -> str:
+        """A long one is cut short."""
+        columns = self.labelled
+        rows = [[column.show(row) for column in columns] for row in self.rows]
+        if len(rows) > _LISTED + 1:
+            rows[_LISTED:] = [[f"and {len(rows) - _LISTED:,} more", *[""] * (len(columns) - 1)]]
+        rows += [[], [column.show(self.total) for column in columns]] if self.total else []
+        return table([column.label or "" for column in columns], rows)
+
+    def csv(self) -> str:
+        """There is no row of totals to upset sorting and sums."""
+        return csv_text(
+            [column.key for column in self.columns], ([row[c.key] for c in self.columns] for row in self.rows)
+        )
 
 
 def printable(text: str) -> str:

@@ -1,6 +1,5 @@
 """Armatures: which one deforms an object, its weights and its pose."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,6 @@ from ..model.arrays import Floats
 from ..model.messages import InputError
 from ..model.skin import Binding, Rig, Skin, palette_of
 from .bulk import read_matrices
-from .lookup import depsgraph_of, objects_by_name
 
 _LEAST_WEIGHT = 1e-4  # Blender leaves a vertex alone whose weights sum to no more than this
 
@@ -77,15 +75,10 @@ def read_skin(data: Any, obj: Any, armature: Any) -> Skin:
     return Skin(joints, (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32))
 
 
-def read_bindings(scene: Any, rigs: Iterable[Rig]) -> dict[str, Binding]:
-    """By skinned object."""
-    depsgraph, objects = depsgraph_of(scene), objects_by_name()
-    bindings = {}
-    for rig in rigs:
-        obj, armature = (objects[name].evaluated_get(depsgraph) for name in (rig.object, rig.armature))
-        bindings[rig.object] = Binding(
-            mesh_to_armature=np.linalg.pinv(np.array(armature.matrix_world)) @ np.array(obj.matrix_world),
-            pose=read_matrices(armature.pose.bones, "matrix"),
-            lengths=np.array([pose_bone.bone.length for pose_bone in armature.pose.bones]),
-        )
-    return bindings
+def read_binding(evaluated: Any, evaluated_armature: Any) -> Binding:
+    bones = evaluated_armature.pose.bones
+    return Binding(
+        mesh_to_armature=np.linalg.pinv(np.array(evaluated_armature.matrix_world)) @ np.array(evaluated.matrix_world),
+        pose=read_matrices(bones, "matrix"),
+        lengths=np.array([pose_bone.bone.length for pose_bone in bones]),
+    )

@@ -12,8 +12,14 @@ import numpy as np
 import pytest
 
 from vertpack import cli
+
+
+from vertpack.analysis.plan import Packer, pack, plan
+from vertpack.analysis.settings import Settings
+from vertpack.model.job import run
 from vertpack.model.mesh import Mesh
 from vertpack.model.skin import Skin
+from vertpack.model.stage import Material, Part
 
 ROOT = Path(__file__).parents[1]
 ASSETS = Path(os.environ.get("VERTPACK_ASSETS", ROOT.parent / "shared" / "assets"))
@@ -57,6 +63,13 @@ def vertpack_here(*arguments):
         for file in files.values():
             file.seek(0)
         return subprocess.CompletedProcess(arguments, status, *(file.read().decode() for file in files.values()))
+
+
+def left_out(mesh, **options):
+    """The warnings of packing a mesh alone, by their code."""
+    part = Part("Mesh", mesh, (Material(),), np.eye(4)[None])
+    packing = run(pack(plan([part], Settings().updated(**options)), Packer()))
+    return {notice.code: notice.message for notice in packing.notices}
 
 
 def unit_vectors(rng, count):

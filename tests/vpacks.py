@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from vertpack.analysis.plan import Packer, pack_parts
+from vertpack.analysis.plan import Packer, pack, plan
 from vertpack.analysis.settings import Rule, Settings
 from vertpack.files.vpack import layout
 from vertpack.files.vpack.reader import parse
@@ -73,9 +73,8 @@ def sample():
         parts.append(Part(name, sheet(name, side, skinned=True), worn, moved(0, 5, 0)[None], rig=rig))
     binding = Binding(moved(0, 5, 0), np.array([moved(0, 0, 0), moved(0.5, 0, 1)]), np.ones(2))
     rules = (Rule("Narrow", {"weight_bytes": 8}), Rule("Clustered", {"format": "cluster", "attributes": ("wind=uv2",)}))
-    packed = run(pack_parts(parts, Settings(rules=rules), Packer()))
-    bindings = {part.object: binding for part in parts}
-    return assemble(packed, bindings, VpackOptions(axes="y-up", units="centimetres", dxr2=True))
+    packed = run(pack(plan([replace(part, binding=binding) for part in parts], Settings(rules=rules)), Packer())).parts
+    return assemble(packed, VpackOptions(axes="y-up", units="centimetres", dxr2=True))
 
 
 def repaired(data):

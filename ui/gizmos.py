@@ -5,9 +5,9 @@ from typing import Any
 
 import bpy
 
-from ..model.options.view import ViewOptions
 from ..preview.controls import chosen, controls
 from ..preview.live import live
+from ..views.options import ViewOptions
 
 _GRIP = 8  # interface units either side of the line
 

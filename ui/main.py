@@ -4,7 +4,8 @@ from typing import Any
 
 import bpy
 
-from ..analysis.checks.measures import MEASURES
+from ..analysis.checks import CHECKS
+from ..analysis.verdict import SAFE, headline
 from ..model.messages import counted
 from ..model.units import BYTES, change
 from ..operators.exporting import export_entries
@@ -31,6 +32,7 @@ class VERTPACK_PT_main(Panel):
         if saved.scope == "COLLECTION":
             column.prop(saved, "collection")
         column.prop(saved, "format")
+        column.prop(saved, "closest_view_m")
 
         row = layout.row(align=True)
         row.scale_y = 1.4
@@ -56,12 +58,12 @@ class VERTPACK_PT_main(Panel):
             row.menu("VERTPACK_MT_export")
 
 
-def errors(layout: Any, figures: Any, over_budget: set[str], name: str) -> None:
-    """Each measure's worst, with a button to go there."""
+def errors(layout: Any, figures: Any, failing: set[str], name: str) -> None:
+    """Each check's worst, with a button to go there."""
     column = layout.column(align=True)
-    for key, measure in MEASURES.items():
+    for key, check in CHECKS.items():
         if spread := figures.errors[key]:
-            row = fact(column, measure.label, measure.unit.show(spread.max), fails=f"max_{key}" in over_budget)
+            row = fact(column, check.label, check.unit.show(figures.of(check)), fails=key in failing)
             button = row.row()
             button.enabled = spread.worst is not None
             go = button.operator("vertpack.go_to_worst", text="", icon="ZOOM_SELECTED", emboss=False)
@@ -72,18 +74,14 @@ def errors(layout: Any, figures: Any, over_budget: set[str], name: str) -> None:
 
 
 def _totals(layout: Any, report: Any) -> None:
+    box = layout.box()
+    box.alert = report.verdict != SAFE
+    paragraph(box, headline(report.verdict, report.verdict_message), "ERROR" if box.alert else "CHECKMARK")
     totals, column = report.totals, layout.column(align=True)
     fact(column, "Triangles", f"{totals.triangles:,}")
     fact(column, "Source", BYTES.show(totals.source_bytes))
     fact(column, "Packed", f"{BYTES.show(totals.packed_bytes)} ({change(totals.source_bytes, totals.packed_bytes)})")
-    errors(layout, totals, {excess.budget for excess in report.over_budget}, "")
-    if report.over_budget:
-        box = layout.box()
-        box.alert = True
-        if failing := {excess.object for excess in report.over_budget} - {None}:
-            box.label(text=f"{counted(len(failing), 'object')} over budget", icon="CANCEL")
-        for excess in (excess for excess in report.over_budget if excess.object is None):
-            paragraph(box, excess.message, "CANCEL")
+    errors(layout, totals, {problem.check for problem in report.problems}, "")
 
 
 CLASSES = (VERTPACK_MT_export, VERTPACK_PT_main)

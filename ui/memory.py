@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ..analysis.settings import OPTIONS
 from ..model.units import BYTES
 from ..preview.live import live
 from .widgets import Panel, WithAnalysis, option_rows, paragraph, table_row
@@ -13,14 +14,14 @@ class VERTPACK_PT_memory(Panel):
     bl_options = {"DEFAULT_CLOSED"}
 
     def show(self, layout: Any, context: Any) -> None:
-        from ..reports.memory import CATEGORIES
+        from ..reports.tables import MEMORY_CATEGORIES
 
         if not (memory := _memory(context)):
             paragraph(layout, "Press Analyze to see memory by category.", "INFO")
             return
         column = layout.column(align=True)
         table_row(column, "", "Before", "After")
-        for key, label in CATEGORIES.items():
+        for key, label in MEMORY_CATEGORIES.items():
             if key == "video":
                 column.separator()
             table_row(
@@ -37,7 +38,7 @@ class VERTPACK_PT_memory_switches(Panel):
     def show(self, layout: Any, context: Any) -> None:
         saved = context.scene.vertpack
         shown = {
-            "weight_bytes": saved.format == "vertex20",
+            "weight_bytes": saved.format in OPTIONS["weight_bytes"].formats,
             "merge_identical": True,
             "generated_levels": True,
             "level_ratio": saved.generated_levels,
@@ -54,7 +55,7 @@ class VERTPACK_PT_memory_savings(WithAnalysis, Panel):
     bl_parent_id = "VERTPACK_PT_memory"
 
     def show(self, layout: Any, context: Any) -> None:
-        from ..reports.memory import SWITCHES, price
+        from ..reports.tables import SWITCHES, price
 
         layout.operator("vertpack.measure_savings", icon="MEMORY")
         if not (savings := _memory(context).savings):

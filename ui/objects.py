@@ -4,7 +4,12 @@ from typing import Any
 
 import bpy
 
-from ..analysis.checks.measures import MEASURES, NORMAL, POSITION, UV
+from ..analysis.checks import CHECKS
+from ..analysis.checks.directions import NORMAL
+from ..analysis.checks.position import POSITION
+from ..analysis.checks.uv import UV
+from ..analysis.verdict import SAFE, SIZE
+from ..encoding.formats import FORMATS
 from ..model.units import BYTES, change, figure
 from ..preview.controls import controls
 from ..preview.live import live
@@ -23,7 +28,7 @@ def _report(context: Any) -> Any:
 
 def _measure() -> Any:
     """The error that the list shows."""
-    return MEASURES.get(controls().sort, POSITION)
+    return CHECKS.get(controls().sort, POSITION)
 
 
 class VERTPACK_UL_objects(bpy.types.UIList):
@@ -32,11 +37,11 @@ class VERTPACK_UL_objects(bpy.types.UIList):
     ) -> None:
         report = _report(context)
         figures, measure = report.objects[index], _measure()
-        fails = any(excess.object == figures.name for excess in report.over_budget)
+        fails = figures.verdict != SAFE
         size = BYTES.show(figures.packed_bytes) if figures.packed_bytes else "shared"
-        cells = [size, measure.unit.show(getattr(figures, f"max_{measure.key}"))]
+        cells = [size, measure.unit.show(figures.of(measure))]
         if sidebar_width() < _WIDE:  # two figures would cut each other and the name short
-            del cells[controls().sort not in MEASURES]
+            del cells[controls().sort not in CHECKS]
         split = layout.split(factor=0.4 if cells[1:] else 0.55)
         split.alert = fails
         split.label(text=figures.name, icon="CANCEL" if fails else "CHECKMARK", translate=False)
@@ -51,7 +56,7 @@ class VERTPACK_UL_objects(bpy.types.UIList):
         keys = [
             figures.name.casefold()
             if sort == "name"
-            else -(getattr(figures, f"max_{sort}" if sort in MEASURES else sort) or 0)
+            else -(getattr(figures, CHECKS[sort].figure if sort in CHECKS else sort) or 0)
             for figures in objects
         ]
         helper: Any = bpy.types.UI_UL_list
@@ -112,8 +117,9 @@ class VERTPACK_PT_advice(Panel):
             row.label(
                 text=first + f" and {len(others):,} more" * bool(others), icon="OUTLINER_OB_LIGHT", translate=False
             )
-            go = row.operator("vertpack.go_to_worst", text="", icon="ZOOM_SELECTED", emboss=False)
-            go.measure, go.object = advice.measure, first
+            if advice.measure in CHECKS:
+                go = row.operator("vertpack.go_to_worst", text="", icon="ZOOM_SELECTED", emboss=False)
+                go.measure, go.object = advice.measure, first
             paragraph(box, f"{advice.message[0].upper()}{advice.message[1:]}.")
             if advice.fix:
                 box.operator("vertpack.apply_advice", icon="CHECKMARK").index = index
@@ -140,11 +146,11 @@ class VERTPACK_PT_warnings(Panel):
 
 def _details(layout: Any, report: Any, index: int) -> None:
     figures, column = report.objects[index], layout.column(align=True)
-    over_budget = {excess.budget for excess in report.over_budget if excess.object == figures.name}
+    failing = {problem.check for problem in report.problems if problem.object == figures.name}
     fact(column, "Triangles", f"{figures.triangles:,}")
     if figures.packed_bytes:
         size = f"{BYTES.show(figures.packed_bytes)} ({change(figures.source_bytes, figures.packed_bytes)})"
-        fact(column, "Packed", size, fails="max_object_bytes" in over_budget)
+        fact(column, "Packed", size, fails=SIZE in failing)
         fact(column, "Per Triangle", f"{figure(figures.packed_bytes_per_triangle)} B")
         fact(column, "Vertices", f"{figures.packed_vertices:,}")
         fact(column, *(("Slots", f"{figures.slots:,}") if figures.slots else ("Clusters", f"{figures.clusters:,}")))
@@ -153,17 +159,17 @@ def _details(layout: Any, report: Any, index: int) -> None:
     if figures.mean_position_bits:
         fact(column, "Cluster Fill", f"{figures.cluster_triangle_fill:.0%}")
         fact(column, "Position Bits", " + ".join(f"{bits:.1f}" for bits in figures.mean_position_bits))
-    errors(layout, figures, over_budget, figures.name)
+    errors(layout, figures, failing, figures.name)
 
 
 def _side_by_side(layout: Any, title: str, report: Any, formats: list[Any]) -> None:
     column = layout.box().column(align=True)
     column.label(text=title, translate=False)
     for row in (
-        ("", *map(str.title, report.comparison)),
+        ("", *(FORMATS[name].label for name in report.comparison)),
         ("Size", *(BYTES.show(figures.packed_bytes or None) for figures in formats)),
         *(
-            (measure.label, *(measure.unit.show(getattr(figures, f"max_{measure.key}")) for figures in formats))
+            (measure.label, *(measure.unit.show(figures.of(measure)) for figures in formats))
             for measure in (POSITION, NORMAL, UV)
         ),
     ):

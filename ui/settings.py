@@ -5,8 +5,9 @@ from typing import Any
 import bpy
 from bl_ui.utils import PresetPanel
 
+from ..analysis.budgets import Budgets
 from ..analysis.settings import PER_OBJECT
-from ..encoding.options import Budgets, PackOptions
+from ..encoding.options import PackOptions
 from ..model.options.memory import MemoryOptions
 from ..model.options.refit import AvatarOptions
 from ..operators.settings import BUILT_IN_PRESETS, PRESET_FOLDER
@@ -47,12 +48,9 @@ class VERTPACK_PT_settings(Panel):
 
     def show(self, layout: Any, context: Any) -> None:
         saved = context.scene.vertpack
-        names = (
-            ("precision_m", "attributes")
-            if saved.format == "cluster"
-            else ("grid", "weight_bytes", "reorder", "box", "uv_box")
+        option_rows(
+            layout, saved, *(option.name for option in PackOptions.declared() if saved.format in option.formats)
         )
-        option_rows(layout, saved, *names)
         row = layout.row(align=True)
         row.operator("vertpack.import_settings", text="Load File", icon="IMPORT")
         row.operator("vertpack.export_settings", text="Save File", icon="EXPORT")
@@ -63,7 +61,7 @@ class VERTPACK_PT_budgets(Panel):
     bl_parent_id = "VERTPACK_PT_settings"
 
     def show(self, layout: Any, context: Any) -> None:
-        option_rows(layout, context.scene.vertpack, *(option.name for option in Budgets.declared()))
+        option_rows(layout, context.scene.vertpack, *(option.name for option in Budgets.declared()), "strict")
 
 
 class VERTPACK_PT_overrides(Panel):

@@ -3,11 +3,12 @@
 from decimal import Decimal
 from typing import Any
 
-from ..encoding.options import WhatIf
-from ..model.options.view import LIGHTING_MODES, MAP_MODES, PACKING_MODES, RAY_MODES, REFIT_MODES, ViewOptions
+from ..model.options.view import WhatIf
 from ..preview.controls import chosen, controls, needs_isolation
 from ..preview.live import live
-from .widgets import Panel, fact, paragraph
+from ..views.modes import MODES
+from ..views.options import ViewOptions
+from .widgets import Panel, fact, option_row, paragraph
 
 
 class VERTPACK_PT_preview(Panel):
@@ -21,29 +22,19 @@ class VERTPACK_PT_preview(Panel):
     def show(self, layout: Any, context: Any) -> None:
         view, options, column = controls(), chosen(ViewOptions), layout.column()
         column.prop(view, "mode")
-        if view.mode in REFIT_MODES | RAY_MODES and not live.simulation_of(context.scene):
+        if MODES[view.mode].simulation and not live.simulation_of(context.scene):
             column.operator("vertpack.simulate", icon="PLAY")
         elif view.preview and not live.results_of(context.scene):  # it was turned on in another scene
             column.operator("vertpack.analyze", icon="VIEWZOOM")
         column = column.column()
         column.active = view.preview
-        if view.mode.endswith("-error"):
-            column.row().prop(view, "scale", expand=True)
-        if view.mode == "difference":
-            column.prop(view, "gain")
-        if view.mode in LIGHTING_MODES:
-            column.prop(view, "floor")
-            column.prop(view, "ab")
-        if options.has_split_line:
-            column.prop(view, "split", slider=True)
-        if view.mode == "probe":
-            column.prop(view, "use_probe_position")
-            if view.use_probe_position:
-                column.prop(view, "probe_position", text=" ")
-        if view.mode in PACKING_MODES | MAP_MODES or view.mode == "stale-ghost":
-            column.prop(view, "exaggeration")
-        if view.mode.startswith("cluster") or view.cluster_boxes:
-            column.prop(view, "cluster_boxes")
+        shown = {
+            *MODES[view.mode].controls,
+            *["split"] * options.has_split_line,
+            *["cluster_boxes"] * view.cluster_boxes,
+        }
+        for option in (option for option in ViewOptions.declared() if option.name in shown):
+            option_row(column, view, option)
         if not needs_isolation(options):
             column.prop(view, "isolate")
         layout.operator("vertpack.pick", icon="EYEDROPPER")

@@ -9,14 +9,22 @@ import bpy
 from ..analysis.settings import OPTIONS
 from ..model.messages import Notice
 from ..model.options.option import Option
-from ..model.units import BYTES, MILLISECONDS, PIXELS, TEXELS
+from ..model.units import BYTES, LEVELS, MILLISECONDS, PIXELS, TEXELS, TRIANGLES
 from ..preview.live import live
 
 _CHARACTER_WIDTH, _MARGINS = 6.0, 78  # in interface units, with room for an icon
 _LISTED = 8
-_UNITS_IN_FIELD = {BYTES: "MB", PIXELS: "px", TEXELS: "texels", MILLISECONDS: "ms"}  # Blender shows the others itself
+_UNITS_IN_FIELD = {
+    BYTES: "MB",
+    PIXELS: "px",
+    TEXELS: "texels",
+    LEVELS: "levels",
+    TRIANGLES: "triangles",
+    MILLISECONDS: "ms",
+}  # Blender shows the others itself
 _COMPONENTS = {
     2: ("Width", "Height"),
+    3: ("X", "Y", "Z"),
     4: ("-U", "-V", "+U", "+V"),
     6: ("-X", "-Y", "-Z", "+X", "+Y", "+Z"),
 }

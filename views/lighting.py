@@ -1,23 +1,27 @@
 """What the shadow, probe and ray modes show."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..analysis.memory.account import blas_part
-from ..analysis.report import Analysis
-from ..analysis.settings import Settings
-from ..gpu_draw.lighting import DARKER, LIGHTER
-from ..gpu_draw.picture import Item, Picture, Setting
+from ..gpu_draw.colors import DARKER, LIGHTER
+from ..gpu_draw.picture import Item, Look, Picture, Setting
 from ..model.arrays import Floats, bounds, length
 from ..model.lights import Lights
 from ..model.messages import counted
-from ..model.options.view import RAY_MODES, ViewOptions
 from ..refit.bvh import box_corners, placed_corners
-from ..refit.statistics import Simulation
-from .packing import Placements, packing_picture
+from .mode import Inputs, Mode
+from .packing import shaded
 from .refits import frame_note, simulated_items
+
+if TYPE_CHECKING:
+    from .options import ViewOptions
 
 _TITLES = {
     "shadow": "Shadow map from packed data",
@@ -28,41 +32,43 @@ _TITLES = {
 _LOWEST = 16  # instances whose vertices are searched for the floor
 
 
-def lighting_picture(
-    analysis: Analysis,
-    placements: Placements,
-    options: ViewOptions,
-    lights: Lights,
-    settings: Settings,
-    simulation: Simulation | None,
-    scene_frame: float,
-) -> Picture:
-    """`settings` choose the level of detail that rays see. Without a simulation, they see every pose as it is."""
-    picture = packing_picture(analysis, placements, options, settings.budgets)
-    items, notes = picture.items, [*picture.legend.notes, *_light_notes(options, lights)]
-    if options.mode in RAY_MODES:
-        levels = {measured.packed.part.key: blas_part(measured.packed, settings) for measured in analysis.parts}
-        items = tuple(replace(item, traced=levels[item.part.key]) for item in items)
-        if lower := sum(item.traced_mesh is not item.mesh for item in items):
-            notes.append(f"Rays see a lower level of {counted(lower, 'mesh', 'meshes')}")
-        if simulation and simulation.groups and not options.cluster_boxes:
-            first, last = simulation.motion.scene_frames[[0, -1]]
-            if first <= scene_frame < last + 1:
-                frame = simulation.motion.frame_at(scene_frame)
-                items = simulated_items(items, options.mode, simulation, frame)
-                notes.append(frame_note(simulation, frame))
-            else:
-                notes.append("Nothing lags outside the simulated frames")
-        elif any(item.part.palette is not None for item in items):
-            notes.append("Nothing lags until you press Simulate, under Refits")
-
-    baseline = "every-frame refits" if options.mode in RAY_MODES else "the source"
-    shown = {"baseline": f"Showing the baseline: {baseline}", "split": f"Left of the line: {baseline}"}
+def _picture(technique: Any, inputs: Inputs) -> Picture:
+    """Without a simulation, rays see every pose as it is."""
+    picture, options = shaded(inputs), inputs.options
+    lights = replace(inputs.lights, probe=options.probe_position or inputs.lights.probe)
+    if not picture.items:
+        return picture
+    setting = Setting(technique, lights, np.empty(0), None, options.ab, options.split)
+    notes = [*_light_notes(options, lights)]
+    if setting.is_traced:
+        items, about = _traced(picture.items, inputs)
+        picture, notes = (
+            Picture(items, Look(boxes=options.cluster_boxes), replace(picture.legend, notes=())),
+            notes + about,
+        )
+    shown = {"baseline": f"Showing the baseline: {setting.baseline}", "split": f"Left of the line: {setting.baseline}"}
     notes += [shown[options.ab]] if options.ab in shown else []
-    swatches = ((DARKER, f"Darker than with {baseline}"), (LIGHTER, "Lighter")) if options.ab == "difference" else ()
-    legend = replace(picture.legend, title=_TITLES[options.mode], swatches=swatches, notes=tuple(notes))
-    lights = replace(lights, probe=options.probe_position or lights.probe)
-    return Picture(items, options, legend, setting=_setting(items, options, lights) if items else None)
+    swatches = ((DARKER, f"Darker than with {setting.baseline}"), (LIGHTER, "Lighter")) * (options.ab == "difference")
+    legend = replace(picture.legend, title=_TITLES[technique], swatches=swatches, notes=(*picture.legend.notes, *notes))
+    return replace(picture, legend=legend, setting=_around(picture, setting, options.floor))
+
+
+def _traced(items: tuple[Item, ...], inputs: Inputs) -> tuple[tuple[Item, ...], list[str]]:
+    """With the level of detail and the pose that rays see, and the notes that say so."""
+    analysis, simulation, notes = inputs.analysis, inputs.simulation, []
+    levels = {measured.packed.part.key: blas_part(measured.packed, analysis.settings) for measured in analysis.parts}
+    items = tuple(replace(item, traced=levels[item.part.key]) for item in items)
+    if lower := sum(item.traced_mesh is not item.mesh for item in items):
+        notes.append(f"Rays see a lower level of {counted(lower, 'mesh', 'meshes')}")
+    if simulation and simulation.groups and not inputs.options.cluster_boxes:
+        first, last = simulation.motion.scene_frames[[0, -1]]
+        if not first <= inputs.scene_frame < last + 1:
+            return items, [*notes, "Nothing lags outside the simulated frames"]
+        frame = simulation.motion.frame_at(inputs.scene_frame)
+        return simulated_items(items, simulation, frame), [*notes, frame_note(simulation, frame)]
+    if any(item.part.palette is not None for item in items):
+        notes.append("Nothing lags until you press Simulate, under Refits")
+    return items, notes
 
 
 def _light_notes(options: ViewOptions, lights: Lights) -> Iterator[str]:
@@ -72,19 +78,20 @@ def _light_notes(options: ViewOptions, lights: Lights) -> Iterator[str]:
         yield f"Captured at {place}"
 
 
-def _setting(items: Sequence[Item], options: ViewOptions, lights: Lights) -> Setting:
-    low, high = bounds(np.concatenate([_posed_corners(item, options.exaggeration).reshape(-1, 3) for item in items]))
-    floor = (*(low + high)[:2] / 2, _lowest_m(items), float(length(high - low))) if options.floor else None
-    return Setting(lights, box_corners(np.array([low, high])), floor)
+def _around(picture: Picture, setting: Setting, has_floor: bool) -> Setting:
+    corners = (_posed_corners(item, picture.look.exaggeration).reshape(-1, 3) for item in picture.items)
+    low, high = bounds(np.concatenate(list(corners)))
+    floor = (*(low + high)[:2] / 2, _lowest_m(picture.items), float(length(high - low))) if has_floor else None
+    return replace(setting, corners=box_corners(np.array([low, high])), floor=floor)
 
 
 def _posed_corners(item: Item, exaggeration: float) -> Floats:
     """(instances, 8, 3). A skinned vertex is a blend of where the joints would put it, so it lies in their boxes."""
-    box = np.array(bounds(item.mesh.decoded.positions))
+    box = np.array(bounds(item.mesh.decoded.posed(None, item.part.weights)))
     if exaggeration != 1:
         box += exaggeration * np.abs(item.mesh.displacement).max() * np.array([[-1], [1]])
-    if item.part.palette is not None:
-        box = np.array(bounds(placed_corners(box, item.part.palette).reshape(-1, 3)))
+    if (palette := item.pose[0]) is not None:
+        box = np.array(bounds(placed_corners(box, palette).reshape(-1, 3)))
     return placed_corners(box, item.part.matrices)
 
 
@@ -97,3 +104,32 @@ def _lowest_m(items: Sequence[Item]) -> float:
         candidates += [(bottoms[i], positions, matrices[i, 2]) for i in np.argsort(bottoms)[:_LOWEST]]
     candidates.sort(key=lambda candidate: candidate[0])
     return min(float((positions @ row[:3]).min() + row[3]) for _, positions, row in candidates[:_LOWEST])
+
+
+def _mode(name: str, help: str, *controls: str, **more: Any) -> Mode:
+    picture, controls = partial(_picture, name), ("floor", "ab", *controls)
+    return Mode(
+        name=name,
+        help=help,
+        group="Lighting",
+        picture=picture,
+        controls=controls,
+        covers_source=False,
+        lit=True,
+        **more,
+    )
+
+
+SHADOW = _mode("shadow", "Sunlight through a shadow map that is drawn from the packed data", "exaggeration")
+PROBE = _mode(
+    "probe",
+    "What a probe object or the 3D cursor captures of the packed data, on a mirror ball",
+    "probe_position",
+    "exaggeration",
+)
+RAY_SHADOW = _mode(
+    "ray-shadow", "Ray-traced sunlight, against the poses that the refit schedule has left", simulation="used"
+)
+RAY_REFLECTION = _mode(
+    "ray-reflection", "Ray-traced reflections, against the poses that the refit schedule has left", simulation="used"
+)

@@ -1,18 +1,17 @@
 """One packed vertex: its bytes, and what they decode to beside what they were made from."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..analysis.checks.measures import Measure
-from ..analysis.deviation import PackedMesh
+from ..analysis.checks.check import Check, Errors
+from ..analysis.packed import PackedMesh
 from ..analysis.report import Analysis
-from ..encoding.cluster.format import Clusters
 from ..gpu_draw import offscreen
 from ..gpu_draw.picture import Picture, View
 from ..gpu_draw.renderer import Renderer
-from ..model.arrays import Floats, Ints, bounds, length, transformed
+from ..model.arrays import Floats, Ints, angle_deg, bounds, length, transformed
 from ..model.stage import Part
 from ..model.units import DEGREES, LENGTH, figure
 
@@ -34,7 +33,7 @@ class Picked:
     def where(self) -> str:
         piece = int(self.mesh.pieces[self.vertex])
         local = self.vertex - int(self.mesh.packed.piece_vertices[:piece].sum())
-        return f"{'Cluster' if isinstance(self.mesh.packed, Clusters) else 'Slot'} {piece}, vertex {local}"
+        return f"{'Cluster' if self.mesh.packed.clusters else 'Slot'} {piece}, vertex {local}"
 
     @property
     def attributes(self) -> list[tuple[str, Floats, Floats, str]]:
@@ -42,14 +41,19 @@ class Picked:
         mesh, at, origin = self.mesh, self.vertex, self.mesh.encoded.source_vertices[self.vertex]
         source, decoded = mesh.source, mesh.decoded
         moved = LENGTH.show(float(length(self.stretch @ mesh.displacement[at])))
-        rows = [
-            ("Position", source.positions[origin], decoded.positions[at], moved),
-            ("Normal", source.normals[origin], decoded.normals[at], DEGREES.show(mesh.normal_deg[at])),
-        ]
-        if mesh.tangent_deg is not None and source.tangents is not None and decoded.tangents is not None:
-            rows.append(("Tangent", source.tangents[origin], decoded.tangents[at], DEGREES.show(mesh.tangent_deg[at])))
-        if mesh.uv_displacement is not None:
-            rows.append(("UV", source.uv[origin], decoded.uv[at], figure(float(length(mesh.uv_displacement[at])))))
+        rows = [("Position", source.positions[origin], decoded.positions[at], moved)]
+        for name, before, after in (
+            ("Normal", source.normals, decoded.normals),
+            ("Tangent", source.tangents, decoded.tangents),
+        ):
+            if before is not None and after is not None:
+                rows.append(
+                    (name, before[origin], after[at], DEGREES.show(float(angle_deg(before[origin, :3], after[at, :3]))))
+                )
+        if source.uvs and decoded.uvs:
+            rows.append(
+                ("UV", source.uv[origin], decoded.uv[at], figure(float(length(decoded.uv[at] - source.uv[origin]))))
+            )
         return rows
 
     @property
@@ -78,13 +82,13 @@ def picked_at(renderer: Renderer, picture: Picture, view: View, pixel: tuple[flo
     return _picked(part, hit.item.mesh, hit.instance, int(corners[length(on_screen - pixel).argmin()]))
 
 
-def worst_vertex(analysis: Analysis, measure: Measure, name: str | None) -> tuple[Picked, float | None] | None:
-    """Of the object with this `name` or of all, and the frame at which it is worst, if that matters."""
-    parts = (part for part in analysis.parts if measure in part.errors and name in (None, part.packed.part.object))
-    worst = max(parts, key=lambda part: part.errors[measure].values.max(), default=None)
-    if not worst or not (errors := worst.errors[measure]).values.any():
+def worst_vertex(analysis: Analysis, check: Check, name: str | None) -> tuple[Picked, Errors] | None:
+    """Among the drawn levels of the object with this `name`, or of all."""
+    parts = (part for part in analysis.parts if check in part.errors and name in (None, part.packed.part.object))
+    worst = max(parts, key=lambda part: part.errors[check].figure, default=None)
+    if not worst or not (errors := worst.errors[check]).values.any():
         return None
-    return _picked(worst.packed.part, worst.packed.mesh, errors.instance, int(errors.values.argmax())), errors.frame
+    return _picked(worst.packed.part, worst.packed.mesh, errors.instance, int(errors.values.argmax())), errors
 
 
 def _picked(part: Part, mesh: PackedMesh, instance: int, vertex: int) -> Picked:
@@ -94,8 +98,7 @@ def _picked(part: Part, mesh: PackedMesh, instance: int, vertex: int) -> Picked:
 def _placed(mesh: PackedMesh, part: Part, instance: int, vertices: Ints) -> Floats:
     """(2, N, 3) positions and normal directions."""
     decoded = mesh.decoded
-    ends = [decoded.positions[vertices], decoded.positions[vertices] + decoded.normals[vertices].astype(np.float64)]
-    if decoded.skin and part.palette is not None:
-        ends = [decoded.skin.take(vertices).deform(points, part.palette) for points in ends]
+    stepped = replace(decoded, positions=decoded.positions + decoded.normals.astype(np.float64))
+    ends = [points.posed(part.palette, part.weights, vertices) for points in (decoded, stepped)]
     base, tip = (transformed(part.matrices[min(instance, len(part.matrices) - 1)], points) for points in ends)
     return np.array([base, tip - base])

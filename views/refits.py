@@ -1,20 +1,19 @@
 """What each refit mode shows of one simulated frame."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from ..analysis.report import Analysis
 from ..gpu_draw import colors
-from ..gpu_draw.picture import Item, Legend, Marks, Picture
+from ..gpu_draw.picture import Item, Legend, Look, Marks, Picture
 from ..model.arrays import Floats, bounds, length, transformed
 from ..model.motion import Group
-from ..model.options.view import ViewOptions
 from ..model.units import DISTANCE, NUMBER, PIXELS, figure
 from ..refit.importance import Tier
 from ..refit.statistics import Simulation
-from .packing import Placements
+from .mode import Inputs, Mode
 
 _TIERS = {
     Tier.OWN: (colors.OVER, "The player's own"),
@@ -28,23 +27,12 @@ _TIERS = {
 _MOST_SWATCHES = 6
 
 
-def refit_picture(
-    analysis: Analysis, placements: Placements, options: ViewOptions, simulation: Simulation, scene_frame: float
-) -> Picture:
-    """Depends on the frame alone, not on how it was reached. What is not a group is drawn grey, as it stands."""
-    frame = simulation.motion.frame_at(scene_frame)
-    standing = [
-        Item(part, measured.packed.mesh, plain=True)
-        for measured in analysis.parts
-        if (part := placements.get(measured.packed.part.key))
-    ]
-    items = simulated_items(standing, options.mode, simulation, frame)
-    legend = _legend(options, simulation, frame)
-    lines = tuple(_bands(simulation, frame)) if options.mode == "importance" else ()
-    return Picture(items, options, replace(legend, notes=(*legend.notes, frame_note(simulation, frame))), lines=lines)
+Shown = Callable[[Simulation, int, int], Mapping[str, Any]]  # of a frame and a group: further fields of its item
 
 
-def simulated_items(items: Iterable[Item], mode: str, simulation: Simulation, frame: int) -> tuple[Item, ...]:
+def simulated_items(
+    items: Iterable[Item], simulation: Simulation, frame: int, shown: Shown = lambda *_: {}
+) -> tuple[Item, ...]:
     """With an item for each group, as the simulation has it in this frame."""
     groups: dict[tuple[str, str], list[int]] = {}
     for index, group in enumerate(simulation.motion.groups):
@@ -52,7 +40,7 @@ def simulated_items(items: Iterable[Item], mode: str, simulation: Simulation, fr
     simulated: list[Item] = []
     for item in items:
         indices = groups.get((item.part.object, item.part.rig.object)) if item.part.rig else None
-        simulated.extend(_group_items(item, indices, mode, simulation, frame) if indices else [item])
+        simulated.extend(_group_items(item, indices, shown, simulation, frame) if indices else [item])
     return tuple(simulated)
 
 
@@ -69,45 +57,70 @@ def group_sphere(group: Group, frame: int) -> tuple[Floats, float]:
     return (low + high) / 2, float(length(high - low)) / 2
 
 
-def _group_items(item: Item, indices: list[int], mode: str, simulation: Simulation, frame: int) -> Iterator[Item]:
+def _group_items(item: Item, indices: list[int], shown: Shown, simulation: Simulation, frame: int) -> Iterator[Item]:
     schedule = simulation.schedule
     for index in indices:
         group, staleness = simulation.motion.groups[index], int(schedule.staleness[frame, index])
-        tints = {
-            "staleness": colors.ramp(staleness / _oldest(simulation)),
-            "importance": _TIERS[Tier(schedule.tiers[frame, index])][0],
-        }
         if group.visible[frame]:
             yield replace(
                 item,
                 part=replace(item.part, matrices=group.matrices[frame, None], palette=group.palette(frame)),
-                plain=item.plain and mode != "stale-error",
-                tint=tints.get(mode),
                 snapshot=group.palette(frame - staleness),
                 pixels_per_metre=float(schedule.pixels_per_metre[frame, index]),
+                **shown(simulation, frame, index),
             )
 
 
-def _legend(options: ViewOptions, simulation: Simulation, frame: int) -> Legend:
-    totals, oldest = simulation.totals, _oldest(simulation)
-    if options.mode == "staleness":
-        if oldest >= _MOST_SWATCHES:
-            return Legend("Frames behind", oldest, NUMBER)
-        labels = ["Refitted in this frame", *(f"{age} behind" for age in range(1, oldest + 1))]
-        return Legend("Staleness", swatches=tuple((colors.ramp(age / oldest), text) for age, text in enumerate(labels)))
-    if options.mode == "stale-ghost":
-        notes = (f"Lag drawn {figure(options.exaggeration)} times larger",) if options.exaggeration != 1 else ()
-        swatches = ((colors.GREY, "Current pose"), (colors.PURPLE, "The snapshot that rays see"))
-        return Legend("Stale ghost", swatches=swatches, notes=notes)
-    if options.mode == "stale-error":
-        if options.scale == "budget" and simulation.options.max_error_px:
-            return Legend(
-                "Stale error, up to the pixel limit", simulation.options.max_error_px, PIXELS, shows_over=True
+def _mode(
+    name: str, help: str, finish: Callable[[Picture, Inputs, Simulation, int], Picture], shown: Shown, **more: Any
+) -> Mode:
+    """`finish` gives a picture its legend. What is not a group is drawn grey, as it stands."""
+
+    def picture(inputs: Inputs) -> Picture:
+        simulation = inputs.simulation
+        if not (simulation and simulation.groups):
+            return Picture(
+                inputs.items(),
+                Look(),
+                Legend("The scene has no skinned mesh" if simulation else "Press Simulate to see this mode"),
             )
-        return Legend("Stale error", totals.max_error_px or totals.max_bound_px or 0.0, PIXELS)
+        frame = simulation.motion.frame_at(inputs.scene_frame)
+        items = simulated_items(inputs.items(lambda _: {"plain": True}), simulation, frame, shown)
+        made = finish(Picture(items, Look(boxes=inputs.options.cluster_boxes), Legend("")), inputs, simulation, frame)
+        return replace(made, legend=replace(made.legend, notes=(*made.legend.notes, frame_note(simulation, frame))))
+
+    return Mode(name=name, help=help, group="Refits", picture=picture, simulation="needed", **more)
+
+
+def _staleness(picture: Picture, _inputs: Inputs, simulation: Simulation, _frame: int) -> Picture:
+    if (oldest := _oldest(simulation)) >= _MOST_SWATCHES:
+        return replace(picture, legend=Legend("Frames behind", oldest, NUMBER))
+    labels = ["Refitted in this frame", *(f"{age} behind" for age in range(1, oldest + 1))]
+    swatches = tuple((colors.ramp(age / oldest), text) for age, text in enumerate(labels))
+    return replace(picture, legend=Legend("Staleness", swatches=swatches))
+
+
+def _ghosts(picture: Picture, inputs: Inputs, _simulation: Simulation, _frame: int) -> Picture:
+    times = inputs.options.exaggeration
+    notes = (f"Lag drawn {figure(times)} times larger",) if times != 1 else ()
+    swatches = ((colors.GREY, "Current pose"), (colors.PURPLE, "The snapshot that rays see"))
+    return replace(
+        picture, look=replace(picture.look, ghosts=times), legend=Legend("Stale ghost", swatches=swatches, notes=notes)
+    )
+
+
+def _stale_error(picture: Picture, inputs: Inputs, simulation: Simulation, _frame: int) -> Picture:
+    legend = Legend("Stale error", simulation.totals.max_error_px or simulation.totals.max_bound_px or 0.0, PIXELS)
+    if inputs.options.scale == "budget" and simulation.options.max_error_px:
+        legend = Legend("Stale error, up to the pixel limit", simulation.options.max_error_px, PIXELS, shows_over=True)
+    return replace(picture, look=replace(picture.look, shading="stale-error"), legend=legend)
+
+
+def _importance(picture: Picture, _inputs: Inputs, simulation: Simulation, frame: int) -> Picture:
     present = np.unique(simulation.schedule.tiers[frame]).tolist()
     bands = f"Bands at {DISTANCE.show(simulation.options.near_m)} and {DISTANCE.show(simulation.options.far_m)}"
-    return Legend("Importance", swatches=tuple(_TIERS[Tier(tier)] for tier in present), notes=(bands,))
+    legend = Legend("Importance", swatches=tuple(_TIERS[Tier(tier)] for tier in present), notes=(bands,))
+    return replace(picture, legend=legend, lines=tuple(_bands(simulation, frame)))
 
 
 def _oldest(simulation: Simulation) -> int:
@@ -123,3 +136,31 @@ def _bands(simulation: Simulation, frame: int) -> Iterator[Marks]:
     circle = np.column_stack([np.cos(angles), np.sin(angles), np.zeros_like(angles)])
     for radius, tier in ((simulation.options.near_m, Tier.NEAR), (simulation.options.far_m, Tier.MID)):
         yield Marks(centre + radius * circle, _TIERS[tier][0])
+
+
+STALENESS = _mode(
+    "staleness",
+    "Avatars tinted by how many frames their ray-tracing structure is behind",
+    _staleness,
+    lambda simulation, frame, group: {
+        "tint": colors.ramp(simulation.schedule.staleness[frame, group] / _oldest(simulation))
+    },
+    controls=(),
+)
+STALE_GHOST = _mode(
+    "stale-ghost", "The pose that rays see, drawn over the current one", _ghosts, lambda *_: {}, covers_source=False
+)
+STALE_ERROR = _mode(
+    "stale-error",
+    "How far each vertex is from where rays see it, in pixels from the scene camera",
+    _stale_error,
+    lambda *_: {"plain": False},
+    controls=("scale",),
+)
+IMPORTANCE = _mode(
+    "importance",
+    "Avatars tinted by their tier, with the distance bands on the ground",
+    _importance,
+    lambda simulation, frame, group: {"tint": _TIERS[Tier(simulation.schedule.tiers[frame, group])][0]},
+    controls=(),
+)

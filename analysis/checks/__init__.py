@@ -1,1 +1,14 @@
-"""What packing can damage."""
+"""What packing can damage. Budgets, figures, tables, heat maps and the verdict are all made from this table."""
+
+from .check import Check
+from .color import COLOR
+from .cracks import CRACK
+from .directions import NORMAL, TANGENT
+from .morph import MORPH
+from .posed import POSED
+from .position import POSITION, SCREEN
+from .uv import UV
+
+CHECKS: dict[str, Check] = {
+    check.key: check for check in (POSITION, SCREEN, POSED, NORMAL, TANGENT, UV, CRACK, COLOR, MORPH)
+}

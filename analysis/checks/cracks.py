@@ -1,41 +1,34 @@
 """Gaps between decoded vertices that coincide in the source, across slots, instances and objects."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from ...model.arrays import FLOAT32_EPSILON, Bools, Floats, Ints, length, normalized
 from ...model.messages import Notice
-from ..plan import PackedPart
-from .measures import Errors
+from ...model.stage import Stage
+from ...model.units import LENGTH
+from ..packed import PackedPart
+from .check import Check, Errors
 
 MAX_VERTICES = 20_000_000  # as drawn; about 2 GB while they are compared
 _POINT = 16  # an instance no larger than this many roundings of its place has been scaled away
 _SWEEP = normalized(np.array([1, 2**0.5, np.pi]))  # along no modelled plane or edge
 
 
-@dataclass(frozen=True, eq=False)
-class Cracks:
-    errors: list[Errors]  # by part: the widest gap at each vertex, in any instance
-    positions_m: Floats  # (N, 3) where they are in the world
-    widths_m: Floats  # (N,)
-    notices: tuple[Notice, ...] = ()
-
-
-def find_cracks(parts: Sequence[PackedPart]) -> Cracks:
+def _find(parts: Sequence[PackedPart], _stage: Stage) -> list[Errors]:
+    """For each part, the widest gap at each vertex, in any instance."""
     if sum(len(p.part.matrices) * (1 + p.mesh.packed.piece_grids.any()) for p in parts) < 2:  # one grid cannot crack
-        closed = [Errors(np.zeros(len(p.mesh.positions)), among=np.zeros(len(p.mesh.positions), bool)) for p in parts]
-        return Cracks(closed, np.empty((0, 3)), np.empty(0))
+        return [Errors(np.zeros(len(p.mesh.positions)), among=np.zeros(len(p.mesh.positions), bool)) for p in parts]
 
     matrices = [p.part.matrices for p in parts]
-    notices: tuple[Notice, ...] = ()
+    partly = None
     if sum(len(p.part.matrices) * len(p.mesh.places[0]) for p in parts) > MAX_VERTICES:
         matrices = [of_part[:1] for of_part in matrices]
         message = (
             f"over {MAX_VERTICES:,} vertices are drawn, so cracks are measured on each object's first instance only"
         )
-        notices = (Notice("cracks-partly-measured", None, message),)
+        partly = Notice("cracks-partly-measured", None, message)
 
     placed = [_placed(packed, own) for packed, own in zip(parts, matrices, strict=True)]
     source, decoded, rounding, tolerance, grids = (np.concatenate(arrays) for arrays in zip(*placed, strict=True))
@@ -53,12 +46,15 @@ def find_cracks(parts: Sequence[PackedPart]) -> Cracks:
         for side in (a[coincide], b[coincide]):
             widths[side] = np.maximum(widths[side], gaps[coincide])
 
-    errors = []
-    for packed, own, of_part in zip(parts, matrices, np.split(widths, np.cumsum(counts)[:-1]), strict=True):
-        by_instance = of_part.reshape(len(own), -1)
-        widest = by_instance.max(axis=0)[packed.mesh.places[1]]
-        errors.append(Errors(np.maximum(widest, 0), int(by_instance.max(axis=1).argmax()), among=widest >= 0))
-    return Cracks(errors, source[widths > 0], widths[widths > 0], notices)
+    errors, borders = [], np.cumsum(counts)[:-1]
+    for packed, own, of_part, places in zip(
+        parts, matrices, np.split(widths, borders), np.split(source, borders), strict=True
+    ):
+        by_instance, cracked = of_part.reshape(len(own), -1), np.flatnonzero(of_part > 0)
+        widest, instance = by_instance.max(axis=0)[packed.mesh.places[1]], int(by_instance.max(axis=1).argmax())
+        marks = places[cracked[np.argsort(-of_part[cracked])]]
+        errors.append(Errors(np.maximum(widest, 0), instance, among=widest >= 0, marks_m=marks, partly=partly))
+    return errors
 
 
 def _placed(packed: PackedPart, matrices: Floats) -> tuple[Floats, Floats, Floats, Floats, Ints]:
@@ -89,3 +85,18 @@ def _neighbours(points: Floats, radii: Floats, grids: Ints, among: Bools) -> Ite
         pairs = active[grids[active] != grids[active + ahead]]
         yield order[pairs], order[pairs + ahead]
         ahead += 1
+
+
+CRACK = Check(
+    key="crack_m",
+    label="Crack",
+    unit=LENGTH,
+    mode="cracks",
+    help="Gaps that have opened, and triangles that have collapsed or flipped",
+    symptom="cracks open up to {} wide",
+    budget_help="The widest crack allowed",
+    suggested=0.0,
+    noticeable=lambda seen_m: seen_m,
+    measure=_find,
+    domain="pair",
+)

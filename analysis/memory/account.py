@@ -9,24 +9,13 @@ import numpy as np
 
 from ...encoding.packed import Sizes
 from ...model.arrays import Bools, Ints
-from ...model.mesh import Mesh
 from ...model.stage import CameraPath
-from ..plan import PackedPart
+from ..packed import PackedPart
 from ..settings import Settings
 from .streaming import levels_needed
 
-# The baseline: float32 position 3, UV 2, normal 3 and tangent 4; 32-bit indices; four 16-bit joints and weights.
-SOURCE_VERTEX_BYTES = 48
-SOURCE_INDEX_BYTES = 4
-SOURCE_WEIGHT_BYTES = 16
-PRESKIN_VERTEX_BYTES = 48  # what the pre-skin pass writes, from either format: the baseline's vertex
+PRESKIN_VERTEX_BYTES = 48  # what the pre-skin pass writes, from any format: position, UV, normal and tangent
 SNAPSHOT_VERTEX_BYTES = 12  # a BLAS reads float32 positions alone
-
-
-def source_sizes(mesh: Mesh) -> Sizes:
-    vertices = len(mesh.positions)
-    weights = SOURCE_WEIGHT_BYTES * vertices if mesh.skin else 0
-    return Sizes(SOURCE_VERTEX_BYTES * vertices, SOURCE_INDEX_BYTES * mesh.triangles.size, weights)
 
 
 @dataclass(frozen=True)
@@ -105,7 +94,7 @@ def mean_video(frames: Sequence[Footprint]) -> int:
 
 def blas_part(packed: PackedPart, settings: Settings) -> PackedPart:
     """The level of `packed` that rays are traced against."""
-    return packed.levels[min(settings.for_object(packed.part.object).memory.blas_level, len(packed.lower))]
+    return packed.levels[min(settings.for_object(*packed.part.names).memory.blas_level, len(packed.lower))]
 
 
 def footprints(parts: Sequence[PackedPart], settings: Settings, path: CameraPath | None) -> list[Footprint]:
@@ -117,7 +106,7 @@ def footprints(parts: Sequence[PackedPart], settings: Settings, path: CameraPath
             _Level(p.storage, p.mesh.packed.sizes, len(p.mesh.encoded.source_vertices), *_triangles_and_skin(p))
             for p in packed.levels
         ]
-        options = settings.for_object(packed.part.object).memory
+        options = settings.for_object(*packed.part.names).memory
         drawn = levels_needed(packed.part, path, options.full_detail_share) if path and packed.lower else None
         ledger.add(levels, len(packed.part.matrices), drawn, options.blas_level)
     return ledger.footprints(settings.memory.blas_bytes_per_triangle)
@@ -127,7 +116,7 @@ def _baseline(parts: Sequence[PackedPart], settings: Settings) -> Footprint:
     ledger = _Ledger(1, lags=False)
     for packed in parts:
         levels = [
-            _Level(p.part.mesh, source_sizes(p.part.mesh), len(p.part.mesh.positions), *_triangles_and_skin(p))
+            _Level(p.part.mesh, p.mesh.source_sizes, len(p.part.mesh.positions), *_triangles_and_skin(p))
             for p in packed.levels
         ]
         ledger.add(levels, len(packed.part.matrices), None, 0)

@@ -7,9 +7,10 @@ import numpy as np
 
 from ...model.arrays import Floats, Ints
 from ...model.mesh import Mesh
-from ...model.messages import InputError, Notice, counted, listed
-from ..packed import influences_left_out
+from ...model.messages import InputError, Notice, counted
+from ..packed import Layer
 
+CHANNELS = ("uv0", "uv1", "uv2", "color0", "color1", "color2")
 MAX_CHANNELS = 3  # of each kind
 INFLUENCES = 4  # in one skinning attribute
 
@@ -21,22 +22,18 @@ class Channels:
     uvs: list[Ints]  # (V, 2) each
     colors: list[Ints]  # (V, 1) each
     skins: list[Ints]  # (V, 8) each
+    layers: dict[str, Layer]  # by channel
     notices: list[Notice]
 
 
 def fill(mesh: Mesh, mapping: Mapping[str, str]) -> Channels:
-    """`mapping` names, by channel, the attribute that travels in it where the mesh has one of that name."""
-    mapping = {channel: name for channel, name in mapping.items() if name in mesh.attributes}
+    """`mapping` names, by channel, the attribute that travels in it."""
     uvs = [values for _, values in _layers(mesh, "uv", mesh.uvs, 2, mapping)]
     colors = _layers(mesh, "color", mesh.colors, 4, mapping)
-    notices = list(influences_left_out(mesh, MAX_CHANNELS * INFLUENCES))
-    for code, what, names in (
-        ("uv-maps-left-out", "three UV maps", list(mesh.uvs)[MAX_CHANNELS:]),
-        ("colors-left-out", "three colours", list(mesh.colors)[MAX_CHANNELS:]),
-        ("attributes-left-out", "only attributes that are given a channel", list(mesh.attributes)),
-    ):
-        if lost := [name for name in names if name not in mapping.values()]:
-            notices.append(Notice(code, mesh.name, f"the cluster format holds {what}; left out: {listed(lost)}"))
+    layers = {f"uv{index}": Layer("uvs", name, 2) for index, name in enumerate(list(mesh.uvs)[:MAX_CHANNELS])}
+    layers |= {f"color{index}": Layer("colors", name, 4) for index, name in enumerate(list(mesh.colors)[:MAX_CHANNELS])}
+    layers |= {channel: Layer("attributes", name, mesh.attributes[name].shape[1]) for channel, name in mapping.items()}
+    notices = []
     rgba = []
     for name, values in colors:
         codes = np.rint(values.astype(np.float64) * 255)
@@ -45,7 +42,7 @@ def fill(mesh: Mesh, mapping: Mapping[str, str]) -> Channels:
             message = f'"{name}" is outside 0 to 1 at {where}, and was clamped to fit a colour channel'
             notices.append(Notice("colors-clamped", mesh.name, message))
         rgba.append(np.fmin(np.fmax(codes, 0), 255).astype(np.uint8, order="C").view("<u4"))
-    return Channels([values.view("<u4") for values in uvs], rgba, _skins(mesh), notices)
+    return Channels([values.view("<u4") for values in uvs], rgba, _skins(mesh), layers, notices)
 
 
 def _layers(

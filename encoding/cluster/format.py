@@ -1,7 +1,7 @@
 """Clusters of up to 64 vertices and 64 triangles, with variable-width positions."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,10 +10,11 @@ import numpy as np
 from ...model.arrays import Floats, Ints, Records, normalized
 from ...model.mesh import Mesh
 from ...model.messages import InputError, Notice
+from ...model.options.view import WhatIf
 from ...model.skin import Skin
 from .. import bitstream, runs
-from ..options import ALL_BITS, PackOptions, WhatIf
-from ..packed import Encoded, Sizes
+from ..format import Format, Holds, Remedy, Request
+from ..packed import ClusterFigures, Encoded, Sizes
 from ..topology import clustering
 from ..topology.clustering import Clustering
 from ..topology.weld import distinct
@@ -27,6 +28,13 @@ _MAX_OFFSET = 2**16 - 1
 _SNORM = 32767
 _INDEX_SHIFTS = np.array([0, 6, 12], np.int32)
 _NOTABLE_GROWTH = 1.25  # in clusters, from splitting those that are too wide
+
+
+@dataclass(frozen=True)
+class Spec:
+    precision: float  # in the mesh's own units
+    channels: tuple[tuple[str, str], ...]  # a channel, and the attribute that travels in it
+    bits: WhatIf
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +77,13 @@ class Clusters:
     @property
     def piece_grids(self) -> Ints:
         return np.zeros(len(self.headers), np.int32)
+
+    @property
+    def clusters(self) -> ClusterFigures:
+        fields = self.fields
+        return ClusterFigures(
+            fields.bits, fields.triangle_counts / clustering.LIMIT, fields.vertex_counts / clustering.LIMIT
+        )
 
     def vertex_bytes(self, vertex: int) -> dict[str, bytes]:
         """The position's bits are shifted down to begin a byte."""
@@ -118,19 +133,32 @@ class Clusters:
         )
 
 
-def encode(mesh: Mesh, options: PackOptions, bits: WhatIf = ALL_BITS) -> Encoded[Clusters]:
-    """`options.precision_m` is taken to be in the mesh's own units."""
-    carried = channels.fill(mesh, options.channels)
+def plan(requests: Sequence[Request], bits: WhatIf) -> tuple[list[Spec], list[Notice]]:
+    """The precision holds in the world, for the largest instance of each mesh."""
+    scales: dict[Mesh, float] = {}
+    for part, _ in requests:
+        scales[part.mesh] = max(scales.get(part.mesh, 0), float(part.stretch.max()))
+    specs = []
+    for part, options in requests:
+        # Rounded, so that the float noise of turning an object does not make it a new spec.
+        precision = options.precision_m / (float(f"{scales[part.mesh]:.5g}") or 1)
+        carried = tuple(pair for pair in sorted(options.channels.items()) if pair[1] in part.mesh.attributes)
+        specs.append(Spec(min(max(precision, 1e-9), 1e3), carried, bits))
+    return specs, []
+
+
+def encode(mesh: Mesh, spec: Spec) -> Encoded[Clusters]:
+    carried = channels.fill(mesh, dict(spec.channels))
     layers = [*carried.uvs, *carried.colors, *carried.skins]
     kept, merged = distinct([mesh.positions, mesh.normals, *layers])
     positions, triangles = mesh.positions.take(kept, axis=0), merged.take(mesh.triangles)
 
     whole = clustering.split(positions, triangles, mesh.materials)
-    exponent, coarsened = _exponent(mesh, options.precision_m)
+    exponent, coarsened = _exponent(mesh, spec.precision)
     codes = _rounded(positions, exponent)
     clusters = clustering.narrowed(whole, codes, triangles, _MAX_OFFSET)
     low, high = clusters.boxes(codes)
-    while (high - low).max() >> bits.position_bits:
+    while (high - low).max() >> spec.bits.position_bits:
         exponent += 1
         codes = _rounded(positions, exponent)
         low, high = clusters.boxes(codes)
@@ -154,13 +182,15 @@ def encode(mesh: Mesh, options: PackOptions, bits: WhatIf = ALL_BITS) -> Encoded
     a, b, c = (clusters.indices << _INDEX_SHIFTS).T
     bit_fields.append((runs.spread(32 * triangles_at, clusters.triangle_counts, TRIANGLE_BITS), a | b | c))
     data = bitstream.pack(2 * int(fields.blocks.sum()), bit_fields)
-    normals = _snorm(mesh.normals.take(source, axis=0), bits.normal_bits)
+    normals = _snorm(mesh.normals.take(source, axis=0), spec.bits.normal_bits)
     data.view("<i2")[runs.spread(2 * normals_at, 3 * counts)] = normals.ravel()
     for first, layer in zip(channels_at, layers, strict=True):
         data[runs.spread(first, layer.shape[1] * counts)] = layer.take(source, axis=0).ravel()
 
     notices = (*carried.notices, *coarsened, *_split_notices(mesh, whole, clusters))
-    return Encoded(Clusters(headers, _ranges(mesh, clusters), data), source, clusters.triangles, notices)
+    return Encoded(
+        Clusters(headers, _ranges(mesh, clusters), data), source, clusters.triangles, carried.layers, notices
+    )
 
 
 def _channel_names(fields: Fields) -> list[str]:
@@ -223,3 +253,32 @@ def _split_notices(mesh: Mesh, whole: Clustering, narrow: Clustering) -> Iterato
     if after > _NOTABLE_GROWTH * before + 1:
         message = f"{after:,} clusters instead of {before:,}, to fit 16-bit offsets: a coarser precision needs fewer"
         yield Notice("clusters-split", mesh.name, message)
+
+
+_LENGTHS = ("position_error_m", "screen_error_px", "posed_error_m", "crack_m", "fighting_triangles")
+CLUSTER = Format(
+    name="cluster",
+    label="Cluster",
+    help="Clusters of up to 64 triangles with variable-width positions",
+    holds=Holds(
+        uv_maps="three UV maps",
+        colors="three colours",
+        attributes="only attributes that are given a channel",
+        influences=channels.MAX_CHANNELS * channels.INFLUENCES,
+    ),
+    plan=plan,
+    encode=encode,
+    remedies=(
+        Remedy(
+            "The cluster format",
+            (*_LENGTHS, "uv_error_texels", "wrong_texel_triangles", "left_out"),
+            lambda options, limit_m: {"precision_m": min(options.precision_m, limit_m or options.precision_m)},
+        ),
+        Remedy("A finer precision", _LENGTHS, lambda options, _: {"precision_m": max(options.precision_m / 8, 1e-9)}),
+        Remedy(
+            "The coarsest safe precision", ("packed_bytes",), lambda _, limit_m: {"precision_m": max(limit_m, 1e-9)}
+        ),
+    ),
+    clustered=True,
+    rival="vertex20",
+)

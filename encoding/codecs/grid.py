@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...model.arrays import Floats, Ints, bounds
+from ...model.arrays import Floats, bounds
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,17 +26,16 @@ class Grid:
         return cls((np.rint(low / step) * step).astype(np.float32), np.full(len(low), step, np.float32), anchored=True)
 
     def encode(self, values: Floats) -> Floats:
-        """The nearest codes, as float64 and unclamped. An axis without extent gets code 0."""
-        offset, scale = np.array([self.offset, np.where(self.scale > 0, self.scale, np.inf)], np.float64)[..., None]
+        """How many steps along the grid each value lies, as float64. An axis without extent gets code 0."""
+        offset, scale = np.array([self.offset, np.where(self.scale != 0, self.scale, np.inf)], np.float64)[..., None]
         columns = values.T.astype(np.float64, order="C")  # numpy is slow on rows of three
         if self.anchored:
             # Ties go to the even step counted from the origin, so that two meshes round a common vertex alike.
             return (np.rint(columns / scale) - offset / scale).T
-        return np.rint((columns - offset) / scale).T
+        return ((columns - offset) / scale).T
 
-
-def decode(codes: Ints, offset: Floats, scale: Floats) -> Floats:
-    return offset + scale * codes.astype(np.float32)
+    def decode(self, steps: Floats) -> Floats:
+        return self.offset + self.scale * steps
 
 
 def shared_step(all_positions: Iterable[Floats], bits: int) -> float:

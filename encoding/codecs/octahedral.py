@@ -11,16 +11,12 @@ _SNORM = 32767
 _BLOCK = 2048  # vectors at a time: the temporaries then stay in the cache
 
 
-def encode(vectors: Floats, bits: int | tuple[int, ...] = 16) -> Ints:
-    """(N, 3) -> (N, 2) int16: the best of the four neighbouring codes. Fewer `bits` leave the low ones zero.
-
-    Or (N, K, 3) -> (N, K, 2), with `bits` for each of the K: on a small mesh, the time goes by the call.
-    """
-    codes = np.empty((*vectors.shape[:-1], 2), np.int16)
-    stride = 2.0 ** (16 - np.array(bits))[..., None]
+def encode(vectors: Floats, bits: int = 16) -> Ints:
+    """(N, 3) -> (N, 2) int16: the best of the four neighbouring codes. Fewer `bits` leave the low ones zero."""
+    codes = np.empty((len(vectors), 2), np.int16)
     for start in range(0, len(vectors), _BLOCK):
         block = slice(start, start + _BLOCK)
-        codes[block, ..., 0].T[:], codes[block, ..., 1].T[:] = _best_codes(vectors[block], stride)
+        codes[block, 0], codes[block, 1] = _best_codes(vectors[block], 2.0 ** (16 - bits))
     return codes
 
 
@@ -37,8 +33,8 @@ def decode(codes: Ints) -> Floats:
     return vectors
 
 
-def _best_codes(vectors: Floats, stride: Floats) -> Floats:
-    """(2, ..., N). The map is symmetric, so the search runs in the first quadrant and the signs are put back."""
+def _best_codes(vectors: Floats, stride: float) -> Floats:
+    """(2, N). The map is symmetric, so the search runs in the first quadrant and the signs are put back."""
     signed = vectors.T.astype(np.float64, order="C")  # the candidates' cosines differ only in the tenth digit
     sizes = np.abs(signed)
     x, y, z = sizes[0], sizes[1], signed[2]

@@ -1,7 +1,7 @@
 """Cutting a mesh into slots: one material's triangles, with few enough vertices for 16-bit indices."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -47,6 +47,11 @@ def split(positions: Floats, triangles: Ints, materials: Ints, fits: Callable[[I
 
     present = np.flatnonzero(np.bincount(materials)).tolist()
     return [slot for material in present for slot in cut(material, np.flatnonzero(materials == material))]
+
+
+def origins(pieces: Sequence[Slot]) -> tuple[Ints, Ints]:
+    """The mesh's vertices and its triangles, in the order in which these slots store them."""
+    return np.concatenate([slot.vertices for slot in pieces]), np.concatenate([slot.triangles for slot in pieces])
 
 
 def _centres(positions: Floats, triangles: Ints) -> Floats:

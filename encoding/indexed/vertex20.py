@@ -1,24 +1,44 @@
-"""The 20-byte vertex with 16-bit indices."""
+"""The 20-byte vertex with 16-bit indices. Its bytes never change."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import accumulate
 
 import numpy as np
 
 from ...model.arrays import FLOAT32_EPSILON, Floats, Ints, Records, bounds
 from ...model.mesh import Mesh
-from ...model.messages import InputError, Notice, listed
-from ..codecs import grid, octahedral, weights
+from ...model.messages import InputError, Notice
+from ...model.options.view import WhatIf
+from ..codecs import weights
+from ..codecs.codec import OCTAHEDRAL16, SIGN_FLAG, UINT8, UINT16, UNORM8, UNORM16
 from ..codecs.grid import Grid
-from ..options import ALL_BITS, PackOptions, WhatIf
-from ..packed import Encoded, Sizes, influences_left_out
+from ..format import Format, Holds, Remedy, Request
+from ..packed import Encoded, Layer
 from ..topology.weld import distinct
-from . import slots, vertex_cache
+from . import shared_grid, slots, vertex_cache
+from .buffers import Indexed, Submesh, encode_streams
+from .layout import SKIN, Field, Layout
 
-VERTEX = np.dtype(
-    [("position", "<u2", 3), ("flags", "<u2"), ("uv", "<u2", 2), ("normal", "<i2", 2), ("tangent", "<i2", 2)]
+RIGID = Layout(
+    (
+        Field("position", UINT16, 3),
+        Field("flags", SIGN_FLAG, 1),
+        Field("uv0", UINT16, 2),
+        Field("normal", OCTAHEDRAL16, 3),
+        Field("tangent", OCTAHEDRAL16, 3),
+    ),
+    alignment=2,
 )
+# By the bytes of the second stream.
+SKINNED = {
+    size: replace(RIGID, fields=(*RIGID.fields, Field("joints", joints, 4, 1), Field("weights", shares, 4, 1)))
+    for size, joints, shares in ((16, UINT16, UNORM16), (8, UINT8, UNORM8))
+}
+# The streams as a file names their fields.
+VERTEX = np.dtype([(field.semantic.removesuffix("0"), field.dtype) for field in RIGID.fields])
+WEIGHTS = {size: layout.dtypes[1] for size, layout in SKINNED.items()}
 SLOT = np.dtype(
     [
         ("material", "<u4"),
@@ -34,115 +54,125 @@ SLOT = np.dtype(
         ("uv_scale", "<f4", 2),
     ]
 )
-MIRRORED = 1  # the flag for a bitangent sign of -1
+_MAX_TABLE_JOINTS = 256
+_GRIDS = {"position": "position", "uv0": "uv"}  # semantic -> its name in a slot
+
+
+@dataclass(frozen=True)
+class Spec:
+    grid: str  # "mesh", "slot", "shared" or "box"
+    shared_step: float | None
+    box: tuple[float, ...] | None
+    uv_box: tuple[float, ...] | None
+    weight_bytes: int | None
+    reorder: bool
+    bits: WhatIf
 
 
 @dataclass(frozen=True, eq=False)
-class Vertex20:
+class Vertex20(Indexed):
     slots: Records  # SLOT
     vertices: Records  # VERTEX
     indices: Ints  # (3 * T,) uint16, local to their slot
-    weights: Records | None  # one of weights.LAYOUTS
+    weights: Records | None  # one of WEIGHTS
     joint_table: Ints  # uint16, the slots' tables end to end; empty without 8-byte weights
 
-    @property
-    def sizes(self) -> Sizes:
-        weight_bytes = 0 if self.weights is None else self.weights.nbytes
-        return Sizes(
-            self.vertices.nbytes, self.indices.nbytes, weight_bytes, self.slots.nbytes + self.joint_table.nbytes
-        )
+    @cached_property
+    def submeshes(self) -> list[Submesh]:
+        return [self._submesh(slot) for slot in self.slots]
 
     @property
+    def table_bytes(self) -> int:
+        return self.slots.nbytes + self.joint_table.nbytes
+
+    @cached_property
     def attribute_bytes(self) -> dict[str, int]:
-        sizes = self.sizes
-        fields = {name: self.vertices[name].nbytes for name in VERTEX.names or ()}
+        fields, sizes = {name: self.vertices[name].nbytes for name in VERTEX.names or ()}, self.sizes
         return {**fields, "skin": sizes.weights, "triangles": sizes.indices, "headers": sizes.tables}
 
-    @property
-    def piece_vertices(self) -> Ints:
-        return self.slots["vertex_count"].astype(np.int64)
+    def _submesh(self, slot: Records) -> Submesh:
+        def part(array: Records, offset: str, count: str) -> Records:
+            return array[slot[offset] :][: slot[count]]
 
-    @property
-    def piece_grids(self) -> Ints:
-        return distinct([self.slots["position_offset"], self.slots["position_scale"]])[1]
-
-    def vertex_bytes(self, vertex: int) -> dict[str, bytes]:
-        stored = {name: self.vertices[name][vertex].tobytes() for name in VERTEX.names or ()}
-        return stored if self.weights is None else {**stored, "weights": self.weights[vertex].tobytes()}
-
-    def decode(self) -> Mesh:
-        def per_vertex(name: str) -> Floats:
-            return np.repeat(self.slots[name], self.piece_vertices, axis=0)
-
-        vertices = self.vertices
-        triangle_counts = self.slots["index_count"] // 3
-        first_vertices = np.repeat(self.slots["vertex_offset"].astype(np.int32), triangle_counts)
-        signs = np.where(vertices["flags"] & MIRRORED, np.float32(-1), np.float32(1))
-        table_offsets = np.repeat(self.slots["joint_offset"], self.piece_vertices)
-        return Mesh(
-            name="",
-            positions=grid.decode(vertices["position"], per_vertex("position_offset"), per_vertex("position_scale")),
-            normals=octahedral.decode(vertices["normal"]),
-            tangents=np.column_stack([octahedral.decode(vertices["tangent"]), signs]),
-            triangles=self.indices.reshape(-1, 3) + first_vertices[:, None],
-            materials=np.repeat(self.slots["material"].astype(np.int32), triangle_counts),
-            uvs={"uv0": grid.decode(vertices["uv"], per_vertex("uv_offset"), per_vertex("uv_scale"))},
-            skin=None if self.weights is None else weights.decode(self.weights, self.joint_table, table_offsets),
+        streams = [self.vertices.view(RIGID.dtypes[0]), *([] if self.weights is None else [self.weights])]
+        return Submesh(
+            material=int(slot["material"]),
+            layout=RIGID if self.weights is None else SKINNED[self.weights.itemsize],
+            streams=tuple(part(stream, "vertex_offset", "vertex_count") for stream in streams),
+            indices=part(self.indices, "first_index", "index_count").reshape(-1, 3),
+            grids={semantic: Grid(slot[f"{name}_offset"], slot[f"{name}_scale"]) for semantic, name in _GRIDS.items()},
+            joint_table=part(self.joint_table, "joint_offset", "joint_count") if len(self.joint_table) else None,
         )
 
 
-def encode(
-    mesh: Mesh, options: PackOptions, shared_step: float | None = None, bits: WhatIf = ALL_BITS
-) -> Encoded[Vertex20]:
-    """`shared_step` is the step of the shared grid; without it, that grid is this mesh's alone."""
+def plan(requests: Sequence[Request], bits: WhatIf) -> tuple[list[Spec], list[Notice]]:
+    grids = ["box" if options.box else options.grid for _, options in requests]
+    sharing = [part.mesh for (part, _), grid in zip(requests, grids, strict=True) if grid == "shared"]
+    step, notices = shared_grid.plan_step(sharing, bits.position_bits)
+    specs = [
+        Spec(
+            grid=grid,
+            shared_step=step if grid == "shared" else None,
+            box=options.box,
+            uv_box=options.uv_box,
+            weight_bytes=options.weight_bytes if part.mesh.skin else None,
+            reorder=options.reorder,
+            bits=bits,
+        )
+        for (part, options), grid in zip(requests, grids, strict=True)
+    ]
+    return specs, notices
+
+
+def encode(mesh: Mesh, spec: Spec) -> Encoded[Vertex20]:
     assert mesh.tangents is not None
-    size = options.weight_bytes
-    influences = weights.quantize(mesh.skin, size) if mesh.skin else None
+    layout = SKINNED[spec.weight_bytes] if spec.weight_bytes else RIGID
+    values = {"position": mesh.positions, "uv0": mesh.uv, "normal": mesh.normals, "tangent": mesh.tangents}
+    if mesh.skin:
+        values |= weights.quantized(mesh.skin, layout.by_semantic["weights"].codec, 4)
+
+    def joint_table(vertices: Ints) -> Ints:
+        if spec.weight_bytes != 8:
+            return np.empty(0, "<u2")
+        joints, shares = (values[name][vertices] for name in SKIN)
+        return np.unique(joints[shares > 0]).astype("<u2")
 
     def fits(vertices: Ints) -> bool:
-        if influences is None or size == 16:
-            return True
-        return len(weights.joint_table(*(array[vertices] for array in influences))) <= weights.MAX_TABLE_JOINTS
+        return len(joint_table(vertices)) <= _MAX_TABLE_JOINTS
 
     pieces = slots.split(mesh.positions, _storable_triangles(mesh), mesh.materials, fits)
-    if options.reorder:
+    if spec.reorder:
         pieces = [vertex_cache.reordered(slot, mesh.positions) for slot in pieces]
-    source = np.concatenate([slot.vertices for slot in pieces])
+    tables = [joint_table(slot.vertices) for slot in pieces]
     records = np.zeros(len(pieces), SLOT)
     records["material"] = [slot.material for slot in pieces]
     _lay_out(records, "vertex_offset", "vertex_count", [len(slot.vertices) for slot in pieces])
     _lay_out(records, "first_index", "index_count", [slot.indices.size for slot in pieces])
+    _lay_out(records, "joint_offset", "joint_count", [len(table) for table in tables])
 
-    vertices = np.empty(len(source), VERTEX)
-    tangents = mesh.tangents.take(source, axis=0)
-    vertices["flags"] = np.where(tangents[:, 3] < 0, MIRRORED, 0)
-    directions = np.array([mesh.normals.take(source, axis=0), tangents[:, :3]]).swapaxes(0, 1)
-    frames = octahedral.encode(directions, (bits.normal_bits, bits.tangent_bits))
-    vertices["normal"], vertices["tangent"] = frames[:, 0], frames[:, 1]
-    position_grid = _position_grid(mesh, options, shared_step, bits.position_bits)
-    uv_grid = _given_grid(mesh, "uv-box", options.uv_box, mesh.uv, bits.uv_bits)
-    for name, values, common_grid, width in (
-        ("position", mesh.positions, position_grid, bits.position_bits),
-        ("uv", mesh.uv, uv_grid, bits.uv_bits),
-    ):
-        for index, (slot, start) in enumerate(zip(pieces, records["vertex_offset"].tolist(), strict=True)):
-            own = values.take(slot.vertices, axis=0)
-            lattice = common_grid or Grid.spanning(*bounds(own), width)
-            records[f"{name}_offset"][index], records[f"{name}_scale"][index] = lattice.offset, lattice.scale
-            vertices[name][start : start + len(own)] = lattice.encode(own).clip(0, 2**width - 1)
+    widths = {"position": spec.bits.position_bits, "uv0": spec.bits.uv_bits}
+    common = {
+        "position": _position_grid(mesh, spec),
+        "uv0": _given_grid(mesh, "uv-box", spec.uv_box, mesh.uv, widths["uv0"]),
+    }
+    streams = []
+    for record, slot, table in zip(records, pieces, tables, strict=True):
+        own = {name: rows.take(slot.vertices, axis=0) for name, rows in values.items()}
+        own["tangent"], own["flags"] = own["tangent"][:, :3], own["tangent"][:, 3:]
+        if len(table):
+            own["joints"] = np.searchsorted(table, own["joints"]).astype(np.float32)
+        grids = {name: grid or Grid.spanning(*bounds(own[name]), widths[name]) for name, grid in common.items()}
+        for semantic, name in _GRIDS.items():
+            record[f"{name}_offset"], record[f"{name}_scale"] = grids[semantic].offset, grids[semantic].scale
+        streams.append(encode_streams(layout, own, grids, spec.bits))
 
-    stream, table = None, np.empty(0, "<u2")
-    if influences is not None:
-        joints, codes = influences
-        streams, tables = zip(
-            *(weights.encode(joints[s.vertices], codes[s.vertices], size) for s in pieces), strict=True
-        )
-        _lay_out(records, "joint_offset", "joint_count", [len(table) for table in tables])
-        stream, table = np.concatenate(streams), np.concatenate(tables)
-
+    vertices, *skin = (np.concatenate(stream) for stream in zip(*streams, strict=True))
     indices = np.concatenate([slot.indices.ravel() for slot in pieces])
-    triangles = np.concatenate([slot.triangles for slot in pieces])
-    return Encoded(Vertex20(records, vertices, indices, stream, table), source, triangles, tuple(_left_out(mesh)))
+    return Encoded(
+        Vertex20(records, vertices.view(VERTEX), indices, skin[0] if skin else None, np.concatenate(tables)),
+        *slots.origins(pieces),
+        layers={"uv0": Layer("uvs", next(iter(mesh.uvs)), 2)} if mesh.uvs else {},
+    )
 
 
 def _lay_out(records: Records, offset: str, count: str, counts: list[int]) -> None:
@@ -159,14 +189,14 @@ def _storable_triangles(mesh: Mesh) -> Ints:
     return kept[merged][mesh.triangles]
 
 
-def _position_grid(mesh: Mesh, options: PackOptions, shared_step: float | None, bits: int) -> Grid | None:
+def _position_grid(mesh: Mesh, spec: Spec) -> Grid | None:
     """The grid of all slots; None where each has its own."""
-    if options.box or options.grid == "slot":
-        return _given_grid(mesh, "box", options.box, mesh.positions, bits)
+    if spec.grid in ("box", "slot"):
+        return _given_grid(mesh, "box", spec.box, mesh.positions, spec.bits.position_bits)
     low, high = bounds(mesh.positions)
-    if options.grid == "shared":
-        return Grid.stepping(low, shared_step or grid.shared_step([mesh.positions], bits))
-    return Grid.spanning(low, high, bits)
+    return (
+        Grid.stepping(low, spec.shared_step) if spec.shared_step else Grid.spanning(low, high, spec.bits.position_bits)
+    )
 
 
 def _given_grid(mesh: Mesh, key: str, box: tuple[float, ...] | None, values: Floats, bits: int) -> Grid | None:
@@ -181,12 +211,16 @@ def _given_grid(mesh: Mesh, key: str, box: tuple[float, ...] | None, values: Flo
     return Grid.spanning(low, high, bits)
 
 
-def _left_out(mesh: Mesh) -> Iterator[Notice]:
-    for code, what, names in (
-        ("uv-maps-left-out", "one UV map", list(mesh.uvs)[1:]),
-        ("colors-left-out", "no colours", list(mesh.colors)),
-        ("attributes-left-out", "no custom attributes", list(mesh.attributes)),
-    ):
-        if names:
-            yield Notice(code, mesh.name, f"vertex20 holds {what}; left out: {listed(names)}")
-    yield from influences_left_out(mesh, weights.INFLUENCES)
+VERTEX20 = Format(
+    name="vertex20",
+    label="Vertex20",
+    help="20-byte vertices with 16-bit indices",
+    holds=Holds(uv_maps="one UV map", colors="no colours", attributes="no custom attributes", influences=4),
+    plan=plan,
+    encode=encode,
+    remedies=(
+        *shared_grid.REMEDIES,
+        Remedy("16-bit weights", ("posed_error_m",), lambda *_: {"weight_bytes": 16}),
+        Remedy("8-bit weights", ("packed_bytes",), lambda *_: {"weight_bytes": 8}),
+    ),
+)

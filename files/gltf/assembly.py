@@ -1,28 +1,28 @@
 """Putting quantized meshes into the exporter's document, in the place of its stand-ins' and swatches'."""
 
-from collections.abc import Sequence
 from functools import cache
+from typing import cast
 
 import numpy as np
 
+from ...analysis.packed import PackedPart
+from ...encoding.indexed.gltf import Primitives, Spec
 from ...model.arrays import Floats
 from .container import Glb, Json
-from .dress import Dress
 from .nodes import node_transforms, prune, world_matrices, y_up_matrix
 from .outline import Outline, Piece, Placement
-from .quantized import SKIN, Primitive, Quantized
+from .textures import fit_to_uvs
 
-_INTERLEAVED = ("POSITION", "TEXCOORD_0", "NORMAL", "TANGENT")
 _REWRITTEN = ("accessors", "bufferViews", "meshes", "skins")
 _NOISE = 4e-6  # relative, of transforms that have been through float32 a few times
 
 
-def assemble(source: Glb, outline: Outline, dresses: Sequence[Sequence[Dress]], meshes: Sequence[Quantized]) -> Glb:
-    """`dresses` and `meshes` go with the outline's pieces. `source` is used up."""
-    assembly = _Assembly(source, outline)
-    for piece, worn, mesh in zip(outline.pieces, dresses, meshes, strict=True):
+def assemble(outline: Outline) -> Glb:
+    assembly = _Assembly(Glb.parse(outline.glb), outline)
+    for piece in outline.pieces:
+        materials = assembly.materials(piece)
         for placement in piece.placements:
-            assembly.place(piece, placement, mesh, tuple(dress.material for dress in worn))
+            assembly.place(piece, placement, materials)
     return assembly.finish()
 
 
@@ -38,10 +38,22 @@ class _Assembly:
         self.wanted = {self.by_tag[tag] for tag in outline.markers}
         self.morphed: dict[int, list[int]] = {}  # a stand-in's node -> those that now have its morph targets
         self.meshes: dict[object, int] = {}
-        self.geometry = cache(self._geometry)
+        self.geometries: dict[object, list[Json]] = {}
+        self.fitted: set[int | None] = set()
         self.neutral_joint = cache(lambda armature: self._node(armature, {"name": "neutral_bone"}))
 
-    def place(self, piece: Piece, placement: Placement, mesh: Quantized, materials: tuple[int | None, ...]) -> None:
+    def materials(self, piece: Piece) -> tuple[int | None, ...]:
+        """Those of its dresses, made to read its UVs."""
+        meshes = self.source.json.get("meshes", ())
+        found = tuple(meshes[self.stand_in_meshes[tag]]["primitives"][0].get("material") for tag in piece.swatches)
+        for material, uvs in zip(found, cast(Spec, piece.packed.spec).uvs, strict=True):
+            if material not in self.fitted:
+                self.fitted.add(material)
+                fit_to_uvs(self.glb, material, uvs)
+        return found
+
+    def place(self, piece: Piece, placement: Placement, materials: tuple[int | None, ...]) -> None:
+        mesh = cast(Primitives, piece.packed.mesh.packed)
         carrier, name = self.by_tag[placement.tag], self.outline.names[placement.tag]
         world = y_up_matrix(placement.world)
         if placement.armature:
@@ -55,9 +67,9 @@ class _Assembly:
             index = carrier
             for transform in node_transforms(local @ mesh.matrix):
                 index = self._node(index, {"name": f"{name}_mesh", **transform})
-        self.nodes[index]["mesh"] = self._mesh(piece, placement.tag, mesh, materials)
+        self.nodes[index]["mesh"] = self._mesh(piece.packed, placement.tag, materials)
         self.wanted.add(index)
-        if piece.morphs:
+        if piece.packed.part.mesh.morphs:
             self.morphed.setdefault(carrier, []).append(index)
 
     def finish(self) -> Glb:
@@ -87,34 +99,39 @@ class _Assembly:
         self.nodes[parent].setdefault("children", []).append(index)
         return index
 
-    def _mesh(self, piece: Piece, tag: str, mesh: Quantized, materials: tuple[int | None, ...]) -> int:
-        weights = self.source.json["meshes"][self.stand_in_meshes[tag]]["weights"] if piece.morphs else []
-        key = (mesh, materials, *weights)
+    def _mesh(self, packed: PackedPart, tag: str, materials: tuple[int | None, ...]) -> int:
+        mesh, morphs = cast(Primitives, packed.mesh.packed), packed.part.mesh.morphs
+        weights = self.source.json["meshes"][self.stand_in_meshes[tag]]["weights"] if morphs else []
+        key = (packed.storage, materials, *weights)
+        if packed.storage not in self.geometries:
+            self.geometries[packed.storage] = self._geometry(mesh)
         if key not in self.meshes:
             primitives = [
-                self.geometry(primitive)
-                | ({} if (material := materials[primitive.swatch]) is None else {"material": material})
-                for primitive in mesh.primitives
+                geometry | ({} if materials[dress] is None else {"material": materials[dress]})
+                for geometry, dress in zip(self.geometries[packed.storage], mesh.dresses, strict=True)
             ]
-            morphs = {"weights": weights, "extras": {"targetNames": piece.morphs.names}} if piece.morphs else {}
-            self.meshes[key] = self.glb.add(
-                "meshes", {"name": piece.part.mesh.name, "primitives": primitives, **morphs}
-            )
+            keys = {"weights": weights, "extras": {"targetNames": morphs.names}} if morphs else {}
+            self.meshes[key] = self.glb.add("meshes", {"name": packed.part.mesh.name, "primitives": primitives, **keys})
         return self.meshes[key]
 
-    def _geometry(self, primitive: Primitive) -> Json:
-        rest = dict(primitive.attributes)
-        streams = [{name: rest.pop(name) for name in names if name in rest} for names in (_INTERLEAVED, SKIN)]
-        attributes: dict[str, int] = {}
-        for stream in filter(None, [*streams, *({name: rows} for name, rows in rest.items())]):
-            attributes |= self.glb.add_vertices(stream)
-        targets = [{name: self.glb.add_offsets(rows) for name, rows in target.items()} for target in primitive.targets]
-        geometry = {"attributes": attributes, "indices": self.glb.add_indices(primitive.indices)}
-        return geometry | ({"targets": targets} if targets else {})
+    def _geometry(self, mesh: Primitives) -> list[Json]:
+        geometries = []
+        for primitive in mesh.primitives:
+            attributes = {mesh.shown_name(name): at for name, at in self.glb.add_vertices(primitive).items()}
+            geometries.append({"attributes": attributes, "indices": self.glb.add_indices(primitive.indices)})
+            if morphs := primitive.morphs:
+                geometries[-1]["targets"] = [
+                    {
+                        "POSITION": self.glb.add_offsets(moved / np.float32(mesh.span)),
+                        "NORMAL": self.glb.add_offsets(turned),
+                    }
+                    for moved, turned in zip(morphs.positions, morphs.normals, strict=True)
+                ]
+        return geometries
 
     def _skin(self, piece: Piece, armature: str, bind: Floats) -> int:
         """The exporter's joints in the order of the rig, with `bind` taking codes to the world."""
-        rig, skin = piece.part.rig, piece.part.mesh.skin
+        rig, skin = piece.packed.part.rig, piece.packed.part.mesh.skin
         assert rig
         assert skin
         by_name = {self.nodes[joint]["name"]: joint for joint in self.joints.get(armature, ())}

@@ -2,13 +2,14 @@
 
 import json
 import struct
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ...encoding.indexed.buffers import Submesh
+from ...encoding.indexed.gltf import sparse_rows
 from ...model.arrays import Floats, Ints, bounds
 from ...model.messages import InputError
 
@@ -86,17 +87,15 @@ class Glb:
         view = self.add_view(indices.tobytes(), target=_INDICES)
         return self._add_accessor(indices.reshape(-1, 1), False, bufferView=view)
 
-    def add_vertices(self, attributes: Mapping[str, NDArray[Any]]) -> dict[str, int]:
-        """One interleaved stream, each attribute on a 4-byte boundary. Integers are normalised, except joints."""
-        *offsets, stride = np.cumsum([0, *(padded(values[0].nbytes) for values in attributes.values())]).tolist()
-        stream = np.zeros((len(next(iter(attributes.values()))), stride), np.uint8)
-        for values, offset in zip(attributes.values(), offsets, strict=True):
-            stream[:, offset : offset + values[0].nbytes] = np.ascontiguousarray(values).view(np.uint8)
-        view = self.add_view(stream.tobytes(), byteStride=stride, target=_VERTICES)
+    def add_vertices(self, primitive: Submesh) -> dict[str, int]:
+        """Its streams as they are, and by semantic the accessors that its layout calls for."""
         accessors = {}
-        for (name, values), offset in zip(attributes.items(), offsets, strict=True):
-            more = {"normalized": True} if values.dtype.kind != "f" and name != "JOINTS_0" else {}
-            accessors[name] = self._add_accessor(values, name == "POSITION", bufferView=view, byteOffset=offset, **more)
+        for stream in primitive.streams:
+            view = self.add_view(stream.tobytes(), byteStride=stream.itemsize, target=_VERTICES)
+            for name, (_, offset, *_) in (stream.dtype.fields or {}).items():
+                more = {"normalized": True} if primitive.layout.by_semantic[name].codec.normalized else {}
+                codes, bounded = primitive.codes(name), name == "position"
+                accessors[name] = self._add_accessor(codes, bounded, bufferView=view, byteOffset=offset, **more)
         return accessors
 
     def add_offsets(self, offsets: Floats) -> int:
@@ -113,15 +112,3 @@ class Glb:
             more["min"], more["max"] = (limit.astype(values.dtype).tolist() for limit in bounds(values))
         form = {"componentType": _COMPONENT_CODES[values.dtype], "type": _TYPES[values.shape[1]]}
         return self.add("accessors", {**form, "count": len(values), **more})
-
-
-def sparse_rows(offsets: Floats) -> Ints | None:
-    """The rows that a sparse accessor would list, of which there must be one; None where that saves little."""
-    moved = offsets.any(axis=1)
-    moved[0] |= not moved.any()
-    return np.flatnonzero(moved).astype("<u2") if moved.mean() < 0.75 else None
-
-
-def offsets_bytes(offsets: Floats) -> int:
-    rows = sparse_rows(offsets)
-    return offsets.nbytes if rows is None else padded(rows.nbytes) + offsets[rows].nbytes

@@ -12,21 +12,8 @@ _Y_UP = np.array([[1.0, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 0], [0, 0, 0, 1]])
 _NOISE = 1e-6  # of the float32 matrices that Blender gives
 
 
-def y_up(vectors: Floats) -> Floats:
-    return vectors[..., [0, 2, 1]] * np.array([1, 1, -1], np.float32)
-
-
-def z_up(vectors: Floats) -> Floats:
-    return vectors[..., [0, 2, 1]] * np.array([1, -1, 1], np.float32)
-
-
 def y_up_matrix(matrix: Floats) -> Floats:
     return _Y_UP @ matrix @ _Y_UP.T
-
-
-def flipped_v(uv: Floats) -> Floats:
-    """glTF's V runs down the image."""
-    return uv * np.array([1, -1], np.float32) + np.array([0, 1], np.float32)
 
 
 def node_matrix(node: Json) -> Floats:

@@ -7,29 +7,9 @@ The exporter is given *stand-ins* for objects, from which it writes nodes, skins
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ...model.arrays import Floats, Ints
+from ...analysis.packed import PackedPart
+from ...model.arrays import Floats
 from ...model.messages import Notice
-from ...model.stage import Part
-
-# A swatch's UVs and colours are marks, which show what the exporter did with each layer.
-SWATCH_UV = 0.5  # within its tile
-SWATCH_COLOR_STEP = 1 / 256  # colour layer i holds (i + 1) steps
-
-
-@dataclass(frozen=True, eq=False)
-class Morphs:
-    """Shape keys, as offsets from the vertices of a mesh that has none of them applied."""
-
-    names: tuple[str, ...]  # (K,)
-    positions: Floats  # (K, V, 3)
-    normals: Floats  # (K, V, 3)
-
-
-@dataclass(frozen=True)
-class Swatch:
-    tag: str
-    slot: int  # the material slot that it stands for
-    tile: tuple[int, int]  # the UDIM tile; (0, 0) for any other material
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,12 +24,9 @@ class Placement:
 
 @dataclass(frozen=True, eq=False)
 class Piece:
-    part: Part
-    swatches: tuple[Swatch, ...]
-    triangle_swatches: Ints  # (T,) into `swatches`
+    packed: PackedPart
+    swatches: tuple[str, ...]  # the tag of each of its dresses
     placements: tuple[Placement, ...]
-    morphs: Morphs | None
-    to_armature: Floats  # (3, 3) from the mesh's axes; the identity without one
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from ...analysis.budgets import Excess
 from ...analysis.figures import Figures, ObjectFigures
+from ...analysis.verdict import Problem
 from ...model.messages import Notice
 
 
@@ -12,10 +13,13 @@ class GltfResult:
     """The figures are a report's, measured on this file. Its `slots` are primitives."""
 
     schema: int = 1
+    verdict: str
+    verdict_message: str
     file_bytes: int  # with textures and clips; `totals.packed_bytes` is the geometry alone
     objects: tuple[ObjectFigures, ...]  # worst first
     totals: Figures
     materials: int
     animations: tuple[str, ...]
+    problems: tuple[Problem, ...]
     over_budget: tuple[Excess, ...]
     warnings: tuple[Notice, ...]

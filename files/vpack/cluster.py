@@ -9,9 +9,10 @@ import numpy as np
 from ...encoding.cluster.dxr2 import compressed1
 from ...encoding.cluster.format import MAX_EXPONENT, MIN_EXPONENT, RANGE, Clusters
 from ...encoding.cluster.header import HEADER
+from ...encoding.packed import Layer
 from ...model.arrays import Floats, Ints
 from ...model.options.export import VpackOptions
-from .storage import Buffers, Layer, Storage, check_counts, require, tile
+from .storage import Buffers, Storage, check_counts, require, tile
 
 
 def _buffers(packed: Clusters, options: VpackOptions) -> Buffers:

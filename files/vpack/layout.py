@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from ...encoding.packed import Layer
 from ...model.arrays import Floats, Records
 from .formats import STORAGES
-from .storage import Buffers, Layer, Storage
+from .storage import Buffers, Storage
 
 SUFFIX = ".vpack"
 MAGIC = b"\x89VPK\r\n\x1a\n"  # as in PNG, a transfer that takes the file for text damages these bytes

@@ -2,26 +2,18 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Generic, Literal, NamedTuple, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 import numpy as np
 
 from ...encoding import runs
-from ...encoding.packed import Packed
+from ...encoding.packed import Layer, Packed
 from ...model.arrays import Floats, Ints, Records
 from ...model.messages import InputError
 from ...model.options.export import VpackOptions
 
 P = TypeVar("P", bound=Packed)
 Buffers = Mapping[str, Records]  # one mesh's elements, by section
-
-
-class Layer(NamedTuple):
-    """What a channel holds."""
-
-    kind: Literal["uvs", "colors", "attributes"]  # the field of the Mesh that has it
-    name: str
-    components: int
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

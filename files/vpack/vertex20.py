@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from ...encoding.codecs import weights
 from ...encoding.codecs.grid import Grid
 from ...encoding.indexed.slots import MAX_VERTICES
-from ...encoding.indexed.vertex20 import SLOT, VERTEX, Vertex20
+from ...encoding.indexed.vertex20 import SLOT, VERTEX, WEIGHTS, Vertex20
+from ...encoding.packed import Layer
 from ...model.arrays import Floats, Records
 from ...model.options.export import VpackOptions
-from .storage import Buffers, Layer, Storage, check_counts, require, tile
+from .storage import Buffers, Storage, check_counts, require, tile
 
 _CODES = 65535
 
@@ -100,8 +100,8 @@ STORAGE = Storage(
         "slots": SLOT,
         "vertices": VERTEX,
         "indices": np.dtype("<u2"),
-        "weights16": weights.LAYOUTS[16],
-        "weights8": weights.LAYOUTS[8],
+        "weights16": WEIGHTS[16],
+        "weights8": WEIGHTS[8],
         "joint_tables": np.dtype("<u2"),
     },
     pieces="slots",

@@ -1,13 +1,13 @@
 """Packed parts to the sections of a .vpack file, and those to its bytes."""
 
 import zlib
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ...analysis.plan import PackedPart
+from ...analysis.packed import PackedPart
 from ...model.arrays import Floats, Records
 from ...model.messages import InputError
 from ...model.options.export import VpackOptions
@@ -21,9 +21,9 @@ from .layout import NONE, RECORDS, SECTIONS, Vpack
 _MESH_SPANS = layout.fields_of(RECORDS["meshes"], layout.SPAN)
 
 
-def assemble(parts: Sequence[PackedPart], bindings: Mapping[str, Binding], options: VpackOptions) -> Vpack:
-    """Each part becomes an object. `bindings` are by skinned object."""
-    builder = _Builder(bindings, options)
+def assemble(parts: Sequence[PackedPart], options: VpackOptions) -> Vpack:
+    """Each part becomes an object."""
+    builder = _Builder(options)
     with np.errstate(over="ignore"):  # refused below
         for part in parts:
             builder.add_object(part.levels)
@@ -73,8 +73,8 @@ def _as_stored(whole: Mapping[str, Records]) -> dict[str, Records]:
 class _Builder:
     """Sections that only grow at their ends, which is what makes spans lie end to end."""
 
-    def __init__(self, bindings: Mapping[str, Binding], options: VpackOptions) -> None:
-        self._bindings, self._options = bindings, options
+    def __init__(self, options: VpackOptions) -> None:
+        self._options = options
         self._to_file = layout.from_blender(options.axes, layout.METRES[options.units])[:3]
         self.sections = {name: bytearray() for name in RECORDS}
         self._counts = dict.fromkeys(RECORDS, 0)
@@ -109,17 +109,16 @@ class _Builder:
         return self._once(lambda: self._span("strings", np.frombuffer(stored, np.uint8))[0], "name", stored)
 
     def _level(self, level: PackedPart) -> tuple[Any, ...]:
-        part, rig = level.part, level.part.rig
+        part, rig, binding = level.part, level.part.rig, level.part.binding
         mesh = self._once(lambda: self._mesh(level), "mesh", level.storage)
-        skin = self._once(lambda: self._skin(rig), "skin", rig.object) if rig else NONE
+        skin = self._once(lambda: self._skin(rig, binding), "skin", rig.object) if rig and binding else NONE
         return self._name(part.object), mesh, skin, self._span("bindings", [*map(self._material, part.materials)])
 
     def _material(self, material: Material) -> int:
         name = self._name(material.name)
         return self._once(lambda: self._row("materials", name, material.color), "material", name)
 
-    def _skin(self, rig: Rig) -> int:
-        binding = self._bindings[rig.object]
+    def _skin(self, rig: Rig, binding: Binding) -> int:
         skeleton = self._once(lambda: self._skeleton(rig, binding), "skeleton", rig.armature)
         inverse_binds = (np.linalg.pinv(_with_identity(rig.rest)) @ binding.mesh_to_armature)[:, :3].astype("<f4")
         span = self._span("inverse_binds", inverse_binds.ravel().view(layout.INVERSE_BIND))
@@ -135,9 +134,13 @@ class _Builder:
 
     def _mesh(self, level: PackedPart) -> int:
         source, packed = level.part.mesh, level.mesh.packed
-        code = layout.FORMATS.index(level.recipe.options.format)
+        code = layout.FORMATS.index(level.format.name)
         storage = STORAGES[code]
-        channels = [(self._name(name), *rest) for name, *rest in _channels(level, storage.channels(packed))]
+        channels = [
+            (self._name(layer.name), number, layer.components, layer.kind == "attributes")
+            for number, channel in enumerate(layout.CHANNELS)
+            if (layer := level.mesh.encoded.layers.get(channel))
+        ]
         buffers = {"channels": channels, **storage.buffers(packed, self._options)}
         spans = (
             self._span(name, buffers[name]) if name in buffers else (self._counts[name], 0) for name in _MESH_SPANS
@@ -153,18 +156,6 @@ class _Builder:
             *storage.box(packed),
             *spans,
         )
-
-
-def _channels(level: PackedPart, widths: Mapping[str, int]) -> Iterator[tuple[str, int, int, bool]]:
-    """The name, channel, components and origin of each layer that is stored."""
-    mesh, options = level.part.mesh, level.recipe.options
-    own = {f"uv{index}": name for index, name in enumerate(mesh.uvs)}
-    own |= {f"color{index}": name for index, name in enumerate(mesh.colors)}
-    for code, channel in enumerate(layout.CHANNELS):
-        if channel in widths and channel in own:
-            yield own[channel], code, widths[channel], False
-        elif channel in widths and (name := options.channels.get(channel, "")) in mesh.attributes:
-            yield name, code, mesh.attributes[name].shape[1], True
 
 
 def _with_identity(matrices: Floats) -> Floats:

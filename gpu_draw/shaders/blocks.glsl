@@ -4,7 +4,8 @@ struct SlotBlock {
   vec4 position_offset;
   vec4 position_scale;
   vec4 uv_offset_scale;
-  ivec4 first;  // vertex, triangle, entry of the joint table; then the number of vertices
+  vec4 to_mesh[3];  // rows, from the axes that are stored
+  ivec4 first;  // vertex and triangle; w is the number of vertices
 };
 
 struct ViewBlock {
@@ -22,7 +23,7 @@ struct MaterialBlock {
   vec4 normal_map_u;
   vec4 normal_map_v;
   vec4 tint;    // w is how much of it
-  vec4 texels;  // width and height of the UV error's texture; pixels a metre of stale error; largest position error
+  vec4 errors;  // pixels a metre of stale error, and the largest position error
 };
 
 struct SightBlock {

@@ -12,9 +12,7 @@ int vertex_index()
 VpVertex packed_vertex(int index)
 {
 #if FETCH_ATTRIBUTES
-  VpVertex20 stored = vp_vertex20_from_words(a_first, a_last);
-  return vp_decode_vertex20(
-      stored, u_slot.position_offset.xyz, u_slot.position_scale.xyz, u_slot.uv_offset_scale.xy, u_slot.uv_offset_scale.zw);
+  return indexed_vertex(index);
 #else
   return VERTEX(u_vertices, index);
 #endif

@@ -1,8 +1,17 @@
-// What the pre-skin passes share. Each decodes a format, skins if POSED, and writes a table of vertices.
+// What the pre-skin passes share. Each decodes a format, morphs if MORPHED, skins if POSED, and writes a table of vertices.
 
 int work_group()
 {
   return int(gl_WorkGroupID.x + gl_WorkGroupID.y * gl_NumWorkGroups.x);
+}
+
+VpVertex morphed(VpVertex v, int index)
+{
+#if MORPHED
+  v.position += FETCH(u_offsets, 2 * index).xyz;
+  v.normal = normalize(v.normal + FETCH(u_offsets, 2 * index + 1).xyz);
+#endif
+  return v;
 }
 
 mat3x4 blended(VpInfluences influences)

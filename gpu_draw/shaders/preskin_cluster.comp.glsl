@@ -10,7 +10,7 @@ void main()
   uint first_vertex = WORD(u_firsts, 2 * index);
   uint lane = gl_LocalInvocationID.x;
   if (lane < cluster.vertex_count) {
-    VpVertex v = vp_decode_cluster_vertex(cluster, lane);
+    VpVertex v = morphed(vp_decode_cluster_vertex(cluster, lane), int(first_vertex + lane));
 #if POSED
     mat3x4 skin = mat3x4(0.0);
     for (uint group = 0u; group < cluster.skin_attributes; group++) {

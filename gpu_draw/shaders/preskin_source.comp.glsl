@@ -6,12 +6,12 @@ void main()
   if (index >= u_count) {
     return;
   }
-  mat3x4 skin = mat3x4(0.0);
+  mat3x4 skin = u_groups == 0 ? mat3x4(1.0) : mat3x4(0.0);
   for (int at = 2 * u_groups * index; at < 2 * u_groups * (index + 1); at += 2) {
     VpInfluences influences;
     influences.joints = ivec4(FETCH(u_influences, at));
     influences.weights = FETCH(u_influences, at + 1);
     skin += blended(influences);
   }
-  store(index, transformed(VERTEX(u_source, index), skin));
+  store(index, transformed(morphed(VERTEX(u_source, index), index), skin));
 }

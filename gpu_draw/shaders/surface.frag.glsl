@@ -71,7 +71,9 @@ void main()
 #else
 #  if HEAT
   vec3 color = keyed(linear_color(ramp(v_value / u_view.amounts.y)), side * normal);
-#  elif MODE == SLOTS || MODE == CLUSTERS
+#  elif MODE == MARKED
+  vec3 color = v_value > 0.5 ? keyed(linear_color(MARK_COLOR), side * normal) : lit(vec3(0.35), side * normal);
+#  elif MODE == PIECES
   vec3 color = keyed(label_color(v_label), side * normal);
 #  elif MODE == PLAIN
   vec3 color = lit(vec3(0.2), side * normal);

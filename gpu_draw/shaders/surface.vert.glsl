@@ -19,28 +19,22 @@ void main()
 #endif
 
 #if MODE == STALE_ERROR
-  v_value = length(vec4(v.position - VERTEX(u_reference, index).position, 0.0) * rows) * u_material.texels.z;
+  v_value = length(vec4(v.position - VERTEX(u_reference, index).position, 0.0) * rows) * u_material.errors.x;
 #endif
   v = transformed(v, rows);
 
-#if MODE == POSITION_ERROR
-  v_value = length(vec4(FETCH(u_errors, 3 * index).xyz, 0.0) * rows);
-#elif MODE == SCREEN_ERROR
-  v_value = length(vec4(FETCH(u_errors, 3 * index).xyz, 0.0) * rows) * pixels_per_metre(v.position);
-#elif MODE == NORMAL_ERROR
-  v_value = FETCH(u_errors, 3 * index + 1).x;
-#elif MODE == TANGENT_ERROR
-  v_value = FETCH(u_errors, 3 * index + 1).y;
-#elif MODE == UV_ERROR
-  v_value = length(FETCH(u_errors, 3 * index + 1).zw * u_material.texels.xy);
-#elif MODE == CLUSTER_BITS
-  v_value = FETCH(u_errors, 3 * index + 2).x;
+#if MODE == DISPLACEMENT
+  v_value = length(vec4(FETCH(u_errors, index).xyz, 0.0) * rows);
+#elif MODE == SCREEN
+  v_value = length(vec4(FETCH(u_errors, index).xyz, 0.0) * rows) * pixels_per_metre(v.position);
+#elif MODE == VALUES || MODE == MARKED
+  v_value = FETCH(u_values, index / 4)[index % 4];
 #elif MODE != STALE_ERROR
   v_value = 0.0;
 #endif
 
-#if MODE == SLOTS || MODE == CLUSTERS
-  v_label = int(FETCH(u_errors, 3 * index).w) + 7 * instance;
+#if MODE == PIECES
+  v_label = int(FETCH(u_errors, index).w) + 7 * instance;
 #else
   v_label = instance;
 #endif
@@ -51,6 +45,6 @@ void main()
   v_uv = v.uv;
   v_handedness = dot(rows[0].xyz, cross(rows[1].xyz, rows[2].xyz)) < 0.0 ? -1 : 1;
   // Over Blender's own mesh, clear it by the largest packing error and a couple of pixels.
-  float pull = u_view.screen.w * (u_material.texels.w + 2.0 / pixels_per_metre(v.position));
+  float pull = u_view.screen.w * (u_material.errors.y + 2.0 / pixels_per_metre(v.position));
   gl_Position = projected(v.position, pull);
 }

@@ -1,15 +1,18 @@
 """How an option is declared. Flags, panel properties and the settings file are all made from these declarations."""
 
+import inspect
 import math
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cache
 from numbers import Integral, Real
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, Protocol, TypeVar
 
 from ..messages import InputError
 from ..units import NUMBER, Unit
+
+T = TypeVar("T", bound=type)
 
 
 class Described(Protocol):
@@ -41,7 +44,7 @@ class Option:
     @property
     def key(self) -> str:
         """Its name as a flag and in the settings file, where the value carries the unit."""
-        return re.sub(r"_(m|deg|texels|hz)$", "", self.name).replace("_", "-")
+        return re.sub(r"_(m|deg|texels|hz|(?<=error_)levels)$", "", self.name).replace("_", "-")
 
     @property
     def example(self) -> Any:
@@ -126,6 +129,18 @@ class Option:
 def option(default: Any, label: str, help: str, **more: Any) -> Any:
     """A dataclass field that is an Option; `more` are Option's further fields."""
     return field(default=default, metadata={"label": label, "help": help, **more})
+
+
+def with_fields(made: Mapping[str, Any]) -> Callable[[T], T]:
+    """Put under `@dataclass`: fields that are made from a table, which come before those that are written out."""
+
+    def add(cls: T) -> T:
+        cls.__annotations__ = dict.fromkeys(made, float | None) | inspect.get_annotations(cls)
+        for name, declared in made.items():
+            setattr(cls, name, declared)
+        return cls
+
+    return add
 
 
 @dataclass(frozen=True, kw_only=True)

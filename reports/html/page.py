@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
+from typing import Any
 
 from ...files.png import png_bytes
 from ...model.arrays import Ints
@@ -13,6 +14,7 @@ from ...model.messages import Notice
 from ...model.units import Unit
 from ...model.version import VERSION
 from ..baseline import Change, Changes
+from ..table import Column, Table
 
 _SHOWN = 8  # lines of a list; the rest fold away
 
@@ -142,3 +144,13 @@ def sortable(headers: Sequence[str], rows: Iterable[Sequence[Cell]]) -> Html:
 
     head = tag("thead", tag("tr", *(tag("th", tag("button", header)) for header in headers)))
     return tag("div", tag("table", head, tag("tbody", *map(row, rows))), class_="sortable")
+
+
+def table(of: Table) -> Html:
+    def cell(column: Column, row: Mapping[str, Any]) -> Cell:
+        over = (row[of.columns[0].key], column.key) in of.failing
+        return number(row[column.key], column.unit, over) if column.unit else Cell(column.show(row), over=over)
+
+    return sortable(
+        [column.label or "" for column in of.labelled], ([cell(c, row) for c in of.labelled] for row in of.rows)
+    )

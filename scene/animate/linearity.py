@@ -45,7 +45,7 @@ def posed_error_notices(parts: Sequence[Part], poses: Mapping[str, Sequence[Pose
     yield from _unposed_notices(part.rig for part in parts if part.rig)
     for part in parts:
         causes = part.rig and ", ".join(_causes(objects[part.rig.object]))
-        if part.rig and causes and (gap := _gap(part.mesh, part.matrices[0], poses[part.rig.object])):
+        if part.rig and causes and (gap := _gap(part.morphed or part.mesh, part.matrices[0], poses[part.rig.object])):
             yield Notice("not-linear-skinning", part.object, f"{gap} ({causes}), which no packing can follow")
 
 
@@ -59,11 +59,10 @@ def _unposed_notices(rigs: Iterable[Rig]) -> Iterator[Notice]:
 
 
 def _gap(mesh: Mesh, matrix: Floats, poses: Sequence[Pose]) -> str | None:
-    assert mesh.skin
     if any(len(pose.positions) != mesh.blender_vertex_count for pose in poses):
         return "has another number of vertices than in bind pose"
     linear = matrix[:3, :3].T
-    gaps = (mesh.skin.deform(mesh.positions, pose.palette) - pose.positions[mesh.blender_vertices] for pose in poses)
+    gaps = (mesh.posed(pose.palette, pose.weights) - pose.positions[mesh.blender_vertices] for pose in poses)
     gap_m = max((float(length(gap @ linear).max()) for gap in gaps), default=0.0)
     low, high = bounds(mesh.positions)
     if gap_m <= _TOLERANCE * length(np.maximum(high - low, np.abs(high) / 10) @ linear):

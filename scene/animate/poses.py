@@ -1,4 +1,4 @@
-"""Skinned objects as Blender itself deforms them, at frames spread over the scene's range."""
+"""Characters in motion: as Blender deforms them over the scene's range, and their bones in each of their clips."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -6,13 +6,18 @@ from typing import Any
 import numpy as np
 
 from ...model.job import Job, Progress
-from ...model.skin import Pose, Rig
-from ..bulk import read_positions
+from ...model.messages import InputError
+from ...model.skin import Clip, Pose, Rig
+from ..bulk import read_matrices, read_positions
 from ..lookup import depsgraph_of, objects_by_name
+from ..read.morphs import read_weights
 from ..rigs import read_palette
 from ..scratch import scratch_scene
+from .clips import clear_tracks, clips_of
 
 SAMPLED_FRAMES = 8
+_MOST_CLIP_FRAMES = 2000  # a longer clip is sampled evenly
+_AT_REST = {"location": (0, 0, 0), "rotation_quaternion": (1, 0, 0, 0), "rotation_euler": (0, 0, 0), "scale": (1, 1, 1)}
 
 
 def sample_poses(scene: Any, rigs: Sequence[Rig]) -> Job[dict[str, list[Pose]]]:
@@ -31,7 +36,7 @@ def sample_poses(scene: Any, rigs: Sequence[Rig]) -> Job[dict[str, list[Pose]]]:
                 positions = read_positions(evaluated.to_mesh())
                 evaluated.to_mesh_clear()
                 palette = read_palette(rig, evaluated, armature.evaluated_get(depsgraph))
-                poses[rig.object].append(Pose(frame, palette, positions))
+                poses[rig.object].append(Pose(frame, palette, positions, read_weights(obj, depsgraph)))
 
     sample(depsgraph_of(scene), scene.frame_float, {rig: objects[rig.object] for rig in rigs})
     with scratch_scene(scene) as scratch:
@@ -41,6 +46,40 @@ def sample_poses(scene: Any, rigs: Sequence[Rig]) -> Job[dict[str, list[Pose]]]:
         for frame in sampled_frames(scene):
             sample(scratch.evaluate(frame), frame, played)
     return poses
+
+
+def sample_clips(scene: Any, armatures: Sequence[str]) -> Job[dict[str, list[Clip]]]:
+    """By armature. Those that share their bones, as in a crowd, share one list."""
+    objects, by_bones = objects_by_name(), dict[Any, list[Clip]]()
+    for armature in (objects[name] for name in armatures):
+        if armature.data not in by_bones:
+            by_bones[armature.data] = yield from _clips(scene, armature)
+    return {name: by_bones[objects[name].data] for name in armatures}
+
+
+def _clips(scene: Any, armature: Any) -> Job[list[Clip]]:
+    """As an engine plays them: a bone that a clip does not move is at rest."""
+    actions, clips = clips_of(armature), list[Clip]()
+    with scratch_scene(scene) as scratch:
+        copy = scratch.copy(armature)
+        copy.hide_viewport, animation = False, clear_tracks(copy)
+        for path, value in _AT_REST.items():
+            copy.pose.bones.foreach_set(path, value * len(copy.pose.bones))
+        for name, (action, slot) in actions.items():
+            yield Progress("Playing clips", len(clips), len(actions))
+            animation.action = action
+            if slot:
+                animation.action_slot = slot
+            start, end = action.frame_range
+            frames = np.unique(np.linspace(start, end, min(round(end - start) + 1, _MOST_CLIP_FRAMES)).round())
+            poses = [
+                read_matrices(copy.evaluated_get(scratch.evaluate(frame)).pose.bones, "matrix")
+                for frame in frames.tolist()
+            ]
+            if not np.isfinite(poses).all():
+                raise InputError(f'"{armature.name_full}" has a NaN or infinite pose in "{name}"')
+            clips.append(Clip(name, frames, np.array(poses)))
+    return clips
 
 
 def sampled_frames(scene: Any) -> list[float]:

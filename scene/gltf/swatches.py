@@ -7,42 +7,32 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...files.gltf.outline import SWATCH_COLOR_STEP, SWATCH_UV, Swatch
-from ...model.arrays import Ints
-from ...model.mesh import Mesh
 from ...model.messages import Notice, listed
 from ..read.materials import images_of
 from .stand_ins import StandIns, has_clips
 
+UV_MARK = 0.5  # within its tile
+COLOR_STEP = 1 / 256  # colour layer i holds (i + 1) steps
+
 
 class Swatches:
-    def __init__(self, stand_ins: StandIns) -> None:
+    """Without pixels, the exporter has no images to encode, and still says which layers the materials use."""
+
+    def __init__(self, stand_ins: StandIns, with_pixels: bool = True) -> None:
         self._stand_ins = stand_ins
-        self._tag = cache(self._build)
+        self._with_pixels = with_pixels
+        self._blank = cache(lambda _image: stand_ins.own(bpy.data.images.new(".VertPack", 1, 1)))
+        self.tag = cache(self._build)
         self._copy = cache(self._copied)
 
-    def of(self, mesh: Mesh, materials: Sequence[Any]) -> tuple[tuple[Swatch, ...], Ints]:
-        """A swatch for each material slot in use, or for each UDIM tile of it, and (T,) which each triangle takes."""
-        groups = mesh.materials.astype(np.int64) * 1000
-        tiled = [slot for slot, material in enumerate(materials) if _is_tiled(self._copy(material))]
-        if tiled:
-            u, v = np.clip(np.floor(mesh.uv[mesh.triangles].mean(axis=1)), 0, (9, 99)).astype(np.int64).T
-            groups += np.where(np.isin(mesh.materials, tiled), 10 * v + u, 0)
-        present, triangle_swatches = np.unique(groups, return_inverse=True)
-        swatches = []
-        for group in present.tolist():
-            slot, tile = group // 1000, (group % 10, group % 1000 // 10)
-            swatches.append(Swatch(self._tag(materials[slot], tuple(mesh.uvs), tuple(mesh.colors), tile), slot, tile))
-        return tuple(swatches), triangle_swatches
-
-    def _build(self, material: Any, uvs: tuple[str, ...], colors: tuple[str, ...], tile: tuple[int, int]) -> str:
+    def _build(self, material: Any, uvs: tuple[str, ...], colors: tuple[str, ...], tile: tuple[int, int] | None) -> str:
         data = self._stand_ins.own(bpy.data.meshes.new(""))
         data.from_pydata(np.eye(3).tolist(), [], [(0, 1, 2)])
         for name in uvs:
-            data.uv_layers.new(name=name).uv.foreach_set("vector", np.tile(np.add(tile, SWATCH_UV), 3))
+            data.uv_layers.new(name=name).uv.foreach_set("vector", np.tile(np.add(tile or (0, 0), UV_MARK), 3))
         for index, name in enumerate(colors):
             layer = data.color_attributes.new(name, "FLOAT_COLOR", "CORNER")
-            layer.data.foreach_set("color", [(index + 1) * SWATCH_COLOR_STEP] * 12)
+            layer.data.foreach_set("color", [(index + 1) * COLOR_STEP] * 12)
         if colors:
             data.color_attributes.render_color_index = data.color_attributes.active_color_index = 0
         if material:
@@ -63,6 +53,8 @@ class Swatches:
                     tree.nodes.remove(node)
                 elif node.type == "GROUP":
                     node.node_tree = self._copy(node.node_tree)
+                elif not self._with_pixels and node.type == "TEX_IMAGE" and node.image and node.image.source != "TILED":
+                    node.image = self._blank(node.image)
         return copy
 
 
@@ -85,5 +77,7 @@ def _is_missing(image: Any) -> bool:
     return not image.size[0] or (image.source == "TILED" and not all(tile.size[0] for tile in image.tiles))
 
 
-def _is_tiled(material: Any) -> bool:
-    return bool(material) and any(image.source == "TILED" for image in images_of(material.node_tree))
+def is_tiled(material: Any) -> bool:
+    return bool(material) and any(
+        image.source == "TILED" and not _is_missing(image) for image in images_of(material.node_tree)
+    )

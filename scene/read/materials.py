@@ -1,6 +1,5 @@
 """What packing and drawing need to know of a material."""
 
-import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,20 +9,19 @@ from mathutils import Matrix
 
 from ...model.stage import Material, Texture
 
+# By the type of a node: the property that names the layer which it reads.
+_LAYER_NAMES = {"UVMAP": "uv_map", "NORMAL_MAP": "uv_map", "VERTEX_COLOR": "layer_name", "ATTRIBUTE": "attribute_name"}
+
 
 def read_material(material: Any) -> Material:
     if material is None:
         return Material()
     nodes = list(material.node_tree.nodes) if material.node_tree else []
-    images = [
-        (tuple(node.image.size), _tiling(node)) for node in _image_nodes(material.node_tree) if node.image.size[0]
-    ]
-    texels, tiling = max(
-        images, key=lambda image: tuple(map(math.prod, image)), default=(Material.texels, Material.tiling)
-    )
+    textures = tuple(_read_texture(node) for node in _image_nodes(material.node_tree) if node.image.size[0])
+    uses: dict[str, Any] = {"textures": textures, "layers": frozenset(_layers_read(material.node_tree))}
     shader = next((node for node in nodes if node.type == "BSDF_PRINCIPLED"), None)
     if shader is None:
-        return Material(material.name_full, tuple(material.diffuse_color[:3]), texels=texels, tiling=tiling)
+        return Material(material.name_full, tuple(material.diffuse_color[:3]), **uses)
 
     base = shader.inputs["Base Color"]
     normal_map = next((node for node in _upstream(shader.inputs["Normal"]) if node.type == "NORMAL_MAP"), None)
@@ -34,8 +32,7 @@ def read_material(material: Any) -> Material:
         base_color=base_color,
         normal_map=_texture(normal_map.inputs["Color"]) if normal_map else None,
         normal_strength=normal_map.inputs["Strength"].default_value if normal_map else 1.0,
-        texels=texels,
-        tiling=tiling,
+        **uses,
     )
 
 
@@ -54,12 +51,21 @@ def images_of(tree: Any) -> Iterator[Any]:
     return (node.image for node in _image_nodes(tree))
 
 
-def _image_nodes(tree: Any) -> Iterator[Any]:
+def _nodes(tree: Any) -> Iterator[Any]:
     for node in tree.nodes if tree else ():
-        if node.type == "TEX_IMAGE" and node.image:
-            yield node
-        elif node.type == "GROUP" and node.node_tree:
-            yield from _image_nodes(node.node_tree)
+        yield from _nodes(node.node_tree) if node.type == "GROUP" else [node]
+
+
+def _image_nodes(tree: Any) -> Iterator[Any]:
+    return (node for node in _nodes(tree) if node.type == "TEX_IMAGE" and node.image)
+
+
+def _layers_read(tree: Any) -> Iterator[str]:
+    for node in _nodes(tree):
+        if node.type in _LAYER_NAMES and not node.mute and any(output.is_linked for output in node.outputs):
+            name = getattr(node, _LAYER_NAMES[node.type])
+            if name or node.type == "VERTEX_COLOR":  # no name is the render layer, and every format holds that UV map
+                yield name
 
 
 def _mapping(image_node: Any) -> Any:
@@ -69,7 +75,7 @@ def _mapping(image_node: Any) -> Any:
 def _tiling(image_node: Any) -> tuple[float, float]:
     mapping = _mapping(image_node)
     if mapping is None or mapping.inputs["Scale"].is_linked:
-        return Material.tiling
+        return Texture.tiling
     u, v = (abs(scale) for scale in mapping.inputs["Scale"].default_value[:2])
     return (u and 1 / u, v and 1 / v) if mapping.vector_type == "TEXTURE" else (u, v)
 
@@ -87,11 +93,18 @@ def _texture(socket: Any) -> Texture | None:
     node = next((node for node in _upstream(socket) if node.type == "TEX_IMAGE" and node.image), None)
     if node is None or not node.image.size[0] or node.image.source == "TILED":  # UDIM tiles are not drawn
         return None
-    mapping = _mapping(node)
-    if mapping is None or mapping.vector_type != "POINT":
-        return Texture(node.image.name_full)
-    matrix = Matrix.LocRotScale(*(mapping.inputs[name].default_value for name in ("Location", "Rotation", "Scale")))
-    return Texture(node.image.name_full, tuple(matrix[row][column] for row in (0, 1) for column in (0, 1, 3)))
+    return _read_texture(node)
+
+
+def _read_texture(node: Any) -> Texture:
+    mapping, transform = _mapping(node), Texture.uv_transform
+    if mapping and mapping.vector_type == "POINT":
+        matrix = Matrix.LocRotScale(*(mapping.inputs[name].default_value for name in ("Location", "Rotation", "Scale")))
+        transform = tuple(matrix[row][column] for row in (0, 1) for column in (0, 1, 3))
+    sources = (source for source in _upstream(node.inputs["Vector"]) if source.type in ("UVMAP", "ATTRIBUTE"))
+    uv_map = next((getattr(source, _LAYER_NAMES[source.type]) for source in sources), "")
+    closest = node.interpolation == "Closest"
+    return Texture(node.image.name_full, transform, tuple(node.image.size), _tiling(node), uv_map, closest)
 
 
 def _tint(socket: Any, default: tuple[float, ...]) -> tuple[float, ...]:

@@ -20,6 +20,7 @@ from . import layers
 class Geometry:
     mesh: Mesh | None  # None where there are no faces
     notices: tuple[Notice, ...]
+    morphed: Mesh | None = None  # with its shape keys as morph targets, once that has been asked for
 
 
 def read_geometry(evaluated: Any, name: str, attributes: Collection[str], armature: Any = None) -> Geometry:
@@ -48,7 +49,8 @@ def _read(data: Any, evaluated: Any, name: str, attributes: Collection[str], arm
         for names in (layers.uv_names(data), layers.color_names(data), wanted)
     )
     skin = read_skin(data, evaluated, armature) if armature else None
-    notices = list(_left_out(data, name, corner_vertices, wanted))
+    unread = tuple(attribute for attribute in layers.custom_names(data) if attribute not in wanted)
+    notices = list(_left_out(data, name, corner_vertices, unread))
 
     if uvs:
         uv_map, uv = next(iter(uvs.items()))
@@ -87,6 +89,7 @@ def _read(data: Any, evaluated: Any, name: str, attributes: Collection[str], arm
         skin=skin.take(vertices) if skin else None,
         corner_vertices=corner_vertices.take(triangles),
         blender_vertex_count=vertex_count,
+        unread=unread,
     )
     return Geometry(mesh, (*notices, *_made_up(mesh, replaced)))
 
@@ -99,12 +102,12 @@ def _triangle_materials(data: Any, slots: int) -> Ints:
     return np.clip(by_face, 0, max(slots - 1, 0)).take(faces)  # Blender draws an index out of range this way
 
 
-def _left_out(data: Any, name: str, corner_vertices: Ints, wanted: Collection[str]) -> Iterator[Notice]:
+def _left_out(data: Any, name: str, corner_vertices: Ints, unread: Collection[str]) -> Iterator[Notice]:
     used = np.zeros(len(data.vertices), bool)
     used[corner_vertices] = True
     if loose := len(used) - np.count_nonzero(used):
         yield Notice("loose-geometry", name, f"{counted(loose, 'vertex', 'vertices')} in no face left out")
-    if unread := [attribute for attribute in layers.custom_names(data) if attribute not in wanted]:
+    if unread:
         yield Notice("attributes-left-out", name, f"attributes without a channel left out: {listed(unread)}")
 
 

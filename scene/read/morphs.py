@@ -1,17 +1,15 @@
 """Shape keys as morph targets, taken through the object's modifiers."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from ...encoding.topology.weld import distinct
-from ...files.gltf.outline import Morphs
 from ...model.arrays import Floats, Ints, length
-from ...model.mesh import Mesh
+from ...model.mesh import Mesh, Morphs
 from ..bulk import read, read_positions
-from ..lookup import depsgraph_of, objects_by_name
 from ..scratch import scratch_scene
 from .layers import require_finite
 from .meshes import read_geometry
@@ -27,7 +25,7 @@ def shape_keys(obj: Any) -> list[Any]:
     return [key for key in keys.key_blocks[1:] if not key.mute and key.relative_key != key]
 
 
-def read_morphs(scene: Any, obj: Any, armature: Any, attributes: Collection[str]) -> tuple[Mesh, Morphs] | None:
+def read_morphs(scene: Any, obj: Any, armature: Any, attributes: Collection[str]) -> Mesh | None:
     """The mesh in bind pose with no key applied, and its keys. None if they change how many vertices it has."""
     if obj.mode == "EDIT":
         obj.update_from_editmode()
@@ -58,52 +56,31 @@ def read_morphs(scene: Any, obj: Any, armature: Any, attributes: Collection[str]
     return _unwelded(mesh, corners, names, [p - positions for p, _ in shapes], [n - normals for _, n in shapes])
 
 
-def sample_weights(scene: Any, name: str, keys: Sequence[str], frames: Sequence[float]) -> list[Floats]:
-    """The values of an object's `keys`: those on show, then those at each of `frames`."""
-    obj = objects_by_name()[name]
+def read_weights(obj: Any, depsgraph: Any) -> dict[str, float]:
+    """The value of each of the object's shape keys."""
+    keys = getattr(obj.data, "shape_keys", None)
+    return {block.name: block.value for block in keys.evaluated_get(depsgraph).key_blocks[1:]} if keys else {}
 
-    def weights(depsgraph: Any) -> Floats:
-        blocks = obj.data.shape_keys.evaluated_get(depsgraph).key_blocks
-        return np.array([blocks[key].value for key in keys], np.float32)
 
-    on_show = weights(depsgraph_of(scene))
-    with scratch_scene(scene) as scratch:
-        scratch.playable(obj)
-        return [on_show, *(weights(scratch.evaluate(frame)) for frame in frames)]
+def has_animated_keys(obj: Any) -> bool:
+    animation = shape_keys(obj) and obj.data.shape_keys.animation_data
+    return bool(animation and (animation.action or animation.nla_tracks or animation.drivers))
 
 
 def _shape(data: Any) -> tuple[Floats, Floats]:
     return read_positions(data), read(data.corner_normals, "vector", np.float32, 3)
 
 
-def _unwelded(
-    mesh: Mesh, corners: Ints, names: tuple[str, ...], moves: list[Floats], turns: list[Floats]
-) -> tuple[Mesh, Morphs]:
+def _unwelded(mesh: Mesh, corners: Ints, names: tuple[str, ...], moves: list[Floats], turns: list[Floats]) -> Mesh:
     """Corners that are one vertex at rest, such as those of closed lips, must be able to part."""
     assert mesh.corner_vertices is not None
-    assert mesh.tangents is not None
     welded, points = mesh.triangles.ravel(), mesh.corner_vertices.ravel()
     kept, labels = distinct([welded[:, None], points[:, None]])
     for turn in turns:
         turn[~(length(turn) > _LEAST_TURN)] = 0
         kept, labels = distinct([labels[:, None], turn[corners].round(4)])
-    vertices = welded[kept]
-
-    def taken(layers: Mapping[str, Floats]) -> dict[str, Floats]:
-        return {name: values[vertices] for name, values in layers.items()}
-
-    parted = replace(
-        mesh,
-        positions=mesh.positions[vertices],
-        normals=mesh.normals[vertices],
-        tangents=mesh.tangents[vertices],
-        triangles=labels.reshape(-1, 3),
-        uvs=taken(mesh.uvs),
-        colors=taken(mesh.colors),
-        attributes=taken(mesh.attributes),
-        skin=mesh.skin and mesh.skin.take(vertices),
-    )
     moved = np.array([move[points[kept]] for move in moves])
     for name, offsets in zip(names, moved, strict=True):
         require_finite(offsets, f'position in shape key "{name}"', mesh.name, points[kept])
-    return parted, Morphs(names, moved, np.array([turn[corners[kept]] for turn in turns]))
+    morphs = Morphs(names, moved, np.array([turn[corners[kept]] for turn in turns]))
+    return replace(mesh.take(welded[kept], labels.reshape(-1, 3)), morphs=morphs)

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -15,13 +16,24 @@ from ...model.skin import Rig
 from ...model.stage import Material, Part, Stage
 from ..copies import unposed
 from ..lookup import depsgraph_of
-from ..rigs import read_palette, read_rig
+from ..rigs import read_binding, read_palette, read_rig
 from ..scratch import scratch_scene
 from .cameras import read_camera
 from .levels import find_families, lower_levels
 from .materials import missing_images, read_material
 from .meshes import Geometry, read_geometry
-from .survey import OFFSTAGE, Key, Use, drawn, not_meshes, require_few_instances, require_few_triangles, survey
+from .morphs import has_animated_keys, read_morphs, read_weights, shape_keys
+from .survey import (
+    OFFSTAGE,
+    Key,
+    Use,
+    drawn,
+    is_scattered,
+    not_meshes,
+    require_few_instances,
+    require_few_triangles,
+    survey,
+)
 
 _SLICE_S = 0.25  # of reading between two chances to redraw the window
 
@@ -29,10 +41,15 @@ Known = dict[Key, Geometry]
 
 
 def read_stage(
-    scene: Any, names: Collection[str] | None = None, attributes: Collection[str] = (), known: Known | None = None
+    scene: Any,
+    names: Collection[str] | None = None,
+    attributes: Collection[str] = (),
+    known: Known | None = None,
+    morphs: bool = False,
 ) -> Job[Stage]:
     """The objects with these `names`, or all that are visible, with the user's own `attributes` where they have them.
 
+    With `morphs`, the parts that have shape keys get them as morph targets too.
     A mesh's lower levels of detail are not parts of the stage, but of its most detailed one.
     `known` keeps geometry between calls; its owner deletes what the user has edited. Nothing of Blender's is held
     across a step, since the scene may change there.
@@ -53,6 +70,12 @@ def read_stage(
         yield Progress("Reading meshes", len(wanted.keys() & known.keys()), len(wanted))
     for key in known.keys() - wanted.keys():
         del known[key]
+    for key, use in wanted.items() if morphs else ():
+        if (mesh := known[key].mesh) and not known[key].morphed and shape_keys(use.source):
+            morphed = read_morphs(scene, use.source, use.armature, attributes)
+            # Geometry that an object's nodes instance is not the mesh that has its keys.
+            is_same = morphed and len(morphed.triangles) == len(mesh.triangles)
+            known[key] = replace(known[key], morphed=morphed if is_same else mesh)
 
     metres = scene.unit_settings.scale_length
     material_of = cache(read_material)
@@ -87,7 +110,7 @@ def read_placements(depsgraph: Any, parts: Iterable[Part]) -> dict[Hashable, Par
         part = by_key.get(use.identity)
         if part and (not part.rig or len(part.rig.bones) == len(use.armature.pose.bones)):
             palette = _palette(part.rig, use, depsgraph) if part.rig else None
-            placed[part.key] = part.placed(_matrices_m(use, metres), palette)
+            placed[part.key] = part.placed(_matrices_m(use, metres), palette, read_weights(use.source, depsgraph))
     return placed
 
 
@@ -143,13 +166,31 @@ def _part(
     rig = read_rig(use.source, use.armature) if use.armature else None
     palette = _palette(rig, use, depsgraph) if rig else None
 
-    def part(level: Use, further: tuple[Part, ...] = ()) -> Part:
-        mesh = known[level.key].mesh
-        assert mesh
-        materials = tuple(material_of(material) for material in level.materials or [None])
-        return Part(level.owner.name_full, mesh, materials, matrices, level.identity, rig, palette, further)
+    binding = read_binding(use.source.evaluated_get(depsgraph), use.armature.evaluated_get(depsgraph)) if rig else None
 
-    return part(use, tuple(map(part, lower)))
+    def part(level: Use, number: int, further: tuple[Part, ...] = ()) -> Part:
+        geometry, weights = known[level.key], read_weights(level.source, depsgraph)
+        assert geometry.mesh
+        scattered = bool(rig or weights) and is_scattered(level)
+        return Part(
+            object=level.owner.name_full,
+            mesh=geometry.mesh,
+            materials=tuple(material_of(material) for material in level.materials or [None]),
+            matrices=matrices,
+            key=level.identity,
+            rig=rig,
+            palette=palette,
+            lower=further,
+            level=number,
+            inner=tuple(level.inner),
+            binding=binding,
+            weights=weights,
+            animated_keys=has_animated_keys(level.source),
+            morphed=None if scattered else geometry.morphed,
+            scattered=scattered,
+        )
+
+    return part(use, 0, tuple(part(level, number) for number, level in enumerate(lower, 1)))
 
 
 def _matrices_m(use: Use, metres: float) -> Floats:
@@ -168,10 +209,6 @@ def _use_notices(uses: list[Use]) -> Iterator[Notice]:
     missing_of = cache(missing_images)
     for use in uses:
         name = use.source.name_full
-        shape_keys = getattr(use.source.data, "shape_keys", None)
-        if shape_keys and len(shape_keys.key_blocks) > 1:
-            keys = listed(block.name for block in shape_keys.key_blocks[1:])
-            yield Notice("shape-keys-left-out", name, f"packed in its current shape; shape keys left out: {keys}")
         if images := sorted({image for material in use.materials for image in missing_of(material)}):
             yield Notice(
                 "missing-image", name, f"images not found, so UV error cannot use their size: {listed(images)}"

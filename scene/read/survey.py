@@ -36,6 +36,7 @@ class Use:
     armature: Any
     materials: tuple[Any, ...]
     matrices: list[Any] = field(default_factory=list)
+    inner: dict[str, None] = field(default_factory=dict)  # the names of the objects that `owner` instances for it
     triangles: int = 0  # by Blender's counts, so known before the geometry is read
 
 
@@ -74,6 +75,8 @@ def survey(depsgraph: Any, names: Collection[str] | None) -> list[Use]:
                 triangles = len(data.loops) - 2 * len(data.polygons)
                 uses[identity] = Use(identity, key, owner, source, armature, materials, triangles=triangles)
             uses[identity].matrices.append(instance.matrix_world.copy())
+            if source != owner:
+                uses[identity].inner[source.name_full] = None
     return list(uses.values())
 
 
@@ -84,6 +87,16 @@ def not_meshes(depsgraph: Any, names: Collection[str] | None) -> list[Notice]:
         for name, kind in dict.fromkeys(kinds)
         if names is None or name in names
     ]
+
+
+def is_scattered(use: Use) -> bool:
+    """Whether nodes or particles place it, where otherwise it is an object, or one in an instanced collection."""
+
+    def holds(obj: Any) -> bool:
+        collection = obj.instance_collection if obj.instance_type == "COLLECTION" else None
+        return obj == use.source or bool(collection and any(map(holds, collection.all_objects)))
+
+    return not holds(use.owner)
 
 
 def _besides_a_mesh(obj: Any) -> str | None:

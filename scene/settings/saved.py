@@ -64,9 +64,10 @@ def saved_settings(scene: Any) -> Settings:
         finally:
             unregister()
     values = {o.name: get_value(scene.vertpack, o) for o in SCENE_OPTIONS} if scene.is_property_set("vertpack") else {}
+    objects: Any = bpy.data.objects  # those of an instanced collection are not in the scene
     rules = (
         Rule(glob.escape(obj.name_full), {option.name: get_value(obj.vertpack, option) for option in options})
-        for obj in scene.objects
+        for obj in objects
         if (options := overridden(obj))
     )
     return Settings().updated(**values).with_rules(rules)
@@ -94,8 +95,13 @@ def save_all(scene: Any, settings: Settings) -> None:
             for name, value in vars(getattr(settings, group)).items()
         },
     )
+    instanced = (
+        obj for collection in bpy.data.collections if collection.users_dupli_group for obj in collection.all_objects
+    )
+    objects = {obj.name_full: obj for obj in (*scene.objects, *(obj for obj in instanced if obj.is_editable))}
     for rule in settings.rules:
-        override((obj for obj in scene.objects if fnmatchcase(obj.name_full, rule.pattern)), rule.values)
+        names = [rule.name] if rule.name else [name for name in objects if fnmatchcase(name, rule.pattern)]
+        override((objects[name] for name in names if name in objects), rule.values)
 
 
 def override(objects: Iterable[Any], values: Mapping[str, Any]) -> None:

@@ -3,14 +3,14 @@
 import bmesh
 import numpy as np
 import pytest
-from builders import add_mesh, add_rock, add_sheet, report
+from builders import add_armature, add_mesh, add_rock, add_sheet, report
 from support import asset
 
 from vertpack import api
 
 
-def only_advice(code):
-    [advice] = [advice for advice in report().advice if advice.code == code]
+def only_advice(code, **options):
+    [advice] = [advice for advice in report(**options).advice if advice.code == code]
     return advice
 
 
@@ -47,7 +47,7 @@ def test_a_uv_island_tiles_away(tile):
     strips = [(start + i, start + i + 1, start + i + 2) for start in (0, 30) for i in range(28)]
     positions = rng.random((60, 3))
     obj = add_mesh("Islands", positions, strips, uvs + np.repeat([(0, 0), tile], 30, axis=0))
-    advice = only_advice("far-uv-islands")
+    advice = only_advice("far-uv-islands", max_uv_error_texels=0.1)
     obj.hide_viewport = True
     add_mesh("Gathered", positions, strips, uvs)
     assert report().totals.max_uv_error_texels == pytest.approx(advice.after, rel=0.2)
@@ -65,14 +65,39 @@ def test_a_mesh_too_large_for_16_bits():
 def test_a_crack_that_another_grid_closes_leaves_other_objects_alone():
     add_sheet("Left", [-1.3, 0], [0, 0.3, 1]), add_sheet("Right", [0, 2], [0, 0.3, 1, 2.7])
     add_rock("Bystander", location=(0, 0, 5))
-    advice = only_advice("crack")
+    assert not report().advice  # too narrow to see
+    advice = only_advice("crack", max_crack_m=0)
     assert (advice.objects, advice.fix["grid"]) == (("Left", "Right"), "shared")
     assert followed(advice) == advice.after == 0
 
 
 def test_uvs_from_minus_177_to_112():
     api.open_file(asset("static/zdm2.glb"))
-    advice = only_advice("wide-uvs")
+    advice = only_advice("wide-uvs", closest_view_m=10)
     assert "-177 to 112" in advice.message
     assert 4 < advice.before < 289 / 65535 / 2 * 2048 * 2**0.5
     assert followed(advice) == advice.after == 0
+
+
+def test_a_fix_that_makes_anything_worse_is_not_offered():
+    """Clusters would cure its UVs, but its long triangles then force a coarser grid than vertex20's."""
+    api.open_file(asset("static/zdm2.glb"))
+    assert not [advice for advice in report().advice if (advice.fix or {}).get("format") == "cluster"]
+
+
+def test_an_object_gets_one_fix_which_says_if_it_would_still_fail():
+    steps = 300 * np.linspace(0, 1, 80) ** 1.1
+    add_sheet("Field", steps, steps)
+    [advice] = report(max_normal_error_deg=0, max_position_error_m=1e-3).advice
+    assert (advice.code, "still" in advice.message) == ("too-large", False)
+    [advice] = report(max_position_error_m=1e-5).advice
+    assert "It would still fail: vertices move by up to" in advice.message
+
+
+def test_a_size_budget_gets_advice():
+    add_armature(add_rock(), 1, np.ones((144, 1)))
+    size = report().totals.packed_bytes
+    for budget in ("max_bytes", "max_object_bytes"):
+        advice = only_advice("packed-bytes", **{budget: size - 1})
+        assert (advice.before, report(**advice.fix).totals.packed_bytes) == (size, advice.after)
+        assert advice.after < size

@@ -20,6 +20,7 @@ from builders import (
 )
 
 from vertpack import api
+from vertpack.analysis.checks.cracks import CRACK
 from vertpack.jobs.session import Session
 from vertpack.model.job import run
 
@@ -240,4 +241,4 @@ def test_objects_scaled_to_a_point_are_not_searched_for_cracks():
     for name in ("Gone", "Gone Too"):
         add_rock(name, scale=(0, 0, 0))
     analysis = run(Session().analyze(bpy.context.scene, api.Settings()))
-    assert not any(errors.among.any() for errors in analysis.cracks.errors)
+    assert not any(part.errors[CRACK].among.any() for part in analysis.parts)

@@ -9,6 +9,7 @@ from support import ASSETS, asset
 
 from vertpack import api
 from vertpack.scene.inputs import input_files
+from vertpack.encoding.formats import FORMATS
 
 CREDITS = ASSETS / "CREDITS.md"
 ROWS = re.findall(
@@ -29,11 +30,11 @@ def test_the_credits_list_the_files():
 
 @pytest.mark.once
 @pytest.mark.parametrize(("name", "triangles"), ROWS)
-def test_both_formats_of_every_file(name, triangles):
+def test_all_formats_of_every_file(name, triangles):
     open_asset(name)
     assert input_files(asset(name))[0] == asset(name)  # what a batch asks besides
     report = api.analyze(compare=True)
-    assert [of.totals.triangles for of in report.comparison.values()] == [int(triangles.replace(",", ""))] * 2
+    assert [of.totals.triangles for of in report.comparison.values()] == [int(triangles.replace(",", ""))] * len(FORMATS)
     assert (report.totals.max_normal_error_deg or 0) <= 0.0025 >= (report.totals.max_tangent_error_deg or 0)
     assert report.totals.packed_bytes <= report.totals.source_bytes
 

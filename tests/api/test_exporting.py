@@ -10,7 +10,8 @@ from support import ASSETS, CHAIR, asset
 from vpacks import GOLDEN
 
 from vertpack import api
-from vertpack.analysis.plan import pack_parts
+from vertpack.analysis.plan import pack, plan
+from vertpack.analysis.report import analyze_stage
 from vertpack.analysis.settings import Settings
 from vertpack.api import exporting
 from vertpack.files.vpack import layout
@@ -63,8 +64,8 @@ def assert_survives(scene, settings, path, options=None):
     """Each corner of each instance comes back within the report's errors."""
     session = Session()
     stage = run(session.read(scene, settings))
-    totals = run(session.measure(stage, settings)).report.totals
-    parts = run(pack_parts(stage.parts, settings, session.packer))
+    totals = run(analyze_stage(stage, settings, session.packer)).report.totals
+    parts = run(pack(plan(stage.parts, settings), session.packer)).parts
     result = exporting.export(path, scene, settings, options=options)
     assert (result.totals.triangles, result.totals.packed_bytes) == (totals.triangles, totals.packed_bytes)
 
@@ -91,10 +92,12 @@ def assert_survives(scene, settings, path, options=None):
         assert [name.partition(" [")[0] for name in worn] == [m.name.partition(" [")[0] for m in packed.part.materials]
         np.testing.assert_array_equal(mesh.materials, source.materials[order])
 
-        clustered = packed.recipe.options.format == "cluster"
+        clustered = packed.format.clustered
         assert list(mesh.uvs) == list(source.uvs)[: 3 if clustered else 1]
         assert sorted(mesh.colors) == sorted(list(source.colors)[: 3 if clustered else 0])
-        texels = np.array([material.texels for material in packed.part.materials])[np.repeat(mesh.materials, 3)]
+        texels = np.array(
+            [material.texels_per_uv(source, next(iter(source.uvs), "")) for material in packed.part.materials]
+        )[np.repeat(mesh.materials, 3)]
         for name, uv in mesh.uvs.items():
             assert length((uv[ours] - source.uvs[name][theirs]) * texels).max() <= totals.max_uv_error_texels * 1.001
         for name, color in mesh.colors.items():
@@ -250,7 +253,7 @@ def test_errors_are_measured_only_for_budgets(tmp_path, monkeypatch):
     result = exporting.export(tmp_path / "a.vpack", settings=Settings().updated(weight_bytes=8, max_posed_error_m=1e-5))
     assert [(excess.object, excess.budget) for excess in result.over_budget] == [("Rig Body", "max_posed_error_m")]
     assert result.file_bytes == (tmp_path / "a.vpack").stat().st_size
-    monkeypatch.delattr(vpack_export, "analyze_stage")
+    monkeypatch.delattr(vpack_export, "measure")
     assert not exporting.export(tmp_path / "a.vpack").over_budget
 
 
@@ -271,7 +274,7 @@ def test_failures_leave_the_earlier_file_whole(tmp_path, monkeypatch):
         exporting.export(path)
 
     obj = monkey()
-    job = exporting.export_job(bpy.context.scene, Settings(), path, None, None)
+    job = exporting.export_job(bpy.context.scene, Settings(), path, None)
     while next(job).task != "Writing":
         pass
     job.close()

@@ -1,5 +1,7 @@
 """Every sample file as a .glb."""
 
+from dataclasses import replace
+
 import bpy
 import numpy as np
 import pytest
@@ -23,7 +25,7 @@ WARNINGS = {
 }
 
 
-def survives(name, path):
+def survives(name, path, before=lambda: None):
     scene = api.open_file(asset(name))
     if len(bpy.data.actions) > 20:  # Blender's exporter takes a quarter of a second for each
         playing = {obj.animation_data.action for obj in scene.objects if obj.animation_data}
@@ -34,16 +36,25 @@ def survives(name, path):
     moving = bpy.data.actions and WARNINGS.get(name) != "motion-left-out"
     frames = np.linspace(scene.frame_start, scene.frame_end, 8).round().astype(int)[[2, 5]].tolist() if moving else ()
     triangles = api.analyze().totals.triangles if name in WARNINGS else None
+    before()
     result = assert_survives(path, frames, repeats=7 if name == CHAIR else 1)
     if name in WARNINGS:
         assert (result.totals.triangles, WARNINGS[name] in codes(result.warnings)) == (triangles, True)
+    return result
 
 
 @pytest.mark.once
 @pytest.mark.parametrize("name", [name for name in NAMES if not name.endswith(EMPTY)] or [CHAIR])
-def test_every_file_is_valid_and_comes_back(name, tmp_path):
-    survives(name, tmp_path / "a.glb")
+def test_every_file_is_valid_comes_back_and_has_the_reports_figures(name, tmp_path):
+    expected = {}
+
+    def analyze():
+        report = api.analyze(settings=api.Settings().updated(format="gltf"))
+        expected.update({of.name: replace(of, format="glb") for of in report.objects})
+
+    result = survives(name, tmp_path / "a.glb", analyze)
     assert not validator_errors(tmp_path / "a.glb")
+    assert {of.name: of for of in result.objects} == expected
 
 
 @pytest.mark.parametrize("name", [name for name in NAMES if name.partition("/")[2].startswith(EVERYWHERE)] or [CHAIR])

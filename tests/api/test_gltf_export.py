@@ -208,7 +208,7 @@ def test_failures_leave_the_earlier_file_whole(path, monkeypatch):
         api.export(path)
 
     rock = add_rock()
-    job = export_job(bpy.context.scene, api.Settings(), path, None, None)
+    job = export_job(bpy.context.scene, api.Settings(), path, None)
     while next(job).task != "Writing":
         pass
     job.close()

@@ -14,7 +14,7 @@ from support import vertpack_here
 from vertpack import api
 from vertpack.files.settings import settings_text
 from vertpack.reports.baseline import changes_since, changes_text, read_baseline
-from vertpack.reports.report import report_csv
+from vertpack.reports.tables import objects_table
 from vertpack.scene.settings import saved
 
 
@@ -128,7 +128,7 @@ def test_names_stay_text_in_a_spreadsheet():
     add_cube("=1+1")
     add_rock('<b>=1+1, "é"')
     report = api.analyze(settings=api.Settings().updated(max_object_bytes=1000))
-    rows = {row["name"]: row for row in csv.DictReader(report_csv(report).splitlines())}
+    rows = {row["name"]: row for row in csv.DictReader(objects_table(report).csv().splitlines())}
     assert {name: (row["triangles"], row["over_budget"]) for name, row in rows.items()} == {
         "'=1+1": ("12", ""),
         '<b>=1+1, "é"': ("242", "max_object_bytes"),

@@ -3,20 +3,23 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support import array_mesh, random_skin
+from support import array_mesh, left_out, random_skin
 
-from vertpack.encoding.cluster import format
-from vertpack.encoding.options import PackOptions, WhatIf
+from vertpack.encoding.formats import encode_alone
+from vertpack.encoding.options import PackOptions
 from vertpack.encoding.packed import Sizes
 from vertpack.model.arrays import angle_deg
 from vertpack.model.messages import InputError
+from vertpack.model.options.view import WhatIf
 from vertpack.model.skin import Skin
 
 TRIANGLE = np.float32([(-1, 0.5, 2), (0.25, 0.5, 2.25), (-0.5, 0.5, 2.75)])
 
 
 def encode(mesh, precision=1e-4, *attributes, **what_if):
-    return format.encode(mesh, PackOptions(precision_m=precision, attributes=attributes), WhatIf(**what_if))
+    return encode_alone(
+        mesh, PackOptions(format="cluster", precision_m=precision, attributes=attributes), WhatIf(**what_if)
+    )
 
 
 def error(mesh, encoded):
@@ -238,7 +241,7 @@ def test_what_does_not_fit_is_named():
     skin = random_skin(np.random.default_rng(0), 3, influences=14)
     mesh = array_mesh(TRIANGLE, uvs=layers("abcd", 2), colors=layers("efghi", 4), attributes=layers("j", 1))
     encoded = encode(replace(mesh, skin=skin))
-    said = messages(encoded)
+    said = left_out(replace(mesh, skin=skin), format="cluster")
     assert said["uv-maps-left-out"].endswith(': "d"')
     assert said["colors-left-out"].endswith(': "h", "i"')
     assert said["attributes-left-out"].endswith(': "j"')

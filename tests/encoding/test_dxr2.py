@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from support import array_mesh
 
-from vertpack.encoding.cluster import format
 from vertpack.encoding.cluster.dxr2 import compressed1
+from vertpack.encoding.formats import encode_alone
 from vertpack.encoding.options import PackOptions
 
 
@@ -30,7 +30,7 @@ def test_blocks_decode_to_the_same_positions(width, exponent):
     rng = np.random.default_rng(width)
     codes = rng.integers(0, [2**width, 2 ** (17 - width), 32], (200, 3)) + np.array([-8_000_000, 8_000_000, -9])
     mesh = array_mesh(codes * 2.0**exponent)
-    packed = format.encode(mesh, PackOptions(precision_m=2.0**exponent)).packed
+    packed = encode_alone(mesh, PackOptions(format="cluster", precision_m=2.0**exponent)).packed
 
     words, edges = compressed1(packed)
 
@@ -43,7 +43,7 @@ def test_blocks_decode_to_the_same_positions(width, exponent):
 
 def test_a_block_worked_by_hand():
     mesh = array_mesh([(-1, 0.5, 2), (0.25, 0.5, 2.25), (-0.5, 0.5, 2.75)])
-    words, edges = compressed1(format.encode(mesh, PackOptions(precision_m=0.25)).packed)
+    words, edges = compressed1(encode_alone(mesh, PackOptions(format="cluster", precision_m=0.25)).packed)
     # Exponent -2 + 127; anchor (-4, 2, 8); 3, 1 and 2 bits; offsets (0, 0, 0), (5, 0, 1), (2, 0, 3).
     assert words.tolist() == [0xFFFFFC_7D, 0x000002_02, 0x000008_01, 0b110010_010101_000000]
     assert edges.tolist() == [0, 16]

@@ -1,16 +1,18 @@
 import numpy as np
 import pytest
-from support import array_mesh, random_skin
+from support import array_mesh, left_out, random_skin
 
 from vertpack.encoding.codecs.grid import shared_step
+from vertpack.encoding.formats import encode_alone
 from vertpack.encoding.indexed import vertex20
-from vertpack.encoding.options import PackOptions, WhatIf
+from vertpack.encoding.options import PackOptions
 from vertpack.model.messages import InputError
+from vertpack.model.options.view import WhatIf
 from vertpack.model.skin import Skin
 
 
 def encode(mesh, **options):
-    return vertex20.encode(mesh, PackOptions(**options))
+    return encode_alone(mesh, PackOptions(**options))
 
 
 def per_vertex(packed, field):
@@ -87,7 +89,9 @@ def test_the_shared_grid_rounds_ties_alike_under_mirroring_and_shifts():
     step = 2.0**-10
     ties = (np.arange(40)[:, None] + 0.5) * step * np.ones(3)
     decoded = [
-        vertex20.encode(array_mesh(points), PackOptions(grid="shared"), step).packed.decode().positions
+        vertex20.encode(array_mesh(points), vertex20.Spec("shared", step, None, None, None, False, WhatIf()))
+        .packed.decode()
+        .positions
         for points in (ties, -ties, ties - 2, np.vstack([ties, [(-step, -step, -step)]]))
     ]
     for other in (-decoded[1], decoded[2] + 2, decoded[3][:-1]):
@@ -126,7 +130,7 @@ def test_weights_sum_exactly_and_keep_the_strongest_joints(size, full, influence
     joints, weights = skin.joints[encoded.source_vertices, :count], skin.weights[encoded.source_vertices, :count]
     assert np.abs(decoded.weights[:, :count] - weights / weights.sum(axis=1, keepdims=True)).max() < 1 / full
     assert (decoded.joints[:, :count] == joints)[decoded.weights[:, :count] > 0].all()
-    assert [notice.code for notice in encoded.notices] == ["influences-left-out"] * (influences > 4)
+    assert list(left_out(array_mesh(rng.random((400, 3)), skin=skin))) == ["influences-left-out"] * (influences > 4)
 
 
 def test_three_thirds():
@@ -152,11 +156,11 @@ def test_what_is_left_out_is_named_and_does_not_split_vertices():
     )
     encoded = encode(mesh)
     assert len(encoded.packed.vertices) == 3
-    assert ['"Lightmap"' in encoded.notices[0].message, '"Dirt"' in encoded.notices[1].message] == [True, True]
+    assert [said.rpartition(" ")[2] for said in left_out(mesh).values()] == ['"Lightmap"', '"Dirt"']
 
 
 def test_what_if_uses_only_that_many_codes():
     bits = WhatIf(position_bits=4, uv_bits=3, normal_bits=5, tangent_bits=3)
-    stored = vertex20.encode(random_mesh(0), PackOptions(), None, bits).packed.vertices
+    stored = encode_alone(random_mesh(0), PackOptions(), bits).packed.vertices
     assert (stored["position"].max(), stored["uv"].max()) == (15, 7)
     assert (len(np.unique(stored["normal"])), len(np.unique(stored["tangent"]))) == (2**5 + 1, 2**3 + 1)

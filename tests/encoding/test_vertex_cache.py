@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from support import array_mesh
 
-from vertpack.encoding.indexed import vertex20
+from vertpack.encoding.formats import encode_alone
 from vertpack.encoding.indexed.vertex_cache import shaded_vertices
 from vertpack.encoding.options import PackOptions
 
@@ -34,7 +34,7 @@ def test_the_count_is_that_of_a_batch_by_batch_walk(vertices):
 @pytest.mark.parametrize("shuffled", [False, True])
 def test_a_grid_comes_near_patches_of_four_by_four_quads_and_keeps_every_triangle(shuffled):
     mesh = grid(65, shuffled)
-    encoded = vertex20.encode(mesh, PackOptions(reorder=True))
+    encoded = encode_alone(mesh, PackOptions(reorder=True))
     triangles = encoded.packed.decode().triangles
     assert slowly_counted(triangles) / len(triangles) < 1.15 * 25 / 32
     assert np.array_equal(np.sort(encoded.source_triangles), np.arange(len(triangles)))
@@ -45,4 +45,4 @@ def test_a_grid_comes_near_patches_of_four_by_four_quads_and_keeps_every_triangl
 
 def test_an_order_that_cannot_be_bettered_stays():
     strip = array_mesh(np.random.default_rng(0).random((500, 3)))
-    assert np.array_equal(vertex20.encode(strip, PackOptions(reorder=True)).source_triangles, np.arange(498))
+    assert np.array_equal(encode_alone(strip, PackOptions(reorder=True)).source_triangles, np.arange(498))

@@ -8,9 +8,13 @@ from builders import deformed
 from support import MANNEQUIN, array_mesh, asset, random_skin
 
 from vertpack import api
-from vertpack.analysis.plan import Packer, Recipe
+from vertpack.analysis.packed import PackedMesh
+from vertpack.analysis.report import analyze_stage
+from vertpack.encoding.formats import encode_alone
 from vertpack.gpu_draw import tables
-from vertpack.gpu_draw.geometry import CLUSTER_DECODER, OUT, VERTEX20_ATTRIBUTES, _vertex_buffer
+from vertpack.gpu_draw.clusters import CLUSTER_DECODER
+from vertpack.gpu_draw.geometry import OUT
+from vertpack.gpu_draw.indexed import vertex_buffer
 from vertpack.gpu_draw.programs import Program, bind
 from vertpack.gpu_draw.renderer import state, target
 from vertpack.gpu_draw.resident import Resident
@@ -19,10 +23,11 @@ from vertpack.model.job import run
 from vertpack.scene.write.crowd import play_clips
 
 pytestmark = pytest.mark.usefixtures("gpu_context")
+INDEXED = [{"grid": "slot"}, {"format": "gltf"}, {"format": "gltf", "normal_bits": 16, "uv_precision_texels": 0}]
 
 
 def pack(mesh, **options):
-    return Packer().pack(mesh, Recipe(api.PackOptions(**options)))
+    return PackedMesh(mesh, encode_alone(mesh, api.PackOptions(**options)))
 
 
 def rows(table, count, texels=3):
@@ -49,12 +54,13 @@ def test_words_reach_the_gpu_bit_for_bit():
     assert (tables.read(tables.words(words)).ravel()[: len(words)].astype(np.uint32) == words).all()
 
 
-def test_the_vertex_fetch_of_a_20_byte_buffer_matches_numpy(probe):
-    mesh = pack(several_materials(), grid="slot")
-    count = len(mesh.positions)
+@pytest.mark.parametrize("options", INDEXED, ids=str)
+def test_the_vertex_fetch_of_each_layout_matches_numpy(probe, options):
+    mesh = pack(several_materials(), **options)
+    count, draws = len(mesh.positions), Resident(mesh).geometry.draws
     varyings = tuple((f"v_{row}", "VEC4") for row in "abc")
     program = Program(
-        vertex=("decode_types", "tables", "decode_vertex20", "fetch", probe("""
+        vertex=("decode_types", "tables", *draws[0].fetch.files, "fetch", probe("""
             void main() {
               int index = vertex_index();
               VpVertex v = packed_vertex(index);
@@ -63,22 +69,21 @@ def test_the_vertex_fetch_of_a_20_byte_buffer_matches_numpy(probe):
               gl_PointSize = 1.0;
             }""")),
         fragment=(probe("void main() { o_a = v_a; o_b = v_b; o_c = v_c; }"),),
-        defines=(("FETCH_ATTRIBUTES", 1), ("FETCH_CLUSTERS", 0)),
-        attributes=VERTEX20_ATTRIBUTES,
+        defines=draws[0].fetch.defines,
+        attributes=draws[0].fetch.attributes,
         varyings=varyings,
         outputs=tuple((f"o_{row}", "VEC4") for row in "abc"),
         blocks=("u_slot",),
     )  # fmt: skip
     with target((64, 64), *["RGBA32F"] * 3) as textures, state(depth="NONE"):
-        slots = np.split(mesh.packed.vertices, mesh.packed.slots["vertex_offset"][1:])
-        for draw, vertices in zip(Resident(mesh).geometry.draws, slots, strict=True):
-            gpu.types.GPUBatch(type="POINTS", buf=_vertex_buffer(vertices)).draw(bind(program, u_slot=draw.slot))
+        for draw, submesh in zip(draws, mesh.packed.submeshes, strict=True):
+            gpu.types.GPUBatch(type="POINTS", buf=vertex_buffer(submesh)).draw(bind(program, u_slot=draw.slot))
     assert_matches(np.hstack([rows(texture, count, 1) for texture in textures]), mesh.decoded)
 
 
-@pytest.mark.parametrize("packed_format", ["vertex20", "cluster"])
-def test_the_compute_decoders_match_numpy(packed_format):
-    mesh = pack(several_materials(), format=packed_format, grid="slot")
+@pytest.mark.parametrize("options", [*INDEXED, {"format": "cluster"}], ids=str)
+def test_the_compute_decoders_match_numpy(options):
+    mesh = pack(several_materials(), **options)
     assert_matches(rows(Resident(mesh).vertices(None), len(mesh.positions)), mesh.decoded)
 
 
@@ -129,13 +134,18 @@ def test_every_channel_and_box_of_a_cluster(probe):
 
 
 @pytest.mark.parametrize(
-    "options", [{}, pytest.param({"weight_bytes": 8}, marks=pytest.mark.once), {"format": "cluster"}], ids=str
+    "options",
+    [{}, pytest.param({"weight_bytes": 8}, marks=pytest.mark.once), {"format": "cluster"}, {"format": "gltf"}],
+    ids=str,
 )
 def test_preskinning_matches_blender_within_the_reported_posed_error(options):
     scene = api.open_file(asset(MANNEQUIN))
     play_clips(scene, None, ["Dance_Loop"])
     scene.frame_set(9)
-    analysis = run(Session().analyze(scene, api.Settings().updated(**options)))
+    session, settings = Session(), api.Settings().updated(**options)
+    analysis = run(
+        analyze_stage(run(session.posed(scene, run(session.read(scene, settings)))), settings, session.packer)
+    )
     [packed] = [part.packed for part in analysis.parts]
     resident, count = Resident(packed.mesh), len(packed.mesh.positions)
     blenders = deformed(bpy.data.objects[packed.part.object])[packed.mesh.original(packed.part.mesh.blender_vertices)]

@@ -12,7 +12,7 @@ from vertpack import api
 from vertpack.gpu_draw import offscreen
 from vertpack.jobs.rendering import render_job
 from vertpack.model.job import run
-from vertpack.model.options.view import LIGHTING_MODES
+from vertpack.views.modes import MODES
 
 pytestmark = pytest.mark.usefixtures("gpu_context")
 formats = pytest.mark.parametrize("packed_format", ["vertex20", "cluster"])
@@ -158,7 +158,7 @@ def test_past_the_simulated_frames_the_current_pose_is_drawn_and_traced():
     assert (differing(pixels, expected), share) == (0, 0)
 
 
-@pytest.mark.parametrize("mode", LIGHTING_MODES)
+@pytest.mark.parametrize("mode", [name for name, mode in MODES.items() if mode.lit])
 def test_objects_and_a_sun_scaled_to_nothing_change_nothing(mode):
     cube = add_cube(size=1)
     add_sun(0)

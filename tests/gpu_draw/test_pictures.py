@@ -10,13 +10,14 @@ from vertpack.gpu_draw.renderer import Renderer
 from vertpack.jobs.rendering import render_job
 from vertpack.jobs.session import Session
 from vertpack.model.job import run
-from vertpack.model.options.view import PACKING_MODES, REFIT_MODES
 from vertpack.scene.read.materials import gpu_texture
-from vertpack.views.packing import packing_picture
+from vertpack.views.mode import Inputs
+from vertpack.views.modes import MODES
+from vertpack.views.packing import shaded
 from vertpack.views.picking import picked_at
 
 pytestmark = pytest.mark.usefixtures("gpu_context")
-FORMATS = ["vertex20", "cluster"]
+FORMATS = ["vertex20", "cluster", "gltf"]
 SIZE = 400
 
 
@@ -152,7 +153,7 @@ def test_refit_modes_show_the_frames_state():
     assert resembles(at(picture(settings, mode="importance"), middle, 1.25), colors.BLUE)
 
 
-@pytest.mark.parametrize("mode", [*PACKING_MODES, *REFIT_MODES])
+@pytest.mark.parametrize("mode", [name for name, mode in MODES.items() if not mode.lit])
 def test_every_mode_draws_a_skinned_cluster_mesh_beside_a_static_one(mode):
     settings = api.Settings().updated(**add_swinging_sheet()).with_rules([api.Rule("Sheet", {"format": "cluster"})])
     add_rock(location=(1, 1, 0))
@@ -169,9 +170,7 @@ def test_picking_finds_object_slot_and_vertex(packed_format):
         face.material_index = 1
     link("Twin", rock.data, location=(1, 0, 0))
     analysis = run(Session().analyze(bpy.context.scene, api.Settings().updated(format=packed_format)))
-    shown = packing_picture(
-        analysis, {part.key: part for part in analysis.stage.parts}, api.ViewOptions(), api.Budgets()
-    )
+    shown = shaded(Inputs(analysis, {part.key: part for part in analysis.stage.parts}, api.ViewOptions()))
     camera = analysis.stage.camera
     view, renderer = View(np.linalg.inv(camera.matrix), camera.projection, camera.resolution), Renderer(gpu_texture)
     for name, vertex in (("Rock", 30), ("Twin", 115)):

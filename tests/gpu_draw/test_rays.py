@@ -22,13 +22,13 @@ from vertpack.gpu_draw.resident import Resident
 from vertpack.gpu_draw.structures import ALIGNMENT
 from vertpack.jobs.session import Session
 from vertpack.model.job import run
-from vertpack.model.lights import Lights
 from vertpack.refit import bvh
 from vertpack.scene.lookup import depsgraph_of
 from vertpack.scene.read.materials import gpu_texture
 from vertpack.scene.read.stage import read_placements
 from vertpack.scene.write.crowd import play_clips
-from vertpack.views.pictures import picture_of
+from vertpack.views.mode import Inputs
+from vertpack.views.modes import MODES
 
 pytestmark = pytest.mark.usefixtures("gpu_context")
 formats = pytest.mark.parametrize("packed_format", ["vertex20", "cluster"])
@@ -48,16 +48,13 @@ class Tracer:
         self.scene, settings = bpy.context.scene, api.Settings().updated(rate_hz=24.0, **settings)
         self.analysis = run(Session().analyze(self.scene, settings))
         self.simulation = api.simulate(self.scene, settings) if simulated else None
-        self.lighting = Lights(), settings
         self.renderer = Renderer(gpu_texture)
 
     def draw(self, frame):
         self.scene.frame_set(frame)
         placements = read_placements(depsgraph_of(self.scene), self.analysis.stage.parts)
         options = api.ViewOptions(mode="ray-shadow")
-        self.picture = picture_of(
-            self.analysis, placements, options, api.Budgets(), self.simulation, frame, self.lighting
-        )
+        self.picture = MODES["ray-shadow"].picture(Inputs(self.analysis, placements, options, self.simulation, frame))
         self.look(0)
 
     def look(self, shift):
@@ -170,8 +167,8 @@ def test_a_skipped_group_keeps_its_old_pose_at_its_new_transform(packed_format, 
 def test_that_check_fails_if_the_blas_reads_the_raster_buffer(packed_format, monkeypatch):
     vertices = Resident.vertices
 
-    def as_raster_left_them(self, palette, role="drawn"):
-        return vertices(self, palette) if role == "drawn" else self._posed["drawn"][0]
+    def as_raster_left_them(self, palette, weights=None, role="drawn"):
+        return vertices(self, palette, weights) if role == "drawn" else self._posed["drawn"][0]
 
     monkeypatch.setattr(Resident, "vertices", as_raster_left_them)
     tracer, now, then = skipped_group(packed_format)

@@ -194,11 +194,8 @@ def test_what_cannot_be_packed_is_named():
     rock = add_rock()
     rock.data.vertices.add(1)
     rock.data.attributes.new("wind", "FLOAT", "POINT")
-    rock.shape_key_add(name="Basis")
-    rock.shape_key_add(name="Giant").data[0].co = (10, 10, 10)
     messages = {notice.code: notice.message for notice in stage().notices}
-    assert set(messages) == {"loose-geometry", "attributes-left-out", "shape-keys-left-out"}
-    assert '"Giant"' in messages["shape-keys-left-out"]
+    assert set(messages) == {"loose-geometry", "attributes-left-out"}
     assert '"wind"' in messages["attributes-left-out"]
 
 

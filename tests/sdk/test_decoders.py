@@ -13,10 +13,9 @@ import pytest
 from support import array_mesh, random_skin, unavailable
 from vpacks import DAMAGED, GOLDEN, mutants, refusal
 
-from vertpack.analysis.plan import Packer, pack_parts
+from vertpack.analysis.plan import Packer, pack, plan
 from vertpack.analysis.settings import Settings
 from vertpack.encoding import runs
-from vertpack.encoding.codecs import weights
 from vertpack.encoding.indexed import vertex20
 from vertpack.files.sdk import write_decoders
 from vertpack.files.vpack import layout
@@ -107,9 +106,11 @@ def crowded(path, **options):
     )
     rest = np.tile(np.eye(4), (300, 1, 1))
     rig = Rig("Rig", "Mesh", tuple(map(str, range(300))), np.arange(300) - 1, rest)
-    parts = [Part("Mesh", mesh, (Material(),) * 3, np.eye(4)[None], rig=rig)]
-    packed = run(pack_parts(parts, Settings().updated(**options), Packer()))
-    write_vpack(path, assemble(packed, {"Mesh": Binding(np.eye(4), rest, np.ones(300))}, VpackOptions(dxr2=True)))
+    parts = [
+        Part("Mesh", mesh, (Material(),) * 3, np.eye(4)[None], rig=rig, binding=Binding(np.eye(4), rest, np.ones(300)))
+    ]
+    packed = run(pack(plan(parts, Settings().updated(**options)), Packer())).parts
+    write_vpack(path, assemble(packed, VpackOptions(dxr2=True)))
     return path
 
 
@@ -183,7 +184,7 @@ def test_the_c_structs_are_the_dtypes(kit, tmp_path):
 def attributes(size):
     """The format, binding and offset that each attribute must have, from the dtypes."""
     rows = []
-    for binding, dtype in enumerate([vertex20.VERTEX, weights.LAYOUTS[size]]):
+    for binding, dtype in enumerate([vertex20.VERTEX, vertex20.WEIGHTS[size]]):
         for name, (held, offset) in dtype.fields.items():
             if name != "flags":  # fetched with the position
                 channels = "".join(f"{c}{8 * held.base.itemsize}" for c in "RGBA"[: 2 if held.shape == (2,) else 4])

@@ -1,5 +1,6 @@
-"""How far a decoded mesh lies from its source, in the mesh's own space. Nothing here depends on where it stands."""
+"""A mesh beside its packed form, and a part that is drawn from one."""
 
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -7,10 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..encoding.packed import Encoded, Packed
+from ..encoding.format import Format
+from ..encoding.packed import Encoded, Packed, Sizes
 from ..encoding.topology.weld import distinct
-from ..model.arrays import FLOAT32_EPSILON, Bools, Floats, Ints, angle_deg, dot
+from ..model.arrays import FLOAT32_EPSILON, Bools, Floats, Ints, dot
 from ..model.mesh import Mesh
+from ..model.stage import Part
 
 _BLOCK = 16384  # triangles at a time: the temporaries then stay in the cache
 
@@ -44,19 +47,36 @@ class PackedMesh:
         """(V, 3) decoded minus source."""
         return self.decoded.positions - self.positions
 
-    @cached_property
-    def uv_displacement(self) -> Floats | None:
-        return self.decoded.uv - self.original(self.source.uv) if self.source.uvs else None
+    def layers(self, kind: str) -> Iterator[tuple[str, Floats, Floats]]:
+        """The name, the source's values and the decoded ones, of each layer of this `Layer.kind` that it holds."""
+        decoded = {**self.decoded.uvs, **self.decoded.colors, **self.decoded.attributes}
+        for channel, layer in self.encoded.layers.items():
+            if layer.kind == kind and layer.components:
+                yield layer.name, self.original(layer.values(self.source)), decoded[channel][:, : layer.components]
 
     @cached_property
-    def normal_deg(self) -> Floats:
-        return angle_deg(self.decoded.normals, self.original(self.source.normals))
+    def materials(self) -> Ints:
+        """(V,) the material slot of each vertex's triangles."""
+        materials = np.empty(len(self.positions), np.int32)
+        materials[self.decoded.triangles] = self.decoded.materials[:, None]
+        return materials
 
     @cached_property
-    def tangent_deg(self) -> Floats | None:
-        if self.decoded.tangents is None or self.source.tangents is None:
-            return None
-        return angle_deg(self.decoded.tangents[:, :3], self.original(self.source.tangents)[:, :3])
+    def material_slots(self) -> list[int]:
+        return np.flatnonzero(np.bincount(self.source.materials)).tolist()
+
+    @cached_property
+    def source_sizes(self) -> Sizes:
+        """The baseline: what is packed, as float32 with 32-bit indices, and 16 bytes for each four influences."""
+        source, held = self.source, self.decoded
+        layers = (*held.uvs.values(), *held.colors.values(), *held.attributes.values())
+        floats = 6 + 4 * (held.tangents is not None) + sum(values.shape[1] for values in layers)
+        vertices, morphs = len(source.positions), 0
+        if held.morphs and source.morphs:  # each with an index for the vertices that it moves, where that is smaller
+            moved = np.concatenate([source.morphs.positions, source.morphs.normals]).any(axis=2).sum(axis=1)
+            morphs = int(np.minimum(16 * moved, 12 * vertices).sum())
+        groups = -(-held.skin.joints.shape[1] // 4) if held.skin else 0
+        return Sizes(4 * floats * vertices + morphs, 4 * source.triangles.size, 16 * groups * vertices)
 
     @cached_property
     def pieces(self) -> Ints:
@@ -94,6 +114,25 @@ class PackedMesh:
             turned[block] = dot(facing.T, new_facing.T) < 0
         collapsed, flipped = had_area & ~has_area, had_area & has_area & turned
         return np.flatnonzero(collapsed), np.flatnonzero(flipped), int(np.count_nonzero(~had_area))
+
+
+@dataclass(frozen=True, eq=False)
+class PackedPart:
+    part: Part
+    mesh: PackedMesh
+    format: Format[Any]
+    spec: Hashable
+    stored: Mesh  # the first mesh of equal content, where those are stored once; otherwise its own
+    lower: tuple["PackedPart", ...] = ()  # `part.lower`, packed
+
+    @property
+    def levels(self) -> tuple["PackedPart", ...]:
+        return (self, *self.lower)
+
+    @cached_property
+    def storage(self) -> tuple[Mesh, PackedMesh]:
+        """Equal for parts that an engine would draw from the same buffers."""
+        return self.stored, self.mesh
 
 
 def _facings(columns: Floats, corners: Ints, rounding: float) -> tuple[Floats, Bools]:

@@ -1,0 +1,28 @@
+"""What to do about each problem. Every gain that is promised was measured, by packing with the fix applied."""
+
+from collections.abc import Sequence
+
+from ...model.job import Job
+from ...model.stage import Stage
+from ..measuring import MeasuredPart
+from ..plan import Packer
+from ..settings import Settings
+from ..verdict import Problem
+from .edits import advise_edits
+from .fixes import advise_fixes
+from .words import Advice
+
+__all__ = ["Advice", "advise"]
+
+
+def advise(
+    parts: Sequence[MeasuredPart], problems: Sequence[Problem], stage: Stage, settings: Settings, packer: Packer
+) -> Job[list[Advice]]:
+    """Worst first. A problem that editing the mesh would cure gets that advice alone."""
+    edits, left = yield from advise_edits(parts, problems, stage, settings, packer)
+    fixes = yield from advise_fixes(parts, problems, left, stage, settings, packer)
+    ranks = {(problem.object, problem.check): rank for rank, problem in enumerate(problems)}
+    return sorted(
+        [*edits, *fixes],
+        key=lambda advice: min(ranks.get((name, advice.measure), len(ranks)) for name in advice.objects),
+    )

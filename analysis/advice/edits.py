@@ -1,0 +1,113 @@
+"""Edits that an artist could make to a mesh, made on arrays so that their gain can be measured."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ...encoding.topology.connected import components
+from ...encoding.topology.weld import distinct
+from ...model.arrays import Bools, length
+from ...model.job import Job, Progress, run
+from ...model.mesh import Mesh
+from ...model.stage import Stage
+from ...model.units import LENGTH
+from ..checks import CHECKS
+from ..checks.position import POSITION
+from ..checks.uv import UV
+from ..measuring import MeasuredPart, measure
+from ..plan import Packer, pack, plan
+from ..settings import Settings
+from ..verdict import Problem, by_object
+from .fixes import WORTHWHILE
+from .words import Advice, cause, effect
+
+_STRAY_RATIO = 4  # how many times further out than all the rest a stray vertex lies
+_MEDIAN_SAMPLE = 1000
+
+
+def advise_edits(
+    parts: Sequence[MeasuredPart], problems: Sequence[Problem], stage: Stage, settings: Settings, packer: Packer
+) -> Job[tuple[list[Advice], list[Problem]]]:
+    """The advice, and the problems that would be left."""
+    objects, groups = by_object(parts), dict[object, tuple[MeasuredPart, list[Problem]]]()
+    for problem in problems:
+        if problem.object and problem.check in (POSITION.key, UV.key):
+            check = CHECKS[problem.check]
+            levels = (level for part in objects[problem.object] for level in part.levels if check in level.errors)
+            worst = max(levels, key=lambda level: level.errors[check].figure)
+            groups.setdefault((worst.packed.storage, check), (worst, []))[1].append(problem)
+    advice, cured = [], set[tuple[str | None, str]]()
+    for done, (worst, alike) in enumerate(groups.values()):
+        yield Progress("Trying fixes", done, len(groups))
+        problem, part = alike[0], worst.packed.part
+        if not (edit := _edit(problem, worst)):
+            continue
+        code, words, mesh = edit
+        edited = replace(part, mesh=mesh, morphed=None, lower=())
+        [tried] = run(
+            measure(run(pack(plan([edited], settings), packer)).parts, stage, settings, (), [CHECKS[problem.check]])
+        )
+        if (after := tried.errors[CHECKS[problem.check]].figure) * WORTHWHILE < problem.value:
+            still = ". It would still be over the limit" * (after > problem.limit)
+            names = tuple(str(each.object) for each in alike)
+            message = f"{words} {effect(problem.check, problem.value, after)}{still}"
+            advice.append(Advice(code, names, message, problem.check, problem.value, after))
+            # Whatever else a stretched grid causes goes with the stray vertex.
+            checks = (
+                [UV.key]
+                if problem.check == UV.key
+                else [key for key, c in CHECKS.items() if c.unit is LENGTH or c.domain == "pair"]
+            )
+            cured |= {(name, key) for name in names for key in checks if not still}
+    return advice, [problem for problem in problems if (problem.object, problem.check) not in cured]
+
+
+def _edit(problem: Problem, measured: MeasuredPart) -> tuple[str, str, Mesh] | None:
+    """The advice's code, its first words, and the edited mesh."""
+    part, options = measured.packed.part, measured.settings.pack
+    mesh = part.mesh
+    if problem.check == UV.key:
+        remedy = "Moving each island by whole tiles to the origin (for UDIM: a material for each tile)"
+        wide = np.ptp(mesh.uv, axis=0).max() > 1 and not options.uv_box
+        return (
+            ("far-uv-islands", f"{cause(problem, measured.packed)}. {remedy}", islands_gathered(mesh)) if wide else None
+        )
+    if options.box or options.grid == "shared" or (stray := strays(mesh)) is None:
+        return None
+    vertices = np.unique(mesh.blender_vertices[stray])
+    more = f" (with {len(vertices) - 1} more)" if len(vertices) > 1 else ""
+    distance = length(mesh.positions[stray] - mesh.positions[~stray].mean(axis=0)).max() * part.stretch.max()
+    words = f"vertex {vertices[0]}{more} lies {LENGTH.show(distance)} from the rest and stretches the grid. Removing it"
+    return "stray-vertex", words, without(mesh, stray)
+
+
+def strays(mesh: Mesh) -> Bools | None:
+    """(V,) a few vertices far outside a mesh that has triangles without them; None if there are none."""
+    count = len(mesh.positions)
+    centre = np.median(mesh.positions[:: max(count // _MEDIAN_SAMPLE, 1)], axis=0)
+    distances = length(mesh.positions - centre)
+    few = max(count // 50, min(count // 3, 64))
+    furthest = np.sort(np.partition(distances, count - few - 1)[count - few - 1 :])
+    jumps = np.flatnonzero(furthest[1:] > _STRAY_RATIO * furthest[:-1])
+    if not len(jumps):
+        return None
+    stray = distances > furthest[jumps[0]]
+    return None if stray[mesh.triangles].any(axis=1).all() else stray
+
+
+def without(mesh: Mesh, removed: Bools) -> Mesh:
+    """Less these vertices and their triangles."""
+    kept = ~removed[mesh.triangles].any(axis=1)
+    used, triangles = np.unique(mesh.triangles[kept], return_inverse=True)
+    return replace(mesh.take(used, triangles.reshape(-1, 3)), materials=mesh.materials[kept], corner_vertices=None)
+
+
+def islands_gathered(mesh: Mesh) -> Mesh:
+    """Each UV island moved by whole tiles, so that its centre lies in the first."""
+    uv = mesh.uv
+    kept, merged = distinct([mesh.positions, uv])  # a hard edge splits vertices, but not an island
+    islands = components(merged[mesh.triangles], len(kept))[merged]
+    centres = np.column_stack([np.bincount(islands, column) for column in uv.T])[islands]
+    tiles = np.floor(centres / np.bincount(islands)[islands, None]).astype(np.float32)
+    return replace(mesh, uvs={**mesh.uvs, next(iter(mesh.uvs)): uv - tiles})

@@ -1,0 +1,176 @@
+"""Finding settings that cure problems.
+
+Each remedy is tried once, on all the objects that it might help. Every object then takes the best, and those are
+tried together, since a crack or a flicker is between two objects. So no object gets two fixes, and none gets worse.
+"""
+
+import glob
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from ...encoding.format import Format, Remedy
+from ...encoding.formats import FORMATS
+from ...model.job import Job, Progress
+from ...model.messages import InputError
+from ...model.stage import Stage
+from ...model.units import BYTES
+from ..checks import CHECKS
+from ..checks.position import POSITION
+from ..left_out import missed
+from ..measuring import MeasuredPart, measure
+from ..plan import Packer, pack, plan
+from ..settings import Rule, Settings
+from ..verdict import LEFT_OUT, SIZE, Problem, by_object, find_problems, stored_bytes
+from .words import Advice, cause, code_of, effect, gain, symptom
+
+WORTHWHILE = 1.5  # the least factor by which a fix that does not cure must lower an error
+_ROUNDS = 3  # of dropping the fixes that do not work together
+
+
+class _Fix(NamedTuple):
+    remedy: Remedy
+    values: Mapping[str, Any]
+
+
+class _State:
+    """The scene under some settings."""
+
+    def __init__(self, parts: Sequence[MeasuredPart], problems: Sequence[Problem]) -> None:
+        self.all_parts, self.parts = parts, by_object(parts)
+        self.problems: dict[str | None, dict[str, Problem]] = {}
+        for problem in problems:
+            self.problems.setdefault(problem.object, {})[problem.check] = problem
+
+    def figure(self, names: Collection[str], check: str) -> float:
+        parts = [part for name in names for part in self.parts[name]]
+        if check == SIZE:
+            return stored_bytes(parts)
+        levels = [level for part in parts for level in part.levels]
+        if check == LEFT_OUT:
+            return max(len(missed(level.packed)) for level in levels)
+        return max((level.errors[CHECKS[check]].figure for level in levels if CHECKS[check] in level.errors), default=0)
+
+    def improves_on(self, old: "_State", name: str, check: str) -> bool:
+        """In that check, and with no other problem of the object new or worse."""
+        had, has = old.problems.get(name, {}), self.problems.get(name, {})
+        if any(key not in had or problem.value > had[key].value for key, problem in has.items()):
+            return False
+        before, after = old.figure([name], check), self.figure([name], check)
+        if (
+            check != SIZE
+            and SIZE in self.problems.get(None, ())
+            and self.figure([name], SIZE) > old.figure([name], SIZE)
+        ):
+            return False
+        return after < before and (check == SIZE or check not in has or after * WORTHWHILE < before)
+
+
+def advise_fixes(
+    parts: Sequence[MeasuredPart],
+    problems: Sequence[Problem],
+    wanted: Sequence[Problem],
+    stage: Stage,
+    settings: Settings,
+    packer: Packer,
+) -> Job[list[Advice]]:
+    """For those of the scene's `problems` that are `wanted`, which are worst first."""
+    now = _State(parts, problems)
+    troubles: dict[str, list[Problem]] = {}
+    for problem in wanted:
+        for name in [problem.object] if problem.object else now.parts:
+            troubles.setdefault(name, []).append(problem)
+    sharers = _sharers(parts)
+
+    def tried(fixes: Mapping[str, _Fix]) -> Job[_State]:
+        rules = (
+            Rule(glob.escape(user), fix.values) for name, fix in fixes.items() for user in _names(now, sharers[name])
+        )
+        fixed = settings.with_rules(rules)
+        packing = yield from pack(plan(stage.parts, fixed), packer)
+        measured = yield from measure(packing.parts, stage, fixed, parts)
+        return _State(measured, find_problems(measured, fixed))
+
+    def cured(state: _State, name: str) -> Problem | None:
+        """The worst of its problems that is better there."""
+        return next((problem for problem in troubles[name] if state.improves_on(now, name, problem.check)), None)
+
+    best: dict[str, tuple[tuple[int, ...], _Fix]] = {}
+    remedies = [(owner, remedy) for owner in FORMATS.values() for remedy in owner.remedies]
+    for done, (owner, remedy) in enumerate(remedies):
+        open_names = [name for name in troubles if name not in best or best[name][0][0]]
+        if not (fixes := dict(_fixes(owner, remedy, now, {name: troubles[name] for name in open_names}))):
+            continue
+        yield Progress("Trying fixes", done, len(remedies))
+        try:
+            state = yield from tried(fixes)
+        except InputError:  # such as a box that only this format would use
+            continue
+        for name, fix in fixes.items():
+            score = (len(state.problems.get(name, ())), "format" in fix.values, round(state.figure([name], SIZE)))
+            if cured(state, name) and (name not in best or score < best[name][0]):
+                best[name] = score, fix
+
+    # Objects that share a mesh take the fix of the worst of them, or the mesh would be stored twice.
+    firsts = {sharers[name]: name for name in reversed(troubles) if name in best}
+    chosen = {name: best[name][1] for name in troubles if firsts.get(sharers[name]) == name}
+    for _ in range(_ROUNDS):
+        state = (yield from tried(chosen)) if chosen else now
+        cures = {name: better for name in chosen if (better := cured(state, name))}
+        if len(cures) == len(chosen):
+            return list(_advice(chosen, cures, sharers, now, state))
+        chosen = {name: chosen[name] for name in cures}
+    return []
+
+
+def _fixes(
+    owner: Format[Any], remedy: Remedy, now: _State, troubles: Mapping[str, Sequence[Problem]]
+) -> Iterator[tuple[str, _Fix]]:
+    for name, problems in troubles.items():
+        part = now.parts[name][0]
+        own, options = part.packed.format, part.settings.pack
+        if own.file == owner.file and any(problem.check in remedy.cures for problem in problems):
+            values = {"format": owner.name, **remedy.values(options, part.settings.limit(POSITION) or 0.0)}
+            if changes := {key: value for key, value in values.items() if value != getattr(options, key)}:
+                yield name, _Fix(remedy, changes)
+
+
+def _sharers(parts: Sequence[MeasuredPart]) -> dict[str, tuple[str, ...]]:
+    """For each object, those that have its first mesh in the same buffers."""
+    users: dict[object, dict[str, None]] = {}
+    for name, own in by_object(parts).items():
+        users.setdefault(own[0].packed.storage, {})[name] = None
+    return {name: names for names in map(tuple, users.values()) for name in names}
+
+
+def _names(state: _State, objects: Sequence[str]) -> tuple[str, ...]:
+    """With those of their levels of detail, which have settings of their own."""
+    levels = (level.packed.part.object for name in objects for part in state.parts[name] for level in part.levels)
+    return tuple(dict.fromkeys(levels))
+
+
+def _advice(
+    chosen: Mapping[str, _Fix],
+    cures: Mapping[str, Problem],
+    sharers: Mapping[str, tuple[str, ...]],
+    now: _State,
+    then: _State,
+) -> Iterator[Advice]:
+    groups: dict[object, list[str]] = {}
+    for name, fix in chosen.items():
+        check = cures[name].check
+        together = not cures[name].object or (check in CHECKS and CHECKS[check].domain == "pair")
+        groups.setdefault((check, fix.remedy, *fix.values.items(), together or name), []).append(name)
+    for group in groups.values():
+        problem, fix = cures[group[0]], chosen[group[0]]
+        names = sorted({user for name in group for user in sharers[name]})
+        before, after = now.figure(names, problem.check), then.figure(names, problem.check)
+        words = fix.remedy.words
+        if "format" in fix.values and fix.values["format"] not in words:
+            words += f" in the {fix.values['format']} format"
+        message = f"{cause(problem, now.parts[group[0]][0].packed)}. {words} {effect(problem.check, before, after)}"
+        if problem.check != SIZE and (sizes := (now.figure(names, SIZE), then.figure(names, SIZE)))[0] != sizes[1]:
+            message += f", and the size goes {gain(BYTES, *sizes)}"
+        left = [p for name in (*names, problem.object) for p in then.problems.get(name, {}).values()]
+        if left:
+            message += f". It would still fail: {symptom(max(left, key=lambda p: p.severity))}"
+        yield Advice(code_of(problem.check), _names(now, names), message, problem.check, before, after, fix.values)

@@ -1,0 +1,101 @@
+"""What a check is, and what it finds."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from ...model.arrays import Bools, Floats, length
+from ...model.messages import Notice
+from ...model.stage import Part, Stage
+from ...model.units import TRIANGLES, Unit
+from ..packed import PackedPart
+
+_BATCH = 1 << 18  # vertices, of all the instances that are measured together
+
+
+@dataclass(frozen=True, eq=False)
+class Errors:
+    """What one check found on one part."""
+
+    values: Floats  # (V,) by decoded vertex. A check that counts triangles gives 1 at their corners
+    instance: int = 0  # where the worst of them is
+    frame: float | None = None  # when it is
+    clip: str | None = None  # the clip that has that frame, if it is not the scene's
+    among: Bools | None = None  # (V,) the vertices that the check applies to, if not all
+    count: int | None = None  # of triangles, in all instances
+    marks_m: Floats | None = None  # (N, 3) places in the world to mark, worst first
+    partly: Notice | None = None  # why the check stopped early
+
+    @property
+    def figure(self) -> float:
+        """What is held against the limit."""
+        return float(self.values.max()) if self.count is None else self.count
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """The check applies to this part, but could not be made."""
+
+    reason: str
+
+
+Finding = Errors | Skipped | None  # None where the check does not apply
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Check:
+    key: str  # in the JSON, ending in its unit
+    label: str
+    unit: Unit  # with TRIANGLES it counts, and figures are summed. Otherwise the largest is the figure
+    mode: str  # the view mode that shows it
+    help: str  # of that mode
+    symptom: str  # a problem in a sentence, with {} for the figure
+    budget_help: str
+    suggested: float  # a typical budget
+    # What an eye could notice, from the length that can just be seen from the closest view. None for no such limit.
+    noticeable: Callable[[float], float | None]
+    # A finding for each of the parts, which are those of one level of detail.
+    measure: Callable[[Sequence[PackedPart], Stage], Iterable[Finding]]
+    domain: Literal["vertex", "triangle", "pair"] = "vertex"  # "pair": a part's finding depends on the other parts
+
+    @property
+    def budget(self) -> str:
+        """The option that limits it."""
+        return f"max_{self.key}"
+
+    @property
+    def figure(self) -> str:
+        """Its key among a report's figures."""
+        return self.key if self.unit is TRIANGLES else self.budget
+
+
+def each(
+    measure: Callable[[PackedPart, Stage], Finding],
+) -> Callable[[Sequence[PackedPart], Stage], Iterable[Finding]]:
+    """For a check that looks at one part at a time."""
+    return lambda parts, stage: (measure(packed, stage) for packed in parts)
+
+
+def lengths_in_world(part: Part, vectors: Floats) -> Errors:
+    """Of (V, 3) vectors in the mesh's own space, in the instance that makes one of them longest."""
+    linear = part.matrices[:, :3, :3].swapaxes(1, 2)
+    ceilings = part.stretch * (length(vectors).max() if len(linear) > 1 else 1)
+    return worst_instance(ceilings, lambda some: length(vectors @ linear[some]))
+
+
+def worst_instance(ceilings: Floats, values_of: Callable[[list[int]], Floats]) -> Errors:
+    """Measure the instances whose `ceilings` could still beat the worst found so far: in a scatter, a handful.
+
+    `values_of` gives the (N, V) values of N instances.
+    """
+    order = np.argsort(-ceilings, kind="stable").tolist()
+    worst, done = Errors(values_of(order[:1])[0], order[0]), 1
+    while done < len(order) and ceilings[order[done]] > worst.figure * (1 + 1e-6):
+        some = order[done : done + max(min(done, _BATCH // len(worst.values)), 1)]
+        values = values_of(some)
+        if values[best := int(values.max(axis=1).argmax())].max() > worst.figure:
+            worst = Errors(values[best].copy(), some[best])
+        done += len(some)
+    return worst

@@ -1,0 +1,37 @@
+"""How far vertex colours have changed, in the 8-bit sRGB levels of a screen."""
+
+import numpy as np
+
+from ...model.arrays import Floats
+from ...model.stage import Stage
+from ...model.units import LEVELS
+from ..packed import PackedPart
+from .check import Check, Errors, each
+
+
+def levels(colors: Floats) -> Floats:
+    """(V, 3 or 4) linear colours from 0 to 255, not rounded. Alpha has no curve, and a screen ends at white."""
+    linear = colors.astype(np.float64).clip(0, 1)
+    shown = np.where(linear < 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
+    shown[:, 3:] = linear[:, 3:]
+    return 255 * shown
+
+
+def _changed(packed: PackedPart, _stage: Stage) -> Errors | None:
+    # A decoded NaN is a vertex whose material has no use for the layer.
+    changes = [np.nan_to_num(levels(decoded) - levels(source)) for _, source, decoded in packed.mesh.layers("colors")]
+    return Errors(np.abs(np.hstack(changes)).max(axis=1)) if changes else None
+
+
+COLOR = Check(
+    key="color_error_levels",
+    label="Colour",
+    unit=LEVELS,
+    mode="color-error",
+    help="How far each vertex colour has changed, in 8-bit sRGB levels",
+    symptom="vertex colours change by up to {} of 255",
+    budget_help="The largest change of a vertex colour allowed, in 8-bit sRGB levels",
+    suggested=1.0,
+    noticeable=lambda _: 1.0,
+    measure=each(_changed),
+)

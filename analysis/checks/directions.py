@@ -1,0 +1,62 @@
+"""How far normals and tangents have turned in the world, where an uneven scale can magnify that many times."""
+
+import numpy as np
+
+from ...model.arrays import Floats, angle_deg, normalized
+from ...model.stage import Part, Stage
+from ...model.units import DEGREES
+from ..packed import PackedPart
+from .check import Check, Errors, each, worst_instance
+
+_FLAT = 1e6  # an instance that is this many times wider than thick has no directions of its own
+
+
+def _normals(packed: PackedPart, _stage: Stage) -> Errors:
+    mesh = packed.mesh
+    return _turned(packed.part, mesh.decoded.normals, mesh.original(mesh.source.normals), inverse=True)
+
+
+def _tangents(packed: PackedPart, _stage: Stage) -> Errors | None:
+    mesh = packed.mesh
+    if mesh.decoded.tangents is None or mesh.source.tangents is None:
+        return None
+    return _turned(packed.part, mesh.decoded.tangents[:, :3], mesh.original(mesh.source.tangents)[:, :3], inverse=False)
+
+
+def _turned(part: Part, decoded: Floats, source: Floats, inverse: bool) -> Errors:
+    """Normals go through an instance's `inverse` transpose, tangents through its own matrix."""
+    own = angle_deg(decoded, source)
+    most, least = part.scales[:, 0], part.scales[:, 2]
+    uneven = (most > least * (1 + 1e-5)) & (most < least * _FLAT)
+    if not uneven.any():
+        return Errors(own)
+    linear = np.where(uneven[:, None, None], part.matrices[:, :3, :3], np.eye(3))
+    linear = np.linalg.inv(linear) if inverse else linear.swapaxes(1, 2)
+    ceilings = own.max() * np.divide(most, least, out=np.ones_like(most), where=uneven)
+    return worst_instance(ceilings, lambda some: angle_deg(*(normalized(v @ linear[some]) for v in (decoded, source))))
+
+
+NORMAL = Check(
+    key="normal_error_deg",
+    label="Normal",
+    unit=DEGREES,
+    mode="normal-error",
+    help="How far each normal has turned",
+    symptom="normals turn by up to {}",
+    budget_help="The largest normal error allowed",
+    suggested=0.01,
+    noticeable=lambda _: 0.5,
+    measure=each(_normals),
+)
+TANGENT = Check(
+    key="tangent_error_deg",
+    label="Tangent",
+    unit=DEGREES,
+    mode="tangent-error",
+    help="How far each tangent has turned",
+    symptom="tangents turn by up to {}",
+    budget_help="The largest tangent error allowed",
+    suggested=0.01,
+    noticeable=lambda _: 1.0,
+    measure=each(_tangents),
+)

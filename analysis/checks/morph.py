@@ -1,0 +1,35 @@
+"""How far each shape key, at full weight, puts the vertices that it moves from where they should be."""
+
+import numpy as np
+
+from ...model.stage import Stage
+from ...model.units import LENGTH
+from ..packed import PackedPart
+from .check import Check, Errors, each, lengths_in_world
+
+
+def _misplaced(packed: PackedPart, _stage: Stage) -> Errors | None:
+    mesh = packed.mesh
+    if not (mesh.source.morphs and mesh.decoded.morphs):
+        return None
+    by_key = []
+    for source, decoded in zip(mesh.source.morphs.positions, mesh.decoded.morphs.positions, strict=True):
+        offsets = mesh.original(source)
+        moves = (offsets.any(axis=1) | decoded.any(axis=1))[:, None]
+        by_key.append(lengths_in_world(packed.part, (mesh.displacement + decoded - offsets) * moves))
+    worst = max(by_key, key=lambda errors: errors.figure)
+    return Errors(np.max([errors.values for errors in by_key], axis=0), worst.instance)
+
+
+MORPH = Check(
+    key="morph_error_m",
+    label="Morph",
+    unit=LENGTH,
+    mode="morph-error",
+    help="How far each vertex is off with a shape key at full weight",
+    symptom="a shape key puts vertices up to {} off",
+    budget_help="The largest error allowed with a shape key at full weight",
+    suggested=5e-4,
+    noticeable=lambda seen_m: seen_m,
+    measure=each(_misplaced),
+)

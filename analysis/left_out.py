@@ -1,0 +1,50 @@
+"""What a format had no room for, and whether anything needs it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ..model.messages import Notice, counted, listed
+from .packed import PackedPart
+
+# By the field of a Mesh: the warning's code, the field of `Holds`, and what one layer is called.
+_KINDS = {
+    "uvs": ("uv-maps-left-out", "uv_maps", "UV map"),
+    "colors": ("colors-left-out", "colors", "colour attribute"),
+    "attributes": ("attributes-left-out", "attributes", "attribute"),
+}
+
+
+def left_out_notices(packed: PackedPart) -> Iterator[Notice]:
+    """With those of the format itself."""
+    part, mesh, holds = packed.part, packed.part.mesh, packed.format.holds
+    for kind, (code, room, _) in _KINDS.items():
+        if names := _layers(packed, kind):
+            yield Notice(
+                code, mesh.name, f"{packed.format.name} holds {getattr(holds, room)}; left out: {listed(names)}"
+            )
+    if mesh.skin and (lost := mesh.skin.weights[:, holds.influences :].sum(axis=1)).any():
+        vertices = counted(int((lost > 0).sum()), "vertex", "vertices")
+        message = (
+            f"{vertices} with more than {holds.influences} influences: up to {lost.max():.1%} of the weight is left out"
+        )
+        yield Notice("influences-left-out", mesh.name, message)
+    if part.weights and not mesh.morphs:
+        message = f"packed in its current shape; shape keys left out: {listed(part.weights)}"
+        yield Notice("shape-keys-left-out", part.names[-1], message)
+    yield from (replace(notice, object=mesh.name) for notice in packed.mesh.encoded.notices)
+
+
+def missed(packed: PackedPart) -> list[str]:
+    """What is left out though a material or the animation uses it, each as a clause."""
+    part, mesh = packed.part, packed.part.mesh
+    worn = [part.materials[slot] for slot in packed.mesh.material_slots]
+    used = {name or next(iter(mesh.colors), "") for material in worn for name in material.layers}
+    lost = [(noun, name) for kind, (_, _, noun) in _KINDS.items() for name in _layers(packed, kind)]
+    lost += [("attribute", name) for name in mesh.unread]
+    clauses = [f'its material uses the {noun} "{name}"' for noun, name in lost if name in used]
+    return clauses + ["its shape keys are animated"] * (part.animated_keys and not mesh.morphs)
+
+
+def _layers(packed: PackedPart, kind: str) -> list[str]:
+    held = {layer.name for layer in packed.mesh.encoded.layers.values()}
+    return [name for name in getattr(packed.part.mesh, kind) if name not in held]

@@ -1,0 +1,84 @@
+"""Running every check on every level of detail."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from ..model.job import Job, Progress
+from ..model.messages import Notice
+from ..model.stage import Stage
+from .checks import CHECKS
+from .checks.check import Check, Errors, Finding, Skipped
+from .packed import PackedPart
+from .settings import OPTIONS, Settings
+
+
+@dataclass(frozen=True, eq=False)
+class MeasuredPart:
+    packed: PackedPart
+    findings: Mapping[Check, Finding]
+    settings: Settings  # as they hold for it. A lower level is under the rules for the drawn one too
+    lower: tuple["MeasuredPart", ...] = ()
+
+    @property
+    def levels(self) -> tuple["MeasuredPart", ...]:
+        return (self, *self.lower)
+
+    @cached_property
+    def errors(self) -> dict[Check, Errors]:
+        return {check: found for check, found in self.findings.items() if isinstance(found, Errors)}
+
+    def over_limit(self) -> dict[Check, Errors]:
+        limits = ((check, errors, self.settings.limit(check)) for check, errors in self.errors.items())
+        return {check: errors for check, errors, limit in limits if limit is not None and errors.figure > limit}
+
+
+def measure(
+    parts: Sequence[PackedPart],
+    stage: Stage,
+    settings: Settings,
+    earlier: Sequence[MeasuredPart] = (),
+    checks: Collection[Check] | None = None,
+) -> Job[list[MeasuredPart]]:
+    """What was found `earlier` on the same stage is taken over for the meshes that are still packed alike."""
+    known = {(level.packed.part.key, level.packed.mesh): level.findings for part in earlier for level in part.levels}
+    findings: dict[PackedPart, dict[Check, Finding]] = {level: {} for packed in parts for level in packed.levels}
+    for depth in range(max((len(packed.levels) for packed in parts), default=0)):
+        # Among parts that have dropped to this level, those without it stay at their last.
+        standing = [packed.levels[min(depth, len(packed.lower))] for packed in parts]
+        own = {packed.levels[depth]: None for packed in parts if depth <= len(packed.lower)}
+        for check in CHECKS.values() if checks is None else checks:
+            taken = {p: known[p.part.key, p.mesh][check] for p in own if check in known.get((p.part.key, p.mesh), ())}
+            subjects = [packed for packed in own if packed not in taken]
+            if check.domain == "pair" and subjects:
+                subjects = standing
+            yield Progress(f"Checking {check.label.lower()}", 0, len(subjects))
+            for done, (packed, found) in enumerate(
+                zip(subjects, check.measure(subjects, stage) if subjects else (), strict=True)
+            ):
+                taken[packed] = found
+                if found:
+                    yield Progress(f"Checking {check.label.lower()}", done, len(subjects))
+            for packed in own:
+                findings[packed][check] = taken[packed]
+    measured = []
+    for packed in parts:
+        drawn, *lower = (
+            MeasuredPart(level, findings[level], settings.for_object(*packed.part.names, *level.part.names))
+            for level in packed.levels
+        )
+        measured.append(replace(drawn, lower=tuple(lower)))
+    return measured
+
+
+def measuring_notices(parts: Sequence[MeasuredPart]) -> Iterator[Notice]:
+    """Of the checks that stopped early, and of the budgets that therefore say nothing."""
+    for level in (level for part in parts for level in part.levels):
+        for check, found in level.findings.items():
+            partly = found.partly if isinstance(found, Errors) else None
+            reason = found.reason if isinstance(found, Skipped) else partly and partly.message
+            if partly:
+                yield partly
+            if reason and getattr(level.settings.budgets, check.budget) is not None:
+                message = f"{OPTIONS[check.budget].key} could not be checked: {reason}"
+                yield Notice("budget-not-checked", partly.object if partly else None, message)

@@ -1,0 +1,146 @@
+"""Holding the findings against their limits, and saying in one sentence what they come to."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..model.messages import INCOMPLETE, Notice, counted
+from ..model.units import BYTES, DISTANCE, LENGTH
+from .budgets import Excess, distance_m, excess
+from .checks import CHECKS
+from .left_out import missed
+from .measuring import MeasuredPart
+from .settings import Settings
+
+SAFE, VISIBLE, OVER_BUDGET, INCOMPLETE_VERDICT = "safe", "visible", "over-budget", "incomplete"
+# From the best to the worst.
+LABELS = {SAFE: "Safe", VISIBLE: "Visible damage", OVER_BUDGET: "Over budget", INCOMPLETE_VERDICT: "Incomplete"}
+SIZE, LEFT_OUT = "packed_bytes", "left_out"  # the problems that are no check's
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Something that keeps an object from being safe. Field names are the JSON keys."""
+
+    object: str | None  # None for the total size
+    check: str  # its key, or SIZE, or LEFT_OUT
+    value: float
+    limit: float
+    budget: str | None  # the option that set the limit, if the user did
+    message: str
+
+    @property
+    def severity(self) -> tuple[bool, float, float]:
+        """A budget first, then how many times over its limit it is."""
+        return self.budget is not None, self.value / self.limit if self.limit else math.inf, self.value
+
+
+class Verdict(NamedTuple):
+    name: str
+    message: str
+
+
+def by_object(parts: Iterable[MeasuredPart]) -> dict[str, list[MeasuredPart]]:
+    found: dict[str, list[MeasuredPart]] = {}
+    for part in parts:
+        found.setdefault(part.packed.part.object, []).append(part)
+    return found
+
+
+def stored_bytes(parts: Iterable[MeasuredPart]) -> int:
+    """With each buffer counted once."""
+    return sum({p.storage: p.mesh.packed.sizes.total for part in parts for p in part.packed.levels}.values())
+
+
+def find_problems(parts: Sequence[MeasuredPart], settings: Settings) -> list[Problem]:
+    """At most one for each object and check, worst first."""
+    problems = [problem for name, own in by_object(parts).items() for problem in _of_object(name, own, settings)]
+    if settings.budgets.max_bytes is not None:
+        problems += _too_large(None, "max_bytes", stored_bytes(parts), settings)
+    return sorted(problems, key=lambda problem: problem.severity, reverse=True)
+
+
+def excesses(problems: Sequence[Problem], settings: Settings) -> Iterator[Excess]:
+    for problem in sorted(problems, key=lambda problem: problem.object is None):
+        if problem.budget:
+            budgets = type(settings.budgets)(**{problem.budget: problem.limit})
+            yield from excess(problem.object, problem.budget, problem.value, budgets)
+
+
+def judge(problems: Sequence[Problem], notices: Sequence[Notice], closest_view_m: float) -> Verdict:
+    """`problems` are worst first."""
+    if missing := incomplete(notices):
+        return missing
+    partly = "; see the warnings for what was only partly checked" * any("partly" in n.code for n in notices)
+    if not problems:
+        return Verdict(SAFE, f"Safe from {DISTANCE.show(closest_view_m)} away{partly}")
+    worst = problems[0]
+    more = f" (and {counted(len(problems) - 1, 'more problem')})" if problems[1:] else ""
+    lengths = [p.value for p in problems if not p.budget and p.check in CHECKS and CHECKS[p.check].unit is LENGTH]
+    further = (
+        f"; safe from {DISTANCE.show(_rounded_up(distance_m(max(lengths))))} away"
+        if len(lengths) == len(problems)
+        else ""
+    )
+    return Verdict(OVER_BUDGET if worst.budget else VISIBLE, f"{worst.message}{more}{further}{partly}")
+
+
+def incomplete(notices: Iterable[Notice]) -> Verdict | None:
+    """That much can be told without measuring anything."""
+    causes = list(dict.fromkeys(notice for notice in notices if notice.code in INCOMPLETE))
+    if not causes:
+        return None
+    first, more = causes[0], f" (and {counted(len(causes) - 1, 'more cause')})" if causes[1:] else ""
+    said = f"{first.object}: {first.message}" if first.object else first.message[0].upper() + first.message[1:]
+    return Verdict(INCOMPLETE_VERDICT, said + more)
+
+
+def object_verdicts(problems: Sequence[Problem], notices: Sequence[Notice]) -> Mapping[str | None, str]:
+    """Of those that are not safe. What is missing from the whole scene is no one object's fault."""
+    found = {problem.object: OVER_BUDGET if problem.budget else VISIBLE for problem in reversed(problems)}
+    return found | {notice.object: INCOMPLETE_VERDICT for notice in notices if notice.code in INCOMPLETE}
+
+
+def headline(verdict: str, message: str) -> str:
+    return message if verdict == SAFE else f"{LABELS[verdict]}. {message}"
+
+
+def _of_object(name: str, parts: Sequence[MeasuredPart], settings: Settings) -> Iterator[Problem]:
+    levels = [level for part in parts for level in part.levels]
+    found: dict[str, list[Problem]] = {}
+    for level in levels:
+        for problem in _of_level(name, level):
+            found.setdefault(problem.check, []).append(problem)
+    yield from (max(alike, key=lambda problem: problem.severity) for alike in found.values())
+    # A figure counts a shared mesh under its first user alone, but that must not let the others pass.
+    own = settings.for_object(*(name for part in parts for name in part.packed.part.names))
+    if own.budgets.max_object_bytes is not None:
+        yield from _too_large(name, "max_object_bytes", stored_bytes(parts), own)
+
+
+def _of_level(name: str, level: MeasuredPart) -> Iterator[Problem]:
+    part = level.packed.part
+    subject = f"{name}, LOD {part.level}" if part.level else name
+    for check, errors in level.over_limit().items():
+        limit = level.settings.limit(check) or 0.0
+        budget = None if getattr(level.settings.budgets, check.budget) is None else check.budget
+        when = f' in "{errors.clip}", frame {errors.frame:g}' if errors.clip else ""
+        allowed = f"; the budget is {check.unit.show(limit)}" if budget else ""
+        message = f"{subject}: {check.symptom.format(check.unit.show(errors.figure))}{when}{allowed}"
+        yield Problem(name, check.key, errors.figure, limit, budget, message)
+    if clauses := missed(level.packed):
+        message = f"{subject}: {' and '.join(clauses)}, which {level.packed.format.name} leaves out"
+        yield Problem(name, LEFT_OUT, len(clauses), 0, None, message)
+
+
+def _too_large(name: str | None, budget: str, size: int, settings: Settings) -> Iterator[Problem]:
+    if size > (limit := getattr(settings.budgets, budget)):
+        message = f"{name or 'Everything together'} takes {BYTES.show(size)}; the budget is {BYTES.show(limit)}"
+        yield Problem(name, SIZE, size, limit, budget, message)
+
+
+def _rounded_up(value: float) -> float:
+    """To two digits, so that the distance as it is shown is far enough."""
+    step = 10.0 ** (math.floor(math.log10(value)) - 1)
+    return math.ceil(value / step) * step

@@ -1,0 +1,66 @@
+"""What a format is.
+
+A format's *spec* is a frozen dataclass of all that decides a mesh's packed bytes, and of nothing else: meshes of equal
+content and equal spec are packed once, and stored once.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+
+from ..model.mesh import Mesh
+from ..model.messages import Notice
+from ..model.options.view import WhatIf
+from ..model.stage import Part
+from .packed import Encoded, Packed
+
+if TYPE_CHECKING:
+    from .options import PackOptions
+
+Spec = TypeVar("Spec", bound=Hashable)
+
+
+class Request(NamedTuple):
+    """One level of detail to be packed. Requests whose parts have the same Mesh may share its buffers."""
+
+    part: Part
+    options: PackOptions
+
+
+@dataclass(frozen=True, kw_only=True)
+class Holds:
+    """What a format has room for. Which layers it took of a given mesh is in `Encoded.layers`."""
+
+    uv_maps: str  # in words, for the warning about those that are left out
+    colors: str
+    attributes: str
+    influences: int
+    morphs: bool = False
+    levels: bool = True  # of detail
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """Settings that may cure a problem. Advice tries them, and offers those that do."""
+
+    words: str  # the subject of a sentence, such as "The shared grid"
+    cures: tuple[str, ...]  # keys of checks
+    values: Callable[[PackOptions, float], Mapping[str, Any]]  # from the options so far, and the limit on lengths
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Format(Generic[Spec]):
+    name: str
+    label: str
+    help: str
+    holds: Holds
+    # All of a scene's requests come together, since meshes may have to agree, as on a shared grid.
+    plan: Callable[[Sequence[Request], WhatIf], tuple[list[Spec], list[Notice]]]
+    encode: Callable[[Mesh, Spec], Encoded[Packed]]
+    remedies: tuple[Remedy, ...] = ()
+    file: str = ".vpack"  # the kind of file that stores it
+    clustered: bool = False  # whether its pieces are clusters, not slots
+    dressed: bool = False  # whether its plan needs `Part.dresses`
+    rival: str | None = None  # the format that it should be smaller than

@@ -1,0 +1,133 @@
+"""A report's tables, built once. Text, CSV and the page only render them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import fields
+from typing import Any
+
+from ..analysis.advice import Advice
+from ..analysis.checks import CHECKS
+from ..analysis.checks.position import POSITION
+from ..analysis.figures import Figures, ObjectFigures
+from ..analysis.memory.account import Savings, Switch
+from ..analysis.report import FormatFigures, Report
+from ..analysis.spread import Place
+from ..analysis.verdict import SIZE
+from ..files.settings import setting_lines
+from ..model.units import BYTES, LENGTH, NUMBER, TRIANGLES
+from .table import Column, Table
+
+MEMORY_CATEGORIES = {
+    "vertices": "Vertices",
+    "indices": "Indices",
+    "weights": "Weights",
+    "tables": "Tables",
+    "preskin": "Pre-skin buffers",
+    "snapshot": "BLAS snapshots",
+    "ray_tracing_estimate": "BLAS, estimated",
+    "video": "Video memory",
+    "cpu_mirror": "CPU mirror (RAM)",
+}
+SWITCHES = {
+    "weights": "8 B weights",
+    "merge": "Merge identical",
+    "levels": "Levels of detail",
+    "streaming": "Streamed levels",
+    "blas": "Lower BLAS",
+}
+_PRICES = {"weights": "posed error", "blas": "from the drawn surface"}
+_NUMBERS = tuple(field.name for field in fields(ObjectFigures) if field.type in (int, int | None, float | None))
+
+
+def objects_table(report: Report) -> Table:
+    """Every number of each object, under its JSON key. Those with a label are the ones that people are shown."""
+    totals = report.totals
+    shown = {
+        "triangles": ("Triangles", NUMBER),
+        "packed_vertices": ("Vertices", NUMBER),
+        "source_bytes": ("Source", BYTES),
+        "packed_bytes": ("Packed", BYTES),
+    }
+    for key, check in CHECKS.items():
+        if totals.errors[key] and (check.unit is not TRIANGLES or totals.of(check)):
+            shown[check.figure] = check.label, NUMBER if check.unit is TRIANGLES else check.unit
+    shown |= {
+        f"{kind}_triangles": (kind.title(), NUMBER)
+        for kind in ("collapsed", "flipped")
+        if getattr(totals, f"{kind}_triangles")
+    }
+    columns = (
+        *(Column("name", "Object"), Column("format"), Column("shares_geometry_with")),
+        *(Column(key, *shown.get(key, ())) for key in _NUMBERS),
+        *(Column("over_budget"), Column("verdict", "Verdict")),
+    )
+    exceeded: dict[str | None, list[str]] = {}
+    for excess in report.over_budget:
+        exceeded.setdefault(excess.object, []).append(excess.budget)
+    rows = [vars(of) | {"over_budget": " ".join(exceeded.get(of.name, ()))} for of in report.objects]
+    failing = {
+        (p.object, CHECKS[p.check].figure if p.check in CHECKS else SIZE if p.check == SIZE else "verdict")
+        for p in report.problems
+    }
+    return Table(columns, rows, vars(totals) | {"name": "Total", "verdict": report.verdict}, failing)
+
+
+def errors_table(totals: Figures) -> Table:
+    """Its cells are text, since each row has a unit of its own."""
+    rows = []
+    for key, check in CHECKS.items():
+        if (spread := totals.errors[key]) and check.unit is not TRIANGLES:
+            figures = {name: check.unit.show(getattr(spread, name)) for name in ("max", "p99", "rms")}
+            rows.append({"check": check.label, **figures, "worst": where(spread.worst) if spread.worst else ""})
+    labels = {"check": "Error", "max": "Maximum", "p99": "99%", "rms": "RMS", "worst": "Worst at"}
+    return Table(tuple(Column(*pair) for pair in labels.items()), rows)
+
+
+def comparison_table(formats: Mapping[str, FormatFigures]) -> Table:
+    def row(name: str, alike: Sequence[Figures]) -> dict[str, Any]:
+        sizes = {own: figures.packed_bytes for own, figures in zip(formats, alike, strict=True)}
+        return {
+            "name": name,
+            **sizes,
+            **{f"{own} error": f.of(POSITION) for own, f in zip(formats, alike, strict=True)},
+        }
+
+    columns = (
+        Column("name", "Formats compared"),
+        *(Column(name, name, BYTES) for name in formats),
+        *(Column(f"{name} error", f"{name} error", LENGTH) for name in formats),
+    )
+    objects = zip(*(of.objects for of in formats.values()), strict=True)
+    rows = [row(alike[0].name, alike) for alike in objects if alike[0].packed_bytes]
+    return Table(columns, rows, row("Total", [of.totals for of in formats.values()]))
+
+
+def switches_table(savings: Savings) -> Table:
+    columns = (
+        *(Column("name", "Switch"), Column("on", "Now")),
+        *(Column("saved_alone_bytes", "Saves alone", BYTES), Column("saved_together_bytes", "Saves together", BYTES)),
+        Column("price", "Costs up to"),
+    )
+    rows = [
+        vars(of) | {"name": SWITCHES[of.name], "on": "on" if of.on else "off", "price": price(of)}
+        for of in savings.switches
+    ]
+    return Table(columns, rows)
+
+
+def price(switch: Switch) -> str:
+    """What the switch costs in accuracy, if anything."""
+    if switch.max_error_m is None:
+        return ""
+    return f"{LENGTH.show(switch.max_error_m)} {_PRICES[switch.name]} ({switch.worst_object})"
+
+
+def where(place: Place) -> str:
+    level, clip = f", LOD {place.level}" * bool(place.level), f', "{place.clip}"' * bool(place.clip)
+    return f"{place.object}{level}, vertex {place.vertex}{clip}" + (
+        "" if place.frame is None else f", frame {place.frame:g}"
+    )
+
+
+def fix_lines(advice: Advice) -> list[str]:
+    """As a settings file takes them."""
+    return setting_lines(advice.fix or {})

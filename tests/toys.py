@@ -1,0 +1,65 @@
+"""The `vertpack` command, with a format and a check that are added from outside: one line in a table each."""
+
+import sys
+from dataclasses import dataclass
+
+import numpy as np
+
+from vertpack.analysis.checks import CHECKS
+from vertpack.analysis.checks.check import Check, Errors, each
+from vertpack.encoding.codecs.codec import FLOAT32, SNORM8
+from vertpack.encoding.format import Format, Holds
+from vertpack.encoding.formats import FORMATS
+from vertpack.encoding.indexed import slots
+from vertpack.encoding.indexed.buffers import Indexed, Submesh, encode_streams
+from vertpack.encoding.indexed.layout import Field, Layout
+from vertpack.encoding.packed import Encoded
+from vertpack.model.units import LENGTH
+
+LAYOUT = Layout((Field("position", FLOAT32, 3), Field("normal", SNORM8, 3)))
+
+
+@dataclass(frozen=True, eq=False)
+class Terraces(Indexed):
+    pieces: tuple
+
+    @property
+    def submeshes(self):
+        return self.pieces
+
+
+def encode(mesh, bits):
+    """Heights are rounded down to whole metres."""
+    positions = np.column_stack([mesh.positions[:, :2], np.floor(mesh.positions[:, 2])])
+    pieces, submeshes = slots.split(mesh.positions, mesh.triangles, mesh.materials, lambda _: True), []
+    for slot in pieces:
+        values = {"position": positions[slot.vertices], "normal": mesh.normals[slot.vertices]}
+        submeshes.append(Submesh(slot.material, LAYOUT, encode_streams(LAYOUT, values, {}, bits), slot.indices))
+    return Encoded(Terraces(tuple(submeshes)), *slots.origins(pieces))
+
+
+FORMATS["terraces"] = Format(
+    name="terraces",
+    label="Terraces",
+    help="Whole metres of height",
+    holds=Holds(uv_maps="no UV map", colors="no colours", attributes="no attributes", influences=0),
+    plan=lambda requests, bits: ([bits] * len(requests), []),
+    encode=encode,
+)
+CHECKS["sag_m"] = Check(
+    key="sag_m",
+    label="Sag",
+    unit=LENGTH,
+    mode="sag",
+    help="How far each vertex has sunk",
+    symptom="sags by {}",
+    budget_help="The most sag allowed",
+    suggested=0.1,
+    noticeable=lambda _: None,
+    measure=each(lambda packed, _: Errors(np.maximum(-packed.mesh.displacement[:, 2], 0))),
+)
+
+if __name__ == "__main__":
+    from vertpack.cli import main
+
+    sys.exit(main(sys.argv[1:]))
