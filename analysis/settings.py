@@ -9,7 +9,9 @@ from functools import cached_property
 from typing import Any
 
 from ..encoding.options import PackOptions
+from ..model.hardware import Hardware, read_hardware
 from ..model.messages import InputError
+from ..model.options.estimates import EstimateOptions
 from ..model.options.export import GlbOptions, VpackOptions
 from ..model.options.memory import MemoryOptions
 from ..model.options.option import Option, Options, with_fields
@@ -27,6 +29,7 @@ GROUPS: dict[str, type[Options]] = {
     "refit": RefitOptions,
     "refit_budgets": RefitBudgets,
     "avatar": AvatarOptions,
+    "estimates": EstimateOptions,
 }
 OPTIONS: dict[str, Option] = {option.name: option for group in GROUPS.values() for option in group.declared()}
 PER_OBJECT: dict[str, Option] = {name: option for name, option in OPTIONS.items() if option.per_object}
@@ -66,6 +69,7 @@ class Settings:
     refit: RefitOptions = field(default_factory=RefitOptions)
     refit_budgets: RefitBudgets = field(default_factory=RefitBudgets)
     avatar: AvatarOptions = field(default_factory=AvatarOptions)
+    estimates: EstimateOptions = field(default_factory=EstimateOptions)
     rules: tuple[Rule, ...] = ()  # a later one wins
 
     def updated(self, **values: Any) -> "Settings":
@@ -94,6 +98,11 @@ class Settings:
     def variants(self) -> tuple["Settings", ...]:
         """Without any rule, and under each one alone."""
         return (self, *(self._with(rule.values) for rule in self.rules))
+
+    @property
+    def hardware(self) -> Hardware:
+        """As its file is now."""
+        return read_hardware(self.estimates.hardware)
 
     def limit(self, check: Check) -> float | None:
         """The budget where there is one, and otherwise what an eye could notice."""

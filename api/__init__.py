@@ -22,6 +22,7 @@ from ..jobs.session import Session
 from ..jobs.simulation import reschedule_job, simulate_job, tune_job
 from ..model.job import OnProgress, Progress, run
 from ..model.messages import InputError
+from ..model.options.estimates import EstimateOptions
 from ..model.options.export import VpackOptions
 from ..model.options.memory import MemoryOptions
 from ..model.options.refit import AvatarOptions, RefitBudgets, RefitOptions
@@ -42,6 +43,7 @@ from .rendering import Rendering, render
 __all__ = [
     "AvatarOptions",
     "Budgets",
+    "EstimateOptions",
     "Framing",
     "GltfOptions",
     "GltfResult",

@@ -38,6 +38,7 @@ class Parser(argparse.ArgumentParser):
             if not isinstance(option.example, bool):
                 several = option.text(option.example).replace(" ", "") or "A,B"
                 metavar = "NAME" if option.choices else several if isinstance(option.example, tuple) else "X"
+                metavar = "FILE" if option.is_path else metavar
                 keywords = {"type": reader(option.parse, f"{option.key}: "), "metavar": metavar}
             text = f"{option.help}{default}{choices}".replace("%", "%%")
             flags.add_argument(f"--{option.key}", dest=option.name, default=argparse.SUPPRESS, help=text, **keywords)

@@ -15,9 +15,11 @@ from ..batch.task import Task
 from ..encoding.options import PackOptions
 from ..files import output
 from ..files.settings import nearest_file, read_settings
+from ..model.hardware import read_hardware
 from ..model.job import Progress
 from ..model.messages import InputError, counted
 from ..model.options.batch import BatchOptions
+from ..model.options.estimates import EstimateOptions
 from ..model.options.export import GlbOptions, VpackOptions
 from ..model.options.memory import MemoryOptions
 from ..reports.batch import Entry, batch_csv, batch_json, batch_page, batch_text, entry_of
@@ -25,7 +27,7 @@ from ..reports.table import printable
 from .arguments import Parser, given, refuse_other_files, text_file
 from .terminal import Status, Terminal
 
-_SETTINGS = (PackOptions, MemoryOptions, VerdictOptions, Budgets, VpackOptions, GlbOptions)
+_SETTINGS = (PackOptions, MemoryOptions, EstimateOptions, VerdictOptions, Budgets, VpackOptions, GlbOptions)
 _STATUSES = {"done": Status.DONE, "over-budget": Status.OVER_BUDGET, "fault": Status.FAULT}
 _USUAL_JOBS = 8  # each is a Blender with a whole scene in memory
 
@@ -48,7 +50,7 @@ def add_arguments(parser: Parser) -> None:
     add("--run-scripts", action="store_true", help="let each .blend run its own scripts and Python drivers")
     add("--task", type=Path, help=SUPPRESS)
     parser.add_options("batch", BatchOptions)
-    parser.add_options("packing", PackOptions, MemoryOptions)
+    parser.add_options("packing", PackOptions, MemoryOptions, EstimateOptions)
     parser.add_options("limits, for each file", VerdictOptions, Budgets)
     parser.add_options("with --export", VpackOptions, GlbOptions)
 
@@ -76,7 +78,7 @@ def run(arguments: Namespace, terminal: Terminal) -> Status:
 def _check(arguments: Namespace, options: BatchOptions) -> None:
     """What would fail for every file is refused once."""
     settings = read_settings(arguments.settings, Settings()) if arguments.settings else Settings()
-    settings.updated(**given(arguments, *_SETTINGS))
+    read_hardware(settings.updated(**given(arguments, *_SETTINGS)).estimates.hardware)
     refuse_other_files(arguments, options.export and f".{options.export}")
     if arguments.scheduler and options.jobs:
         raise InputError("--jobs is for this machine; on Dask, each thread of a worker takes one file at a time")

@@ -24,7 +24,7 @@ def add_arguments(parser: Parser) -> None:
     add_source(parser)
     add_scope(parser)
     parser.add_options("packing", api.PackOptions)
-    parser.add_options("levels of detail and sharing", MemoryOptions)
+    parser.add_options("levels of detail and sharing", MemoryOptions, api.EstimateOptions)
     parser.add_options(".vpack", api.VpackOptions)
     parser.add_options(".glb", GlbOptions)
     parser.add_options("limits", VerdictOptions, api.Budgets)

@@ -25,7 +25,7 @@ def add_arguments(parser: Parser) -> None:
     parser.add_argument("--compare", action="store_true", help="show all formats side by side")
     parser.add_argument("--memory", action="store_true", help="show what each memory switch would save")
     parser.add_options("packing", api.PackOptions)
-    parser.add_options("memory", MemoryOptions)
+    parser.add_options("memory", MemoryOptions, api.EstimateOptions)
     parser.add_options("limits", VerdictOptions, api.Budgets)
 
 

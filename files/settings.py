@@ -30,8 +30,8 @@ def read_settings(path: Path, base: Settings) -> Settings:
     """`base`, with whatever the file sets."""
     try:
         document = _document(path.read_text(encoding="utf-8-sig"))
-        rules = [_rule(pattern, table) for pattern, table in _tables(document.pop("objects", {}))]
-        settings = base.updated(**_values(document, None)).with_rules(rules)
+        rules = [_rule(pattern, table, path.parent) for pattern, table in _tables(document.pop("objects", {}))]
+        settings = base.updated(**_values(document, None, path.parent)).with_rules(rules)
         _ = settings.variants  # checks each rule's values against the others
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from None
@@ -92,14 +92,14 @@ def _tables(objects: Any) -> list[tuple[str, dict[str, Any]]]:
     raise InputError('objects: write each rule as a table, such as [objects."Chair*"]')
 
 
-def _rule(pattern: str, table: Mapping[str, Any]) -> Rule:
+def _rule(pattern: str, table: Mapping[str, Any], folder: Path) -> Rule:
     try:
-        return Rule(pattern, _values(table, pattern))
+        return Rule(pattern, _values(table, pattern, folder))
     except InputError as error:
         raise InputError(f'in [objects."{pattern}"]: {error}') from None
 
 
-def _values(table: Mapping[str, Any], pattern: str | None) -> dict[str, Any]:
+def _values(table: Mapping[str, Any], pattern: str | None, folder: Path) -> dict[str, Any]:
     values = {}
     for key, value in table.items():
         option = _option(key, value)
@@ -107,7 +107,8 @@ def _values(table: Mapping[str, Any], pattern: str | None) -> dict[str, Any]:
             raise InputError(f"{key} holds for the whole scene: move it above the first rule")
         if option.name in values:
             raise InputError(f"{option.key} is set twice")
-        values[option.name] = option.parse(", ".join(map(str, value)) if isinstance(value, list) else str(value))
+        text = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+        values[option.name] = option.parse(text, folder)
     return values
 
 

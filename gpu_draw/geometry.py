@@ -11,7 +11,7 @@ from ..model.arrays import Floats
 from . import tables
 from .programs import Typed
 
-PRESKIN = ("decode_types", "tables", "preskin")
+PRESKIN = ("decode_types", "decode_posed20", "tables", "preskin")
 OUT = (("u_out", "RGBA32F"),)
 _GROUPS_A_ROW = 32768  # a dispatch may be only 65,535 groups wide
 
@@ -44,9 +44,13 @@ class Posing:
 
     TABLES = ("u_palette", "u_offsets")
 
-    def __init__(self, palette: Floats | None, offsets: tuple[Floats, Floats] | None) -> None:
+    def __init__(self, palette: Floats | None, offsets: tuple[Floats, Floats] | None, vertex_bytes: int = 48) -> None:
         self.skinned = palette is not None
-        self.defines = (("POSED", int(self.skinned)), ("MORPHED", int(offsets is not None)))
+        self.defines = (
+            ("POSED", int(self.skinned)),
+            ("MORPHED", int(offsets is not None)),
+            ("PRESKIN_BYTES", vertex_bytes),
+        )
         texels = np.zeros(4) if offsets is None else np.pad(np.stack(offsets, axis=1), ((0, 0), (0, 0), (0, 1)))
         self.inputs = {
             "u_palette": tables.floats(np.eye(3, 4) if palette is None else palette),

@@ -18,6 +18,7 @@ from .colors import Color
 class Item:
     part: Part  # where it stands, how it is posed and what it wears
     mesh: PackedMesh
+    preskin_bytes: int = 48  # of a posed vertex
     plain: bool = False  # the mode has nothing to show of it
     values: Floats | None = None  # (V,) by decoded vertex, for the shadings "values" and "marked"
     tint: Color | None = None

@@ -31,12 +31,15 @@ class Resident:
         self._values: tuple[Floats, Any] | None = None
         self.geometry = next(made(mesh.packed) for kind, made in GEOMETRIES.items() if isinstance(mesh.packed, kind))
 
-    def vertices(self, palette: Floats | None, weights: Weights | None = None, role: str = "drawn") -> Any:
+    def vertices(
+        self, palette: Floats | None, weights: Weights | None = None, role: str = "drawn", preskin_bytes: int = 48
+    ) -> Any:
         """The table of decoded vertices in this pose. Each `role` has one, which all instances take turns with."""
-        table, is_current = self._table(role, palette, weights)
+        table, is_current = self._table(f"{role} {preskin_bytes}", palette, weights)
         if not is_current:
             morphs = self._mesh.decoded.morphs if weights else None
-            self.geometry.preskin(Posing(palette, morphs.mixed(weights) if morphs and weights else None), table)
+            offsets = morphs.mixed(weights) if morphs and weights else None
+            self.geometry.preskin(Posing(palette, offsets, preskin_bytes), table)
         return table
 
     def source(self, palette: Floats | None, weights: Weights | None = None) -> Any:

@@ -65,7 +65,7 @@ class Surfaces:
         if geometry.indices:
             inputs["u_indices"] = geometry.indices
         if geometry.indices or not is_still:
-            inputs["u_vertices"] = resident.vertices(palette, weights)
+            inputs["u_vertices"] = resident.vertices(palette, weights, preskin_bytes=item.preskin_bytes)
         if shading == "stale-error":
             inputs["u_reference"] = resident.vertices(item.snapshot, weights, "snapshot")
         elif exaggerated:

@@ -7,6 +7,7 @@ from typing import Any
 from ..analysis.checks.check import Errors
 from ..analysis.checks.posed import POSED
 from ..analysis.memory.account import Footprint, Savings, Switch, blas_part, footprints, mean_video
+from ..analysis.memory.preskin import preskin_errors_deg
 from ..analysis.packed import PackedPart
 from ..analysis.plan import Packer, pack, plan
 from ..analysis.settings import OPTIONS, Settings
@@ -16,7 +17,8 @@ from ..model.stage import CameraPath, Stage
 from ..scene.animate.paths import sample_path
 from .levels import Levels
 
-WEIGHTS, MERGE, LEVELS, STREAMING, BLAS = SWITCHES = ("weights", "merge", "levels", "streaming", "blas")
+SWITCHES = ("weights", "merge", "levels", "streaming", "blas", "preskin")
+WEIGHTS, MERGE, LEVELS, STREAMING, BLAS, PRESKIN = SWITCHES
 _NEED_LEVELS = (STREAMING, BLAS)
 
 
@@ -29,7 +31,11 @@ class _Trials:
     _packed: dict[tuple[bool, ...], Sequence[PackedPart]] = field(default_factory=dict)
 
     def settings_with(self, on: Collection[str]) -> Settings:
-        settings = self.settings.updated(weight_bytes=8 if WEIGHTS in on else 16, merge_identical=MERGE in on)
+        settings = self.settings.updated(
+            weight_bytes=8 if WEIGHTS in on else 16,
+            merge_identical=MERGE in on,
+            preskin_bytes=20 if PRESKIN in on else 48,
+        )
         if BLAS not in on:
             return settings.updated(blas_level=0)
         return replace(settings, memory=replace(settings.memory, blas_level=settings.memory.blas_level or 1))
@@ -59,6 +65,7 @@ def try_switches(scene: Any, stage: Stage, settings: Settings, packer: Packer, l
         LEVELS: any(part.lower for part in stage.parts),
         STREAMING: settings.memory.stream_levels,
         BLAS: any(own.memory.blas_level for own in chosen),
+        PRESKIN: settings.memory.preskin_bytes == 20,
     }
     # Not `updated`, here and for the BLAS: an object that a rule excepts stays excepted.
     generating = replace(settings.memory, generated_levels=settings.memory.generated_levels or MOST_LEVELS - 1)
@@ -69,7 +76,8 @@ def try_switches(scene: Any, stage: Stage, settings: Settings, packer: Packer, l
 
     parts = yield from trials.packed(SWITCHES)
     skinned = [packed for packed in parts if packed.part.rig and packed.format.name in OPTIONS["weight_bytes"].formats]
-    applies = {WEIGHTS: skinned, MERGE: parts, LEVELS: detailed, STREAMING: path, BLAS: detailed}
+    turns = list(preskin_errors_deg(parts))
+    applies = {WEIGHTS: skinned, MERGE: parts, LEVELS: detailed, STREAMING: path, BLAS: detailed, PRESKIN: turns}
     posed = zip(skinned, POSED.measure(skinned, stage), strict=True)
     tracing = trials.settings_with(SWITCHES)
     pairs = [(packed, blas_part(packed, tracing)) for packed in parts if packed.lower]
@@ -90,6 +98,9 @@ def try_switches(scene: Any, stage: Stage, settings: Settings, packer: Packer, l
         if errors.get(name):
             error_m, worst = max(errors[name])
             switch = replace(switch, max_error_m=error_m, worst_object=worst)
+        if name == PRESKIN and turns:
+            error_deg, worst = max(turns)
+            switch = replace(switch, max_error_deg=error_deg, worst_object=worst)
         switches.append(switch)
 
     streamed = (yield from trials.frames((LEVELS, STREAMING))) if path else None

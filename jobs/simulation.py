@@ -27,7 +27,7 @@ def reschedule_job(motion: Motion, settings: Settings, *, exact: bool = True) ->
     schedule = yield from make_schedule(motion, settings)
     if exact:
         schedule = yield from with_errors(motion, schedule)
-    simulation = summarize(motion, schedule, settings.refit)
+    simulation = summarize(motion, schedule, settings.refit, settings.hardware)
     return replace(simulation, over_budget=tuple(over_refit_budgets(simulation, settings)))
 
 

@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 
 from ..model.arrays import Floats, Ints
+from ..model.hardware import Hardware
 from ..model.messages import Notice
 from ..model.motion import Motion
 from ..model.options.refit import RefitOptions
+from .cost import estimate
 from .outcome import REASONS, Outcome, is_refit
 from .schedule import Schedule
-
-MS_A_GROUP = 0.0177  # 115 groups took 2.04 ms on an RTX 5090
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,7 +28,7 @@ class _Figures:
     skipped_by_pose_per_frame: float | None
     max_staleness_frames: int
     cost_ratio: float | None
-    estimated_ms: float | None  # a frame: not measured, but in proportion to the triangles refitted
+    estimated_ms: float | None  # a frame: see `cost`
     max_bound_px: float | None
     max_error_m: float | None
     max_error_px: float | None
@@ -49,6 +49,7 @@ class SimulationTotals(_Figures):
     frames: int
     peak_cost_ratio: float | None
     estimated_every_frame_ms: float | None
+    card: str | None  # that the times are estimated for; None where the user gave the time
     worst_group: str | None
 
 
@@ -82,11 +83,11 @@ class Simulation:
     schema: int = 1
 
 
-def summarize(motion: Motion, schedule: Schedule, options: RefitOptions) -> Simulation:
+def summarize(motion: Motion, schedule: Schedule, options: RefitOptions, hardware: Hardware) -> Simulation:
     outcomes, error_m, error_px = schedule.outcomes, schedule.error_m, schedule.error_px
     triangles = np.array([len(group.mesh.triangles) for group in motion.groups], np.int64)
     refitted, shown = is_refit(outcomes) * triangles, (outcomes != Outcome.HIDDEN) * triangles
-    every_frame_ms = MS_A_GROUP * len(triangles) if options.every_frame_ms is None else options.every_frame_ms
+    times = estimate(triangles, refitted, shown, hardware, options.every_frame_ms)
     badness = schedule.bound_px if error_px is None else error_px
     steps, all_shown = len(outcomes) - 1, shown[1:].sum()
 
@@ -104,7 +105,7 @@ def summarize(motion: Motion, schedule: Schedule, options: RefitOptions) -> Simu
             "skipped_by_pose_per_frame": _ratio(counts[Outcome.SKIPPED_BY_POSE], steps),
             "max_staleness_frames": int(schedule.staleness[:, columns].max(initial=0)),
             "cost_ratio": _ratio(spent, shown[1:, columns].sum()),
-            "estimated_ms": _ratio(spent * every_frame_ms, all_shown),
+            "estimated_ms": None if times.by_group is None else float(times.by_group[columns].sum()),
             "max_bound_px": largest(schedule.bound_px),
             "max_error_m": largest(error_m),
             "max_error_px": largest(error_px),
@@ -120,7 +121,7 @@ def summarize(motion: Motion, schedule: Schedule, options: RefitOptions) -> Simu
         skipped_by_pose=(outcomes == Outcome.SKIPPED_BY_POSE).sum(axis=1),
         max_staleness_frames=schedule.staleness.max(axis=1, initial=0),
         cost_ratio=cost_ratio,
-        estimated_ms=cost_ratio * every_frame_ms,
+        estimated_ms=times.by_frame,
         max_bound_px=schedule.bound_px.max(axis=1, initial=0),
         max_error_m=None if error_m is None else error_m.max(axis=1, initial=0),
         max_error_px=None if error_px is None else error_px.max(axis=1, initial=0),
@@ -135,7 +136,8 @@ def summarize(motion: Motion, schedule: Schedule, options: RefitOptions) -> Simu
         avatars=len(motion.avatars),
         frames=len(outcomes),
         peak_cost_ratio=float(cost_ratio[1:].max()) if all_shown else None,
-        estimated_every_frame_ms=every_frame_ms if groups else None,
+        estimated_every_frame_ms=times.every_frame if groups else None,
+        card=times.card,
         worst_group=groups[badness.max(axis=0).argmax()].name if badness.any() else None,
         **figures(slice(None)),
     )

@@ -49,7 +49,8 @@ def search(motion: Motion, settings: Settings, max_error_px: float | None, max_c
         if known := next((trial for trial in trials if trial.values == values), None):
             return known
         tried = settings.updated(**values)
-        totals = summarize(motion, run(with_errors(motion, run(make_schedule(motion, tried)))), tried.refit).totals
+        schedule = run(with_errors(motion, run(make_schedule(motion, tried))))
+        totals = summarize(motion, schedule, tried.refit, tried.hardware).totals
         cost, error_px = totals.cost_ratio or 0.0, totals.max_error_px or 0.0
         within = _keeps(error_px, max_error_px) and _keeps(cost, max_cost_ratio)
         trials.append(Trial(values, cost, totals.peak_cost_ratio or 0.0, error_px, within))

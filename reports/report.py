@@ -12,7 +12,15 @@ from ..analysis.verdict import headline
 from ..model.messages import counted
 from ..model.units import BYTES, DISTANCE, change, figure
 from .table import Table, paragraphs, printable, section, some, table, warnings_text
-from .tables import MEMORY_CATEGORIES, comparison_table, errors_table, fix_lines, objects_table, switches_table
+from .tables import (
+    MEMORY_CATEGORIES,
+    comparison_table,
+    errors_table,
+    fix_lines,
+    memory_notes,
+    objects_table,
+    switches_table,
+)
 
 _LISTED = 25
 
@@ -81,7 +89,7 @@ def _memory(memory: Memory) -> str:
     )
     lines = [
         table(["Memory", "Before", "After"], [*parts, [], video, mirror]),
-        f"The BLAS estimate takes {figure(memory.blas_bytes_per_triangle)} B a triangle.",
+        *map(printable, memory_notes(memory)),
     ]
     if memory.mean_video_bytes is not None:
         lines.append(f"After is the peak along the camera's path; the mean is {BYTES.show(memory.mean_video_bytes)}.")

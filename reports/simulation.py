@@ -10,7 +10,7 @@ from ..model.units import HERTZ, LENGTH, MILLISECONDS, NUMBER, PIXELS
 from ..refit.outcome import REASONS
 from ..refit.statistics import GroupStatistics, Simulation, SimulationTotals
 from ..refit.tuning import Trial, Tuning
-from .table import csv_text, paragraphs, section, table, warnings_text
+from .table import csv_text, paragraphs, printable, section, table, warnings_text
 
 _LISTED_GROUPS = 20
 _HEADERS = ("Group", "Triangles", "Refits", "Cadence skips", "Pose skips", "Staleness", "Cost", "Error", "On screen")
@@ -101,6 +101,10 @@ def _pixels(figures: GroupStatistics | SimulationTotals) -> str:
     return PIXELS.show(figures.max_error_px)
 
 
+def times_source(totals: SimulationTotals) -> str:
+    return totals.card or "your engine's own time"
+
+
 def _summary(simulation: Simulation) -> list[str]:
     totals = simulation.totals
     worst = _pixels(totals)
@@ -111,6 +115,7 @@ def _summary(simulation: Simulation) -> list[str]:
     return [
         f"Cost ratio:       {NUMBER.show(totals.cost_ratio)}, peak {NUMBER.show(totals.peak_cost_ratio)}",
         f"Time (estimate):  {spent} a frame, against {baseline} for refitting everything",
+        f"Estimated for:    {printable(times_source(totals))}",
         f"Worst error:      {worst}",
         f"Refits by reason: {reasons or 'none'}",
     ]

@@ -8,12 +8,12 @@ from ..analysis.advice import Advice
 from ..analysis.checks import CHECKS
 from ..analysis.checks.position import POSITION
 from ..analysis.figures import Figures, ObjectFigures
-from ..analysis.memory.account import Savings, Switch
+from ..analysis.memory.account import Memory, Savings, Switch
 from ..analysis.report import FormatFigures, Report
 from ..analysis.spread import Place
 from ..analysis.verdict import SIZE
 from ..files.settings import setting_lines
-from ..model.units import BYTES, LENGTH, NUMBER, TRIANGLES
+from ..model.units import BYTES, DEGREES, LENGTH, NUMBER, TRIANGLES, figure
 from .table import Column, Table
 
 MEMORY_CATEGORIES = {
@@ -33,6 +33,7 @@ SWITCHES = {
     "levels": "Levels of detail",
     "streaming": "Streamed levels",
     "blas": "Lower BLAS",
+    "preskin": "20 B pre-skin",
 }
 _PRICES = {"weights": "posed error", "blas": "from the drawn surface"}
 _NUMBERS = tuple(field.name for field in fields(ObjectFigures) if field.type in (int, int | None, float | None))
@@ -114,8 +115,20 @@ def switches_table(savings: Savings) -> Table:
     return Table(columns, rows)
 
 
+def memory_notes(memory: Memory) -> list[str]:
+    """What the estimate rests on, and what a packed pre-skin buffer costs."""
+    source = f"measurements of the {memory.card}" if memory.card else "your own figure"
+    notes = [f"The BLAS estimate takes {figure(memory.blas_bytes_per_triangle)} B a triangle, from {source}."]
+    if memory.preskin_error_deg is not None:
+        turn = DEGREES.show(memory.preskin_error_deg)
+        notes.append(f"Packed pre-skin buffers turn normals and tangents by up to {turn}.")
+    return notes
+
+
 def price(switch: Switch) -> str:
     """What the switch costs in accuracy, if anything."""
+    if switch.max_error_deg is not None:
+        return f"{DEGREES.show(switch.max_error_deg)} on normals and tangents ({switch.worst_object})"
     if switch.max_error_m is None:
         return ""
     return f"{LENGTH.show(switch.max_error_m)} {_PRICES[switch.name]} ({switch.worst_object})"

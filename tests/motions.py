@@ -81,7 +81,8 @@ def random_motion(rng, frames=40):
 
 def simulated(motion, rules=None, **values):
     settings = Settings(rules=tuple(Rule(*rule) for rule in (rules or {}).items())).updated(**values)
-    return summarize(motion, run(with_errors(motion, run(make_schedule(motion, settings)))), settings.refit)
+    schedule = run(with_errors(motion, run(make_schedule(motion, settings))))
+    return summarize(motion, schedule, settings.refit, settings.hardware)
 
 
 def timeline(simulation):

@@ -30,4 +30,5 @@ def test_a_settings_file():
 
 def test_settings_in_a_blend():
     settings = api.saved_settings(api.open_file(ROOT / "tests" / "released.blend"))
-    assert settings == STORED.with_rules([api.Rule("Rock", ROCK)])
+    stored = STORED.updated(blas_bytes_per_triangle=25.7)  # the default of its day, which this file holds as a value
+    assert settings == stored.with_rules([api.Rule("Rock", ROCK)])

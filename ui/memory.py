@@ -14,7 +14,7 @@ class VERTPACK_PT_memory(Panel):
     bl_options = {"DEFAULT_CLOSED"}
 
     def show(self, layout: Any, context: Any) -> None:
-        from ..reports.tables import MEMORY_CATEGORIES
+        from ..reports.tables import MEMORY_CATEGORIES, memory_notes
 
         if not (memory := _memory(context)):
             paragraph(layout, "Press Analyze to see memory by category.", "INFO")
@@ -27,6 +27,7 @@ class VERTPACK_PT_memory(Panel):
             table_row(
                 column, label, *(BYTES.show(getattr(of, key)) for of in (memory.before_bytes, memory.after_bytes))
             )
+        paragraph(layout, " ".join(memory_notes(memory)))
         if memory.mean_video_bytes is not None:
             paragraph(layout, f"At the peak of the camera's path; {BYTES.show(memory.mean_video_bytes)} on average.")
 
@@ -45,6 +46,8 @@ class VERTPACK_PT_memory_switches(Panel):
             "stream_levels": True,
             "full_detail_share": saved.stream_levels,
             "blas_level": True,
+            "preskin_bytes": True,
+            "hardware": not saved.use_blas_bytes_per_triangle,
             "blas_bytes_per_triangle": True,
         }
         option_rows(layout, saved, *filter(shown.get, shown))

@@ -79,7 +79,7 @@ class VERTPACK_PT_engine(Panel):
     bl_options = {"DEFAULT_CLOSED"}
 
     def show(self, layout: Any, context: Any) -> None:
-        option_rows(layout, context.scene.vertpack, "rate_hz", "resolution", "every_frame_ms")
+        option_rows(layout, context.scene.vertpack, "rate_hz", "resolution", "hardware", "every_frame_ms")
 
 
 class VERTPACK_PT_tuning(Panel):
@@ -122,12 +122,15 @@ def _over_budget(layout: Any, excesses: Any) -> None:
 
 
 def _statistics(layout: Any, totals: Any) -> None:
+    from ..reports.simulation import times_source
+
     error = f"{PIXELS.show(totals.max_error_px)}, {LENGTH.show(totals.max_error_m)}"
     column = layout.column(align=True)
     for label, value in (
         ("Groups", f"{totals.groups:,} on {counted(totals.avatars, 'avatar')}"),
         ("Cost Ratio", _cost(totals)),
         ("Time, Est.", f"{NUMBER.show(totals.estimated_ms)} of {MILLISECONDS.show(totals.estimated_every_frame_ms)}"),
+        ("Est. For", times_source(totals)),
         ("Worst Error", f"at most {PIXELS.show(totals.max_bound_px)}" if totals.max_error_px is None else error),
         ("Staleness", f"up to {counted(totals.max_staleness_frames, 'frame')}"),
         ("Refits", f"{NUMBER.show(totals.refits_per_frame)} a frame"),

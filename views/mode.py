@@ -37,7 +37,12 @@ class Inputs:
         """One for each part that is drawn, with the further fields that `shown` gives."""
         posed &= not self.options.cluster_boxes  # the boxes are those of the bind pose
         return tuple(
-            Item(part if posed else replace(part, palette=None, weights={}), measured.packed.mesh, **shown(measured))
+            Item(
+                part if posed else replace(part, palette=None, weights={}),
+                measured.packed.mesh,
+                self.analysis.settings.memory.preskin_bytes,
+                **shown(measured),
+            )
             for measured in self.analysis.parts
             if (part := self.placements.get(measured.packed.part.key))
         )

@@ -9,12 +9,14 @@ import numpy as np
 
 from ...encoding.packed import Sizes
 from ...model.arrays import Bools, Ints
+from ...model.hardware import BlasBytes
 from ...model.stage import CameraPath
 from ..packed import PackedPart
 from ..settings import Settings
+from .preskin import preskin_errors_deg
 from .streaming import levels_needed
 
-PRESKIN_VERTEX_BYTES = 48  # what the pre-skin pass writes, from any format: position, UV, normal and tangent
+BASELINE_PRESKIN_BYTES = 48  # float32 position, UV, normal and tangent
 SNAPSHOT_VERTEX_BYTES = 12  # a BLAS reads float32 positions alone
 
 
@@ -45,6 +47,7 @@ class Switch:
     saved_alone_bytes: int | None = None  # against no switch at all; what needs levels is charged for them
     saved_together_bytes: int | None = None  # what leaving it out of all switches would add
     max_error_m: float | None = None  # posed error with 8 B weights; distance of the BLAS from the drawn surface
+    max_error_deg: float | None = None  # of posed normals and tangents, with the packed pre-skin buffer
     worst_object: str | None = None
 
 
@@ -65,7 +68,9 @@ class Memory:
     before_bytes: Footprint  # the baseline's buffers, every level resident, every BLAS refitted every frame
     after_bytes: Footprint  # as the settings have it; streamed, in the frame that needs most
     mean_video_bytes: int | None  # over the camera's path, if streamed
-    blas_bytes_per_triangle: float
+    card: str | None  # that BLAS bytes are estimated for; None where the user gave the bytes a triangle
+    blas_bytes_per_triangle: float  # on average, before packing
+    preskin_error_deg: float | None  # of posed normals and tangents, if the pre-skin buffer is packed
     savings: Savings | None = None
 
 
@@ -80,11 +85,15 @@ class _Level(NamedTuple):
 def account(parts: Sequence[PackedPart], settings: Settings, path: CameraPath | None) -> Memory:
     """`path` is None unless levels are streamed."""
     frames = footprints(parts, settings, path)
+    baseline, given = _baseline(parts, settings), settings.memory.blas_bytes_per_triangle
+    turns = preskin_errors_deg(parts) if settings.memory.preskin_bytes != BASELINE_PRESKIN_BYTES else ()
     return Memory(
-        before_bytes=_baseline(parts, settings),
+        before_bytes=baseline.footprints(BASELINE_PRESKIN_BYTES)[0],
         after_bytes=max(frames, key=lambda frame: frame.video),
         mean_video_bytes=mean_video(frames) if path else None,
-        blas_bytes_per_triangle=settings.memory.blas_bytes_per_triangle,
+        card=settings.hardware.card if given is None else None,
+        blas_bytes_per_triangle=baseline.blas_bytes_per_triangle() if given is None else given,
+        preskin_error_deg=max((turn for turn, _ in turns), default=None),
     )
 
 
@@ -100,7 +109,7 @@ def blas_part(packed: PackedPart, settings: Settings) -> PackedPart:
 def footprints(parts: Sequence[PackedPart], settings: Settings, path: CameraPath | None) -> list[Footprint]:
     """One for each frame of `path`, or just one with every level resident."""
     lags = settings.refit.policy != "every-frame" and settings.refit.max_staleness > 0
-    ledger = _Ledger(len(path.cameras) if path else 1, lags)
+    ledger = _Ledger(len(path.cameras) if path else 1, lags, settings)
     for packed in parts:
         levels = [
             _Level(p.storage, p.mesh.packed.sizes, len(p.mesh.encoded.source_vertices), *_triangles_and_skin(p))
@@ -109,18 +118,18 @@ def footprints(parts: Sequence[PackedPart], settings: Settings, path: CameraPath
         options = settings.for_object(*packed.part.names).memory
         drawn = levels_needed(packed.part, path, options.full_detail_share) if path and packed.lower else None
         ledger.add(levels, len(packed.part.matrices), drawn, options.blas_level)
-    return ledger.footprints(settings.memory.blas_bytes_per_triangle)
+    return ledger.footprints(settings.memory.preskin_bytes)
 
 
-def _baseline(parts: Sequence[PackedPart], settings: Settings) -> Footprint:
-    ledger = _Ledger(1, lags=False)
+def _baseline(parts: Sequence[PackedPart], settings: Settings) -> "_Ledger":
+    ledger = _Ledger(1, False, settings)
     for packed in parts:
         levels = [
             _Level(p.part.mesh, p.mesh.source_sizes, len(p.part.mesh.positions), *_triangles_and_skin(p))
             for p in packed.levels
         ]
         ledger.add(levels, len(packed.part.matrices), None, 0)
-    return ledger.footprints(settings.memory.blas_bytes_per_triangle)[0]
+    return ledger
 
 
 def _triangles_and_skin(packed: PackedPart) -> tuple[int, bool]:
@@ -130,11 +139,17 @@ def _triangles_and_skin(packed: PackedPart) -> tuple[int, bool]:
 class _Ledger:
     """What is held in each frame. Buffers and rigid BLASes are shared; each skinned instance has its own."""
 
-    def __init__(self, frames: int, lags: bool) -> None:
+    def __init__(self, frames: int, lags: bool, settings: Settings) -> None:
         self._frames, self._lags = frames, lags
+        if (given := settings.memory.blas_bytes_per_triangle) is None:
+            hardware = settings.hardware
+            self._static, self._updatable = hardware.static_blas_bytes, hardware.updatable_blas_bytes
+        else:
+            self._static = self._updatable = BlasBytes(0, given)
         self._resident: dict[_Level, Bools] = defaultdict(lambda: np.zeros(frames, bool))
         self._traced: dict[_Level, Bools] = defaultdict(lambda: np.zeros(frames, bool))
-        self._posed_vertices, self._snapshot_vertices, self._posed_triangles = np.zeros((3, frames), np.int64)
+        self._posed: dict[_Level, Ints] = defaultdict(lambda: np.zeros(frames, np.int64))  # BLASes of each
+        self._posed_vertices, self._snapshot_vertices = np.zeros((2, frames), np.int64)
 
     def add(self, levels: Sequence[_Level], instances: int, drawn: Ints | None, blas_level: int) -> None:
         """`drawn` is (frames, levels): how many instances need each. Without it all are held and the first drawn."""
@@ -150,15 +165,26 @@ class _Ledger:
                 self._traced[traced] |= count > 0
                 continue
             self._posed_vertices += count * level.vertices
-            self._posed_triangles += count * traced.triangles
+            self._posed[traced] = self._posed[traced] + count
             if self._lags or traced is not level:  # either way the BLAS cannot read what raster reads
                 self._snapshot_vertices += count * traced.vertices
 
-    def footprints(self, bytes_per_triangle: float) -> list[Footprint]:
+    def blas_bytes_per_triangle(self) -> float:
+        """In the first frame."""
+        triangles = self._blas_bytes(BlasBytes(0, 1), BlasBytes(0, 1))[0]
+        total = self._blas_bytes(self._static, self._updatable)[0]
+        return float(total / triangles) if triangles else self._static.per_triangle
+
+    def _blas_bytes(self, static: BlasBytes, updatable: BlasBytes) -> Ints:
+        total = np.zeros(self._frames)
+        for blases, size in ((self._traced, static), (self._posed, updatable)):
+            total += sum(count * size.of(level.triangles) for level, count in blases.items())
+        return np.rint(total).astype(np.int64)
+
+    def footprints(self, preskin_bytes: int) -> list[Footprint]:
         buffers = np.zeros((self._frames, 4), np.int64)
         for level, frames in self._resident.items():
             buffers[frames] += list(vars(level.sizes).values())
-        triangles = self._posed_triangles + sum(frames * level.triangles for level, frames in self._traced.items())
-        posed = (self._posed_vertices * PRESKIN_VERTEX_BYTES, self._snapshot_vertices * SNAPSHOT_VERTEX_BYTES)
-        video = np.column_stack([buffers, *posed, np.rint(triangles * bytes_per_triangle).astype(np.int64)])
+        posed = (self._posed_vertices * preskin_bytes, self._snapshot_vertices * SNAPSHOT_VERTEX_BYTES)
+        video = np.column_stack([buffers, *posed, self._blas_bytes(self._static, self._updatable)])
         return [Footprint(*row) for row in np.column_stack([video, video.sum(axis=1), buffers.sum(axis=1)]).tolist()]

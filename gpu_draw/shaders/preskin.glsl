@@ -25,6 +25,10 @@ mat3x4 blended(VpInfluences influences)
 
 void store(int index, VpVertex v)
 {
+#if POSED && PRESKIN_BYTES == 20
+  // The table keeps its shape, and gets the values that an engine reads back from its 20 bytes.
+  v = vp_unpack_posed(v.position, vp_pack_posed(v), v.uv);
+#endif
   imageStore(u_out, texel(3 * index), vec4(v.position, v.uv.x));
   imageStore(u_out, texel(3 * index + 1), vec4(v.normal, v.uv.y));
   imageStore(u_out, texel(3 * index + 2), v.tangent);

@@ -47,10 +47,21 @@ class MemoryOptions(Options):
         range=(0, MOST_LEVELS - 1),
         per_object=True,
     )
-    blas_bytes_per_triangle: float = option(
-        25.7,
+    preskin_bytes: int = option(
+        48,
+        "Pre-skin",
+        "The size of each posed vertex that a character keeps for drawing",
+        choices={
+            48: "Floats for everything",
+            20: "A float position, and a packed normal and tangent. UVs are read from the mesh",
+        },
+    )
+    blas_bytes_per_triangle: float | None = option(
+        None,
         "BLAS Bytes",
-        "Bytes a triangle, for the estimate of ray-tracing structures. Published for static, compacted ones: "
+        "Bytes a triangle of a BLAS, in place of the hardware file's. Published for static, compacted ones: "
         "RTX 5070 18.8, RTX 4090 25.7, Arc B580 45, RDNA4 47.9, RDNA3 57",
         range=(0, 1e4),
+        suggested=25.7,
+        was_required=True,
     )

@@ -2,11 +2,13 @@
 
 import inspect
 import math
+import os
 import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cache
 from numbers import Integral, Real
+from pathlib import Path
 from typing import Any, ClassVar, Protocol, TypeVar
 
 from ..messages import InputError
@@ -35,6 +37,8 @@ class Option:
     range: tuple[float, float] = (0, math.inf)
     choices: Mapping[Any, str | Described] | None = None  # append only: a .blend stores the position
     suggested: Any = None  # where the default is None, a typical value; it also gives the type
+    is_path: bool = False  # of a file; empty for none
+    was_required: bool = False  # a release had no None for it, so a .blend that stores a value means that value
     # Where it applies. An empty tuple is everywhere.
     formats: tuple[str, ...] = ()
     policies: tuple[str, ...] = ()
@@ -60,8 +64,10 @@ class Option:
         in_format = not self.formats or any(name in formats for name in self.formats)
         return in_format and (not self.policies or policy in self.policies)
 
-    def parse(self, text: str) -> Any:
-        """The value that a person means by `text`."""
+    def parse(self, text: str, folder: Path = Path()) -> Any:
+        """The value that a person means by `text`. A relative path starts in `folder`."""
+        if self.is_path:
+            return text.strip() and os.path.normpath(folder.absolute() / Path(text.strip()).expanduser())
         try:
             value = self._parse(text.strip())
         except InputError as error:

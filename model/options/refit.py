@@ -81,7 +81,7 @@ class RefitOptions(Options):
     every_frame_ms: float | None = option(
         None,
         "Every Frame",
-        "What refitting everything takes in your engine, if not 17.7 microseconds a group",
+        "What refitting everything takes in your engine, in place of the hardware file's times",
         unit=MILLISECONDS,
         suggested=2.04,
     )

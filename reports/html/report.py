@@ -16,7 +16,7 @@ from ...analysis.verdict import SAFE, headline
 from ...model.arrays import Ints
 from ...model.messages import counted
 from ...model.units import BYTES, TRIANGLES, change
-from ..tables import MEMORY_CATEGORIES, comparison_table, fix_lines, objects_table, switches_table
+from ..tables import MEMORY_CATEGORIES, comparison_table, fix_lines, memory_notes, objects_table, switches_table
 from . import page
 from .charts import histogram_chart
 from .page import Html, tag
@@ -106,8 +106,7 @@ def _figure(heat_map: HeatMap) -> Html:
 def _memory(memory: Memory) -> Html:
     before, after = vars(memory.before_bytes), vars(memory.after_bytes)
     rows = {label: (before[key], after[key]) for key, label in MEMORY_CATEGORIES.items() if before[key] or after[key]}
-    rate = memory.blas_bytes_per_triangle
-    estimate = f"A BLAS, which a ray tracer keeps for each mesh, is estimated at {rate:g} B a triangle."
+    estimate = " ".join(["A BLAS is the structure that a ray tracer keeps for each mesh.", *memory_notes(memory)])
     return page.section("Memory", _bars(rows), _savings(memory.savings) if memory.savings else "", note=estimate)
 
 

@@ -10,6 +10,7 @@ from ...model.options.refit import RefitBudgets
 from ...model.units import HERTZ, LENGTH, MILLISECONDS, NUMBER, PIXELS
 from ...refit.outcome import Outcome
 from ...refit.statistics import GroupStatistics, Simulation
+from ..simulation import times_source
 from . import page
 from .charts import peaks, time_chart
 from .page import Cell, Html, tag
@@ -22,7 +23,7 @@ def simulation_tiles(simulation: Simulation) -> Html:
     if not totals.groups:
         return tag("p", "Nothing to refit: no visible mesh is deformed by an armature.", class_="card")
     played = f"in {counted(totals.frames, 'frame')} at {HERTZ.show(options.rate_hz)}"
-    baseline = f"a frame; {MILLISECONDS.show(totals.estimated_every_frame_ms)} to refit all"
+    baseline = f"a frame; {MILLISECONDS.show(totals.estimated_every_frame_ms)} to refit all; for {times_source(totals)}"
     return page.tiles(
         (
             f"Cost ratio, {options.policy}",

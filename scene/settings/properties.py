@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable
 from typing import Any
 
+import bpy
 from bpy import props
 
 from ...model.options.option import Option
@@ -30,7 +31,7 @@ def declarations(options: Iterable[Option], on_change: OnChange | None) -> dict[
         common |= {"update": on_change} if on_change else {}
         declared[option.name] = _declaration(option, common)
         if option.default is None:
-            declared[f"use_{option.name}"] = props.BoolProperty(**common)
+            declared[f"use_{option.name}"] = props.BoolProperty(**common, **_switch_storage(option))
     return declared
 
 
@@ -38,6 +39,8 @@ def get_value(group: Any, option: Option) -> Any:
     if option.default is None and not getattr(group, f"use_{option.name}"):
         return None
     stored = getattr(group, option.name)
+    if option.is_path:
+        return option.parse(stored and bpy.path.abspath(stored))
     if option.choices or option.example == ():
         return option.parse(stored)
     if isinstance(option.example, tuple):
@@ -52,6 +55,21 @@ def set_value(group: Any, option: Option, value: Any) -> None:
         setattr(group, f"use_{option.name}", value is not None)
     if value is not None:
         setattr(group, option.name, _stored(option, value))
+
+
+def _switch_storage(option: Option) -> dict[str, Any]:
+    """Older files have no switch for an option that `was_required`, so its switch is whether it has a stored value."""
+
+    def is_used(group: Any) -> bool:
+        return bool(group.is_property_set(option.name))
+
+    def use(group: Any, used: bool) -> None:
+        if used:
+            setattr(group, option.name, getattr(group, option.name))
+        else:
+            group.property_unset(option.name)
+
+    return {"get": is_used, "set": use} if option.was_required else {}
 
 
 def _stored(option: Option, value: Any) -> Any:
@@ -74,6 +92,9 @@ def _declaration(option: Option, common: dict[str, Any]) -> Any:
             for i, (value, meaning) in enumerate(option.meanings.items())
         ]
         return props.EnumProperty(items=items, **common)
+    if option.is_path:
+        relative = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set()  # always so before
+        return props.StringProperty(subtype="FILE_PATH", **common | {"options": relative})
     if example == ():
         return props.StringProperty(**common)
     if isinstance(example, bool):

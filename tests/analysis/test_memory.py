@@ -130,6 +130,7 @@ def test_savings_alone_and_together():
     savings, found = report.memory.savings, switches(report)
     assert (savings.none_bytes, savings.all_bytes) == (2 * (FINE + 128 * BLAS), FINE + COARSE + 8 * BLAS)
     assert {name: (s.saved_alone_bytes, s.saved_together_bytes) for name, s in found.items()} == {
+        "preskin": (None, None),
         "weights": (None, None),
         "merge": (FINE + 128 * BLAS, FINE + COARSE + 8 * BLAS),
         "levels": (-2 * COARSE, 120 * BLAS - COARSE),
@@ -150,3 +151,13 @@ def test_small_weights_save_eight_bytes_a_vertex_at_a_measured_error():
     assert weights.max_error_m == analyzed(weight_bytes=8).totals.max_posed_error_m
     assert weights.max_error_m > 10 * report.totals.max_posed_error_m
     assert switches(analyzed(memory=True, format="cluster"))["weights"].saved_alone_bytes is None
+
+
+def test_the_packed_preskin_buffer_saves_28_bytes_a_posed_vertex_and_says_its_price():
+    skin(sheet("Body", 8))
+    usual, packed = analyzed(memory=True), analyzed(preskin_bytes=20)
+    assert (packed.memory.before_bytes.preskin, packed.memory.after_bytes.preskin) == (81 * 48, 81 * 20)
+    assert (usual.memory.preskin_error_deg, switches(usual)["preskin"].saved_alone_bytes) == (None, 81 * 28)
+    assert 0.001 < packed.memory.preskin_error_deg < 0.0075
+    assert 0.001 < switches(usual)["preskin"].max_error_deg < 0.0075
+    assert "Packed pre-skin buffers turn normals and tangents by up to 0.00" in report_text(packed)

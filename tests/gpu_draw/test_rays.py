@@ -167,8 +167,8 @@ def test_a_skipped_group_keeps_its_old_pose_at_its_new_transform(packed_format, 
 def test_that_check_fails_if_the_blas_reads_the_raster_buffer(packed_format, monkeypatch):
     vertices = Resident.vertices
 
-    def as_raster_left_them(self, palette, weights=None, role="drawn"):
-        return vertices(self, palette, weights) if role == "drawn" else self._posed["drawn"][0]
+    def as_raster_left_them(self, palette, weights=None, role="drawn", preskin_bytes=48):
+        return vertices(self, palette, weights) if role == "drawn" else self._posed["drawn 48"][0]
 
     monkeypatch.setattr(Resident, "vertices", as_raster_left_them)
     tracer, now, then = skipped_group(packed_format)

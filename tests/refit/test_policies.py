@@ -55,7 +55,6 @@ def test_statistics():
     assert (far.max_error_m, far.max_error_px) == pytest.approx((0.3, 6))
     assert (far.cost_ratio, far.max_staleness_frames) == (0.25, 3)
     assert simulation.schedule.snapshots[:6, 1].tolist() == [0, 0, 0, 0, 4, 4]
-    assert simulated(simulation.motion).totals.estimated_every_frame_ms == pytest.approx(2 * 0.0177)
 
 
 def test_one_frame_has_no_cost():
