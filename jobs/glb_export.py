@@ -14,17 +14,19 @@ from ..files import output
 from ..files.gltf.assembly import assemble
 from ..files.gltf.result import GltfResult
 from ..model.job import Job, Progress
-from ..model.messages import InputError, Notice
+from ..model.messages import Notice
+from ..scene.animate.clips import require_short_actions
 from ..scene.gltf.outline import read_outline
-from .session import Session, require_complete
+from .session import Session, require_complete, require_exportable
 
 
 def export_glb_job(scene: Any, settings: Settings, path: Path, names: Collection[str] | None) -> Job[GltfResult]:
     """The objects with these `names`, or all that are visible. The file appears in the last step, or not at all."""
     usable, session = settings.updated(format=GLTF.name, generated_levels=0), Session()
     stage = yield from session.read(scene, usable, names)
-    if not stage.parts:
-        raise InputError("there is nothing to export: no visible object has faces")
+    require_exportable(stage, settings, "export")
+    if settings.glb.animations:
+        require_short_actions()
     stage = yield from session.animated(scene, stage)
     analysis = yield from analyze_stage(stage, usable, session.packer)
     yield Progress("Exporting materials and clips", 0, 1)

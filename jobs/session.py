@@ -13,7 +13,7 @@ from ..analysis.settings import Settings
 from ..analysis.verdict import incomplete
 from ..encoding.formats import FORMATS
 from ..model.job import Job
-from ..model.messages import InputError, Notice, listed
+from ..model.messages import IncompleteError, InputError, Notice, listed
 from ..model.skin import Clip, Pose
 from ..model.stage import Stage
 from ..scene.animate.linearity import posed_error_notices
@@ -101,10 +101,18 @@ class Session:
         return replace(analysis, report=report)
 
 
+def require_exportable(stage: Stage, settings: Settings, verb: str) -> None:
+    """Before the work. A scene is often empty because its library is missing, so that is named."""
+    require_complete(stage.notices, settings)
+    if not stage.parts:
+        cause = f". {verdict.message}" if (verdict := incomplete(stage.notices)) else ""
+        raise InputError(f"there is nothing to {verb}: no visible object has faces{cause}")
+
+
 def require_complete(notices: Iterable[Notice], settings: Settings) -> None:
     """Before an export is written."""
     if settings.verdict.strict and (verdict := incomplete(notices)):
-        raise InputError(f"nothing was written, since the export would be incomplete. {verdict.message}")
+        raise IncompleteError(f"nothing was written, since the export would be incomplete. {verdict.message}")
 
 
 def _skeletons(stage: Stage) -> set[tuple[str, bytes]]:

@@ -15,7 +15,7 @@ from ..files.vpack.writer import assemble, write_vpack
 from ..model.job import Job, Progress
 from ..model.messages import InputError, Notice
 from ..reports.listing import VpackResult, totals_of
-from .session import Session, require_complete
+from .session import Session, require_complete, require_exportable
 
 
 def export_vpack_job(scene: Any, settings: Settings, path: Path, names: Collection[str] | None) -> Job[VpackResult]:
@@ -24,8 +24,7 @@ def export_vpack_job(scene: Any, settings: Settings, path: Path, names: Collecti
             raise InputError(f"{path}: the {chosen.name} format goes into a {chosen.file} file; choose another format")
     session = Session()
     stage = yield from session.read(scene, settings, names)
-    if not stage.parts:
-        raise InputError("there is nothing to pack: no visible object has faces")
+    require_exportable(stage, settings, "pack")
     packing = yield from pack(plan(stage.parts, settings), session.packer)
     notices, report = [*stage.notices, *packing.notices], None
     if settings.verdict.strict or any(variant.budgets != Budgets() for variant in settings.variants):

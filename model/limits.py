@@ -5,6 +5,7 @@ from .messages import InputError
 MOST_TRIANGLES = 50_000_000  # as stored: geometry that instances share counts once
 MOST_INSTANCES = 5_000_000
 MOST_FRAMES = 250_000  # simulated: over an hour at 60 Hz
+MOST_CLIP_FRAMES = 100_000  # of one action that is exported: over an hour at 24 a second
 MOST_AVATARS = 2000
 
 

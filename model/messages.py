@@ -4,11 +4,25 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 # The warnings that say that part of the input is missing, or that a budget could not be checked.
-INCOMPLETE = frozenset({"missing-library", "scripts-not-run", "nothing-to-pack", "budget-not-checked"})
+INCOMPLETE = frozenset(
+    {
+        "missing-library",
+        "missing-file",
+        "damaged-file",
+        "scripts-not-run",
+        "driver-failed",
+        "nothing-to-pack",
+        "budget-not-checked",
+    }
+)
 
 
 class InputError(ValueError):
     """A file, scene or option that cannot be used. The message is one line and names the cause."""
+
+
+class IncompleteError(InputError):
+    """A strict export has written nothing, since part of its input is missing."""
 
 
 @dataclass(frozen=True)

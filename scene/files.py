@@ -10,6 +10,7 @@ import bpy
 
 from ..model.messages import InputError
 from .context import disown_context
+from .damage import remember_damage
 
 _IMPORTERS = {
     ".glb": ("import_scene", "gltf"),
@@ -94,6 +95,7 @@ def _import(path: Path) -> None:
     # The readers of these plain formats skip what they do not understand, so a foreign file opens as nothing.
     if path.suffix.lower() in (".obj", ".stl", ".ply") and not any(mesh.vertices for mesh in bpy.data.meshes):
         raise RuntimeError("it holds no vertices")
+    remember_damage(path, bpy.context.scene)
 
     # An imported file has no frame range of its own: play its clips, not Blender's default 250 frames.
     playing = [obj.animation_data.action for obj in bpy.data.objects if obj.animation_data]

@@ -6,18 +6,36 @@ import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
 import bpy
+
+from .outside_files import outside_files
 
 _TILE = re.compile("<UDIM>|<UVTILE>")
 
 
 def input_files(opened: Path) -> list[Path]:
-    """`opened` itself, its side files, and the libraries, images, fonts and caches that its data names."""
+    """`opened` itself, its side files, and the libraries, images, fonts, caches and bakes that its data names."""
     side_files = _SIDE_FILES.get(opened.suffix.lower(), lambda _: ())(opened)
     named = (tile for path in bpy.utils.blend_paths(absolute=True, packed=True) if path for tile in _tiles(path))
-    return list(dict.fromkeys([opened, *(opened.parent / name for name in side_files), *named]))
+    baked = (file.path for file in outside_files([*bpy.data.objects, *bpy.data.node_groups, *bpy.data.scenes]))
+    return list(dict.fromkeys([opened, *(opened.parent / name for name in side_files), *named, *baked]))
+
+
+def gltf_document(path: Path) -> tuple[Any, int]:
+    """Its JSON, and where a .glb's own buffer starts."""
+    with path.open("rb") as file:
+        start = file.read(20)
+        text = file.read(int.from_bytes(start[12:16], "little")) if start[:4] == b"glTF" else start + file.read()
+        return json.loads(text), file.tell() + 8
+
+
+def unresolved_usd_layers(path: Path) -> list[str]:
+    """The sublayers, references and payloads that are not there."""
+    _, _, unresolved = _usd_dependencies(path)
+    return [name for name in unresolved if name.lower().endswith((".usd", ".usda", ".usdc", ".usdz", ".abc"))]
 
 
 def _tiles(path: str) -> Iterator[Path]:
@@ -30,10 +48,7 @@ def _tiles(path: str) -> Iterator[Path]:
 
 def _of_gltf(path: Path) -> Iterator[str]:
     """The importer packs the images and forgets the buffers."""
-    with path.open("rb") as file:
-        start = file.read(20)
-        text = file.read(int.from_bytes(start[12:16], "little")) if start[:4] == b"glTF" else start + file.read()
-    document = json.loads(text)
+    document, _ = gltf_document(path)
     uris = (item.get("uri") for kind in ("buffers", "images") for item in document.get(kind, ()))
     return (unquote(uri) for uri in uris if uri and not uri.startswith("data:"))
 
@@ -44,11 +59,14 @@ def _of_obj(path: Path) -> Iterator[str]:
         yield from (line.strip()[7:].strip(' \t"') for line in lines if line.lstrip().startswith("mtllib"))
 
 
-def _of_usd(path: Path) -> Iterator[str]:
+def _usd_dependencies(path: Path) -> Any:
     getattr(bpy.utils, "expose_bundled_modules", lambda: None)()  # the bpy module hides them until then
     usd = importlib.import_module("pxr.UsdUtils")  # part of any Blender that can import USD
+    return usd.ComputeAllDependencies(str(path))
 
-    layers, assets, unresolved = usd.ComputeAllDependencies(str(path))
+
+def _of_usd(path: Path) -> Iterator[str]:
+    layers, assets, unresolved = _usd_dependencies(path)
     return iter([*(layer.realPath for layer in layers), *assets, *unresolved])
 
 

@@ -39,6 +39,19 @@ def save_blend(path, cubes=1, script=None):
     return path
 
 
+def save_room(path, kit):
+    """With a cube of its own, and one that is linked from a new file, `kit`."""
+    save_blend(kit)
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.ops.mesh.primitive_cube_add(location=(0, 5, 0))
+    with bpy.data.libraries.load(str(kit), link=True) as (_, linked):
+        linked.objects = ["Cube"]
+    bpy.context.scene.collection.objects.link(linked.objects[0])
+    path.parent.mkdir(parents=True, exist_ok=True)
+    bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True)
+    return path
+
+
 def hanging_once(marker):
     """A script that leaves its process's ID and its parent's in `marker`, and hangs; but not if that exists."""
     return (

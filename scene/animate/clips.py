@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import bpy
 
+from ...model.limits import MOST_CLIP_FRAMES, require_within
 from ...model.messages import InputError, listed
 
 _MOST_REPEATS = 1000  # Blender's limit for a strip
@@ -47,6 +48,14 @@ def named_clips(armature: Any, names: Sequence[str]) -> list[Clip]:
         if name not in known and name.casefold() not in known:
             raise InputError(f'"{armature.name_full}" has no clip "{name}"; its clips: {listed(clips) or "none"}')
     return [known.get(name) or known[name.casefold()] for name in names]
+
+
+def require_short_actions() -> None:
+    """An export samples every frame of a clip, and one stray key can make that millions."""
+    for action in bpy.data.actions:
+        start, end = round(action.frame_range[0]), round(action.frame_range[1])
+        remedy = f"delete any stray key (it runs from frame {start:,} to {end:,}), or set its Manual Frame Range"
+        require_within(MOST_CLIP_FRAMES, end - start + 1, f'frames in the action "{action.name_full}"', remedy)
 
 
 def clear_tracks(armature: Any) -> Any:

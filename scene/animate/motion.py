@@ -16,8 +16,9 @@ from ...model.motion import Avatar, Group, Motion
 from ...model.skin import Rig, palette_of
 from ...model.units import LENGTH
 from ..lookup import depsgraph_of, objects_by_name
+from ..missing import emptiness, file_notices
 from ..read.levels import most_detailed
-from ..read.stage import file_notices, read_bind_poses
+from ..read.stage import read_bind_poses
 from ..read.survey import bind_identity, require_few_instances
 from ..rigs import armature_of, read_rig
 from ..scratch import scratch_scene
@@ -56,7 +57,8 @@ def sample_motion(scene: Any, rate_hz: float, armature: str | None = None) -> Jo
 
     avatars, groups = yield from _assemble(recorder, skins, scene.unit_settings.scale_length)
     notices = [
-        *file_notices(),
+        *file_notices(depsgraph_of(scene)),
+        *emptiness(depsgraph_of(scene)),
         *_idle_notices(groups),
         *_size_notices(groups),
         *(yield from linearity_notices(scene, groups)),

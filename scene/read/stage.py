@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-import bpy
 import numpy as np
 
 from ...model.arrays import Floats
@@ -16,6 +15,7 @@ from ...model.skin import Rig
 from ...model.stage import Material, Part, Stage
 from ..copies import unposed
 from ..lookup import depsgraph_of
+from ..missing import file_notices
 from ..rigs import read_binding, read_palette, read_rig
 from ..scratch import scratch_scene
 from .cameras import read_camera
@@ -91,7 +91,7 @@ def read_stage(
     owners = {part.object for part in parts}
     read = (use for use in packed if triangles[use.key] or use.source.name_full not in owners)
     notices = [
-        *file_notices(),
+        *file_notices(depsgraph),
         *not_meshes(depsgraph, names),
         *(notice for use in read for notice in known[use.key].notices),
         *_use_notices(packed),
@@ -213,17 +213,3 @@ def _use_notices(uses: list[Use]) -> Iterator[Notice]:
             yield Notice(
                 "missing-image", name, f"images not found, so UV error cannot use their size: {listed(images)}"
             )
-
-
-def file_notices() -> Iterator[Notice]:
-    for library in bpy.data.libraries:
-        if library.is_missing:
-            yield Notice(
-                "missing-library", None, f'linked library "{library.filepath}" not found; its data is left out'
-            )
-    if bpy.app.autoexec_fail:
-        yield Notice(
-            "scripts-not-run",
-            None,
-            f"the file's scripts and Python drivers did not run ({bpy.app.autoexec_fail_message})",
-        )

@@ -77,7 +77,7 @@ def test_without_a_skinned_mesh():
     document = simulation_json(simulation)
     assert (document["totals"]["groups"], document["groups"]) == (0, [])
     assert [document["totals"][name] for name in ("max_error_m", "max_error_px", "cost_ratio")] == [None] * 3
-    assert [warning["code"] for warning in document["warnings"]] == ["no-skinned-meshes"]
+    assert [warning["code"] for warning in document["warnings"]] == ["nothing-to-pack", "no-skinned-meshes"]
     assert "nothing is refitted" in simulation_text(simulation)
     assert len(groups_csv(simulation).splitlines()) == 1
     for policy in ("every-frame", "bounded", "budget"):

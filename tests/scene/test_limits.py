@@ -53,6 +53,17 @@ def test_stored_triangles_are_counted_before_any_is_read(monkeypatch):
         api.analyze()
 
 
+def test_a_stray_key_is_refused_before_its_clip_is_sampled(tmp_path):
+    rig, _ = limb()
+    rig.pose.bones["upper"].keyframe_insert("rotation_euler", frame=1_000_000)
+    action, started = rig.animation_data.action, time.process_time()
+    with pytest.raises(api.InputError, match=f'1,000,000 frames in the action "{action.name}".*stray key'):
+        api.export(tmp_path / "a.glb")
+    assert time.process_time() - started < 2
+    action.use_frame_range, action.frame_start, action.frame_end = True, 1, 9
+    assert len(api.export(tmp_path / "a.glb").animations) == 1
+
+
 def test_a_scenes_own_avatars_count():
     character = bpy.data.collections.new("Character")
     for obj in limb():
