@@ -1,5 +1,6 @@
 """Where tasks run: on this machine, or on a Dask cluster. Outcomes come as they are ready."""
 
+import importlib
 from collections.abc import Callable, Generator, Mapping
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from threading import Event
@@ -16,7 +17,7 @@ _CONNECT_S = 10
 def on_this_machine(tasks: Mapping[str, Task], timeout_s: float, jobs: int) -> Outcomes:
     pool, stop = ThreadPoolExecutor(jobs), Event()
     try:
-        names = {pool.submit(perform, task, timeout_s, stop): name for name, task in tasks.items()}
+        names = {pool.submit(perform, task, timeout_s, stop.is_set): name for name, task in tasks.items()}
         for future in as_completed(names):
             yield names[future], future.result()
     finally:
@@ -40,8 +41,8 @@ def on_dask(tasks: Mapping[str, Task], timeout_s: float, address: str, say: Call
         if not client.nthreads():
             say(f"Waiting for a worker to join {address}")
         # Impure, since the same task may find other content in its file.
-        futures = client.map(perform, list(tasks.values()), timeout_s=timeout_s, pure=False)
-        names = dict(zip(futures, tasks, strict=True))
+        futures = client.map(_on_a_worker, list(tasks.values()), timeout_s=timeout_s, pure=False)
+        names = {future.key: name for future, name in zip(futures, tasks, strict=True)}
         for future in dask.as_completed(futures, loop=client.loop):
             try:
                 outcome = future.result()
@@ -49,4 +50,13 @@ def on_dask(tasks: Mapping[str, Task], timeout_s: float, address: str, say: Call
                 raise InputError(f"{address}: the scheduler is gone; run the batch again to resume") from None
             except Exception as error:  # whatever a remote machine can raise, such as KilledWorker
                 outcome = Outcome("crashed", f"Dask could not run it: {error}")
-            yield names[future], outcome
+            future.release()  # or the scheduler would do it again when the worker that holds the outcome leaves
+            yield names[future.key], outcome
+
+
+def _on_a_worker(task: Task, timeout_s: float) -> Outcome:
+    """Dask cannot stop a running task. When its batch has left, the worker only marks it as cancelled."""
+    dask: Any = importlib.import_module("distributed")
+    worker = dask.get_worker()
+    progress = worker.state.tasks[worker.get_current_task()]
+    return perform(task, timeout_s, lambda: progress.state == "cancelled")

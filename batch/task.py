@@ -7,15 +7,16 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
+from itertools import pairwise
 from pathlib import Path
-from threading import Event
 from typing import Any
 
 from ..model.units import SECONDS
 from ..model.version import VERSION
+from ..reports.table import printable
 
 Digests = Mapping[str, str | None]  # by absolute path; None for a file that is not there
 
@@ -24,17 +25,19 @@ Digests = Mapping[str, str | None]  # by absolute path; None for a file that is 
 class Task:
     """All that decides a result, but for the content of the files that are read."""
 
+    name: str  # its path in the library
     file: str
-    command: str
-    flags: tuple[str, ...]
     options: Mapping[str, Any]  # by name
-    outputs: tuple[str, ...]  # what the command writes
+    settings: str | None = None  # the settings file
+    export: str | None = None  # the packed file to write; without one it is a report
+    page: str | None = None  # the page to write
     version: str = VERSION
 
 
 @dataclass(frozen=True)
 class Outcome:
-    status: str  # "done", "over-budget", "bad-input", "timed-out", "crashed" or "fault"
+    # "done", "over-budget", "bad-input", "timed-out", "crashed" or "fault"; if strict, also "visible" or "incomplete"
+    status: str
     message: str | None = None  # why it failed
     document: Mapping[str, Any] | None = None  # the command's JSON
     digests: Digests = field(default_factory=dict)  # of all that it read and wrote
@@ -42,14 +45,18 @@ class Outcome:
 
 
 def digest(path: str) -> str | None:
+    """Of a file's content; of a folder, such as a bake's, the names and sizes of its files."""
     try:
+        if Path(path).is_dir():
+            sizes = sorted((str(file), file.stat().st_size) for file in Path(path).rglob("*") if file.is_file())
+            return hashlib.sha256(json.dumps(sizes).encode()).hexdigest()
         with Path(path).open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
     except OSError:
         return None
 
 
-def perform(task: Task, timeout_s: float, stop: Event | None = None) -> Outcome:
+def perform(task: Task, timeout_s: float, is_stopped: Callable[[], bool] = lambda: False) -> Outcome:
     if task.version != VERSION:
         return Outcome("fault", f"the worker has VertPack {VERSION}, not {task.version}")
     with tempfile.TemporaryDirectory(prefix="vertpack-") as temporary:
@@ -58,30 +65,35 @@ def perform(task: Task, timeout_s: float, stop: Event | None = None) -> Outcome:
         started = time.time()
         with (folder / "log").open("wb") as log:
             command = [*_vertpack(), "batch", "--task", temporary, "--", task.file]
-            code = _wait(subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log), timeout_s, stop)
+            process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+            code = _wait(process, timeout_s, is_stopped)
         elapsed_s = time.time() - started
 
-        # The list of inputs is written last. Without it, a status of 0 or 1 is Blender's and not the command's.
-        if code in (0, 1) and (folder / "inputs").exists():
+        # The list of inputs is written last. Without it, the command has failed, or the status is Blender's.
+        if code in (0, 1, 2) and (folder / "inputs").exists():
             inputs = json.loads((folder / "inputs").read_bytes())
-            digests = {path: digest(path) for path in (*inputs, *task.outputs)}
+            digests = {path: digest(path) for path in (*inputs, *filter(None, (task.export, task.page)))}
             digests |= {path: "unknown" for path in inputs if _written_since(path, started)}
             document = json.loads((folder / "result").read_bytes())
-            return Outcome("over-budget" if code else "done", None, document, digests, elapsed_s)
-        lines = (folder / "log").read_text(errors="replace").splitlines()
-        return Outcome(*_failure(task, code, lines, timeout_s), elapsed_s=elapsed_s)
+            status = ("done", "over-budget" if document["over_budget"] else "visible", "incomplete")[code]
+            return Outcome(status, None, document, digests, elapsed_s)
+        lines = (folder / "log").read_text("utf-8", errors="replace").splitlines()
+        status, message = _failure(task, code, lines, timeout_s)
+        return Outcome("incomplete" if (folder / "incomplete").exists() else status, message, elapsed_s=elapsed_s)
 
 
 def _vertpack() -> list[str]:
     """The program that is running now."""
-    blender = "bpy" in sys.modules and sys.modules["bpy"].app.binary_path
-    return [blender, "--background", "--command", "vertpack"] if blender else [sys.executable, "-P", "-m", "vertpack"]
+    if not (blender := "bpy" in sys.modules and sys.modules["bpy"].app.binary_path):
+        return [sys.executable, "-P", "-m", "vertpack"]
+    backend = [word for pair in pairwise(sys.argv) if pair[0] == "--gpu-backend" for word in pair]
+    return [blender, *backend, "--background", "--command", "vertpack"]
 
 
-def _wait(process: subprocess.Popen[bytes], timeout_s: float, stop: Event | None) -> int | None:
+def _wait(process: subprocess.Popen[bytes], timeout_s: float, is_stopped: Callable[[], bool]) -> int | None:
     """Its exit status, or None if it had to be killed."""
     deadline = time.monotonic() + timeout_s
-    while time.monotonic() < deadline and not (stop and stop.is_set()):
+    while time.monotonic() < deadline and not is_stopped():
         with suppress(subprocess.TimeoutExpired):
             return process.wait(0.1)
     process.kill()
@@ -99,7 +111,7 @@ def _failure(task: Task, code: int | None, log: list[str], timeout_s: float) -> 
         return "timed-out", f"took longer than {SECONDS.show(timeout_s)}; --timeout allows more"
     ours = [index for index, line in enumerate(log) if line.startswith("vertpack: ")]
     if ours and code == 2:
-        return "bad-input", log[ours[-1]].removeprefix("vertpack: ").removeprefix(f"{task.file}: ")
+        return "bad-input", log[ours[-1]].removeprefix("vertpack: ").removeprefix(f"{printable(task.file)}: ")
     if ours and code == 3:
         return "fault", f"an internal fault: {log[ours[-1] - 1]}"
     return "crashed", f"Blender ended unexpectedly: {signal.strsignal(-code) if code < 0 else f'status {code}'}"

@@ -1,14 +1,21 @@
 """The `vertpack` command. Each command is a module with `add_arguments` and `run`, imported only when it is chosen."""
 
+import ctypes
+import errno
 import importlib
+import os
+import shutil
 import sys
 import traceback
 from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
 
 from ..model.messages import InputError
 from ..model.version import MANIFEST, VERSION
 from ..reports.table import printable
 from .arguments import HelpRequested, Parser
+from .settings_file import settings_file
 from .terminal import Status, Terminal
 
 COMMANDS = {
@@ -21,6 +28,7 @@ COMMANDS = {
     "batch": "report on or export a whole library of files",
     "demo": "build the demo scene and run everything on it",
 }
+_WITH_ONE_SCENE = ("report", "render", "simulate", "export", "demo")
 _STATUSES = "Exit status: 0 done, 1 over budget, 2 bad input or usage, 3 an internal fault."
 _NO_BLENDER = (
     "this needs Blender's bpy module, which is made for Python 3.11 and 3.13 only, and this is Python {}.{}. "
@@ -32,10 +40,11 @@ def main(argv: Sequence[str]) -> int:
     """Run one command and return its exit status. Takes over the process's standard output for good."""
     terminal = Terminal(verbose="--verbose" in argv)
     try:
-        return int(_run(argv, terminal))
-    except HelpRequested as text:
-        terminal.show(str(text))
-        return 0
+        try:
+            return int(_run(argv, terminal))
+        except HelpRequested as text:
+            terminal.show(str(text))
+            return Status.DONE.value
     except InputError as error:
         terminal.say(f"vertpack: {printable(str(error))}")
         return Status.BAD_INPUT.value
@@ -46,13 +55,25 @@ def main(argv: Sequence[str]) -> int:
         if isinstance(error, ModuleNotFoundError) and error.name == "bpy":
             terminal.say(f"vertpack: {_NO_BLENDER.format(*sys.version_info)}")
             return Status.BAD_INPUT.value
+        if isinstance(error, OSError) and error.errno == errno.ENOSPC:  # for a temporary file
+            terminal.say(f"vertpack: {printable(str(error))}")
+            return Status.BAD_INPUT.value
         terminal.release_log()
         terminal.say(f"{traceback.format_exc()}vertpack: an internal fault; please report it with the lines above")
         return Status.FAULT.value
 
 
-def console() -> None:
-    sys.exit(main(sys.argv[1:]))
+def console(argv: Sequence[str] | None = None) -> NoReturn:
+    """Run one command and end the process, without Python's own shutdown.
+
+    That waits for whatever a file has left behind: for ever after a Python driver in bpy 4.5, or a script's thread.
+    """
+    status = main(sys.argv[1:] if argv is None else argv)
+    # So these two are left to do: Blender's log is buffered in C, and it has a folder for this session.
+    ctypes.CDLL("ucrtbase" if os.name == "nt" else None).fflush(None)
+    if (bpy := sys.modules.get("bpy")) and (folder := Path(bpy.app.tempdir)).name.startswith("blender_"):
+        shutil.rmtree(folder, ignore_errors=True)
+    os._exit(status)
 
 
 def _run(argv: Sequence[str], terminal: Terminal) -> Status:
@@ -71,4 +92,6 @@ def _run(argv: Sequence[str], terminal: Terminal) -> Status:
     parsers[name].add_argument("--verbose", action="store_true", help="show all of Blender's log, as it is written")
     arguments = parser.parse_args(argv)
     terminal.as_json = arguments.json
+    if name in _WITH_ONE_SCENE:
+        terminal.note_settings_file(settings_file(arguments, arguments.file) if "file" in arguments else None)
     return command.run(arguments, terminal)

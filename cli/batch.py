@@ -14,7 +14,7 @@ from ..batch.runners import on_dask, on_this_machine
 from ..batch.task import Task
 from ..encoding.options import PackOptions
 from ..files import output
-from ..files.settings import nearest_file, read_settings
+from ..files.settings import read_settings
 from ..model.hardware import read_hardware
 from ..model.job import Progress
 from ..model.messages import InputError, counted
@@ -22,13 +22,19 @@ from ..model.options.batch import BatchOptions
 from ..model.options.estimates import EstimateOptions
 from ..model.options.export import GlbOptions, VpackOptions
 from ..model.options.memory import MemoryOptions
-from ..reports.batch import Entry, batch_csv, batch_json, batch_page, batch_text, entry_of
+from ..reports.batch import INDEX, Entry, batch_csv, batch_json, batch_page, batch_text, entry_of
 from ..reports.table import printable
 from .arguments import Parser, given, refuse_other_files, text_file
+from .settings_file import settings_file
 from .terminal import Status, Terminal
 
 _SETTINGS = (PackOptions, MemoryOptions, EstimateOptions, VerdictOptions, Budgets, VpackOptions, GlbOptions)
-_STATUSES = {"done": Status.DONE, "over-budget": Status.OVER_BUDGET, "fault": Status.FAULT}
+_STATUSES = {
+    "done": Status.DONE,
+    "over-budget": Status.OVER_BUDGET,
+    "visible": Status.OVER_BUDGET,
+    "fault": Status.FAULT,
+}
 _USUAL_JOBS = 8  # each is a Blender with a whole scene in memory
 
 
@@ -64,13 +70,13 @@ def run(arguments: Namespace, terminal: Terminal) -> Status:
     options, folder = BatchOptions(**given(arguments, BatchOptions)), arguments.output.resolve()
     _check(arguments, options)
     assets = find_assets(arguments.paths, arguments.exclude, folder)
-    tasks = {name: _task(file, folder / name, arguments, options) for name, file in assets.items()}
+    tasks = {name: _task(name, file, folder, arguments, options) for name, file in assets.items()}
     entries = _work(tasks, Ledger(folder), options, arguments.scheduler, terminal)
 
     if arguments.csv:
         output.write_csv(arguments.csv, batch_csv(entries))
     if arguments.html:
-        output.write(folder / "index.html", batch_page(entries, linked=not options.export))
+        output.write(folder / INDEX, batch_page(entries))
     terminal.result(batch_text(entries, arguments.output), batch_json(entries))
     return max(_STATUSES.get(entry.status, Status.BAD_INPUT) for entry in entries)
 
@@ -84,20 +90,16 @@ def _check(arguments: Namespace, options: BatchOptions) -> None:
         raise InputError("--jobs is for this machine; on Dask, each thread of a worker takes one file at a time")
 
 
-def _task(file: Path, stem: Path, arguments: Namespace, options: BatchOptions) -> Task:
-    written = {}
-    if options.export:
-        written["--output"] = f"{stem}.{options.export}"
-    elif arguments.html:
-        written["--html"] = f"{stem}.html"
-    flags = [f"{flag}={path}" for flag, path in written.items()]
-    if settings := arguments.settings or nearest_file(file):
-        flags.append(f"--settings={settings.absolute()}")
-    if arguments.run_scripts:
-        flags.append("--run-scripts")
-    command = "export" if options.export else "report"
-    values = given(arguments, *_SETTINGS)
-    return Task(str(file), command, tuple(flags), values, tuple(written.values()))
+def _task(name: str, file: Path, folder: Path, arguments: Namespace, options: BatchOptions) -> Task:
+    settings = settings_file(arguments, file)
+    return Task(
+        name,
+        str(file),
+        {**given(arguments, *_SETTINGS), "run_scripts": arguments.run_scripts},
+        settings=str(settings.absolute()) if settings else None,
+        export=f"{folder / name}.{options.export}" if options.export else None,
+        page=f"{folder / name}.html" if arguments.html else None,
+    )
 
 
 def _work(
@@ -111,7 +113,7 @@ def _work(
     for done, (name, task) in enumerate({} if options.force else tasks.items()):
         terminal.progress(Progress("Looking for changes", done, len(tasks)))
         if earlier := ledger.recall(name, task):
-            entries[name] = entry_of(name, earlier.status, None, earlier.document, None)
+            entries[name] = entry_of(name, task.settings, earlier.status, None, earlier.document, None)
     pending = {name: task for name, task in tasks.items() if name not in entries}
     terminal.say(f"{counted(len(tasks), 'file')}: {len(entries):,} unchanged, {len(pending):,} to do")
 
@@ -122,6 +124,8 @@ def _work(
     with closing(outcomes):
         for done, (name, outcome) in enumerate(outcomes, 1):
             ledger.note(name, tasks[name], outcome)
-            entries[name] = entry_of(name, outcome.status, outcome.message, outcome.document, outcome.elapsed_s)
-            terminal.say(f"[{done}/{len(pending)}] {printable(name)}: {outcome.status}")
+            entries[name] = entry_of(
+                name, tasks[name].settings, outcome.status, outcome.message, outcome.document, outcome.elapsed_s
+            )
+            terminal.say(f"[{done}/{len(pending)}] {printable(name)}: {entries[name].verdict or outcome.status}")
     return [entries[name] for name in tasks]

@@ -3,13 +3,19 @@
 import faulthandler
 import importlib
 import json
+from argparse import Namespace
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
+from ..model.messages import IncompleteError
 from ..scene.inputs import input_files
 from .arguments import Parser
+from .settings_file import misnamed_files
 from .terminal import Status, Terminal
 
 _GRACE_S = 5
+_AS_IN_A_GLB = {"format": "gltf", "generated_levels": 0}
 
 
 def run_task(folder: Path, terminal: Terminal) -> Status:
@@ -18,15 +24,38 @@ def run_task(folder: Path, terminal: Terminal) -> Status:
     # If the batch is killed, nobody else is left to end a Blender that hangs. This needs no running interpreter.
     faulthandler.dump_traceback_later(task["timeout_s"] + _GRACE_S, file=2, exit=True)
 
-    command, parser = importlib.import_module(f".{task['command']}", __package__), Parser()
-    command.add_arguments(parser)
-    arguments = parser.parse_args([*task["flags"], "--", task["file"]])
-    options = {name: tuple(value) if isinstance(value, list) else value for name, value in task["options"].items()}
-    # A library's settings file is bound to have rules for other files' objects.
-    vars(arguments).update(options, command=task["command"], check_rules=False)
-    status: Status = command.run(arguments, terminal)
+    page = [f"--html={task['page']}"] if task["page"] else []
+    if task["export"]:
+        try:
+            status, arguments = _run("export", task, [f"--output={task['export']}"], {}, terminal)
+        except IncompleteError:
+            (folder / "incomplete").touch()
+            raise
+        document = terminal.document
+        if page:
+            _run("report", task, page, _AS_IN_A_GLB if task["export"].endswith(".glb") else {}, terminal)
+            if document["verdict"] is None:  # the export had no reason to run the checks, but the page has
+                document |= {key: terminal.document[key] for key in ("verdict", "verdict_message", "problems")}
+    else:
+        status, arguments = _run("report", task, page, {}, terminal)
+        document = terminal.document
 
-    inputs = [*input_files(arguments.file), *filter(None, [arguments.settings])]
-    (folder / "result").write_text(json.dumps(terminal.document), encoding="utf-8")
+    inputs = [*input_files(arguments.file), *misnamed_files(arguments.file), *filter(None, [arguments.settings])]
+    (folder / "result").write_text(json.dumps(document), encoding="utf-8")
     (folder / "inputs").write_text(json.dumps([str(path) for path in inputs]), encoding="utf-8")
     return status
+
+
+def _run(
+    name: str, task: Mapping[str, Any], flags: list[str], options: Mapping[str, Any], terminal: Terminal
+) -> tuple[Status, Namespace]:
+    """With these `flags` and `options` besides the task's own."""
+    command, parser = importlib.import_module(f".{name}", __package__), Parser()
+    command.add_arguments(parser)
+    arguments = parser.parse_args([*flags, "--", task["file"]])
+    given = {key: tuple(value) if isinstance(value, list) else value for key, value in task["options"].items()}
+    arguments.settings = task["settings"] and Path(task["settings"])
+    # A library's settings file is bound to have rules for other files' objects.
+    vars(arguments).update({**given, **options}, command=name, check_rules=False, name_in_library=task["name"])
+    terminal.note_settings_file(arguments.settings)
+    return command.run(arguments, terminal), arguments

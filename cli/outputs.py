@@ -19,6 +19,7 @@ from .terminal import Terminal
 def add_outputs(parser: Parser) -> None:
     parser.add_argument("--html", type=text_file, metavar="OUT.html", help="write a self-contained page to send round")
     parser.add_argument("--baseline", type=Path, metavar="OLD.json", help="show what has changed since this --json")
+    parser.set_defaults(name_in_library=None)  # a batch sets it
 
 
 class Outputs:
@@ -39,7 +40,8 @@ class Outputs:
         """`results` are those for the page."""
         changes = changes_since(self._baseline, document, self._arguments.command) if self._baseline else None
         if path := self._arguments.html:
-            run(page_job(path, self._arguments.file.name, settings, changes=changes, **results), terminal.progress)
+            title, name = self._arguments.file.name, self._arguments.name_in_library
+            run(page_job(path, title, settings, changes=changes, name_in_library=name, **results), terminal.progress)
         terminal.result(
             paragraphs(text, changes_text(changes) if changes else ""),
             {**document, "baseline": changes and asdict(changes)},

@@ -1,18 +1,19 @@
 """`vertpack simulate`."""
 
-from argparse import Namespace
+from argparse import SUPPRESS, BooleanOptionalAction, Namespace
 from dataclasses import replace
 
 from .. import api
+from ..analysis.verdict import headline, incomplete
 from ..files import output
 from ..files.settings import settings_text
 from ..model.options.refit import RefitBudgets
 from ..model.units import PIXELS, SHARE
 from ..reports.simulation import frames_csv, groups_csv, simulation_text, tuning_text
-from ..reports.table import paragraphs
+from ..reports.table import paragraphs, printable
 from .arguments import Parser, reader, text_file
 from .outputs import Outputs, add_outputs
-from .source import add_source, open_source, usage_warnings
+from .source import add_source, open_source, status_of, usage_warnings
 from .terminal import Status, Terminal
 
 
@@ -25,6 +26,7 @@ def add_arguments(parser: Parser) -> None:
     add("--tune-error", type=reader(PIXELS.parse), metavar="PX", help="use the cheapest settings within this error")
     add("--tune-cost", type=reader(SHARE.parse), metavar="SHARE", help="use the most accurate within this cost ratio")
     add("--write-settings", type=text_file, metavar="OUT.toml", help="write the settings that were used")
+    add("--strict", action=BooleanOptionalAction, default=SUPPRESS, help="fail if part of the input is missing")
     parser.add_options("refits", api.RefitOptions)
     parser.add_options("budgets", RefitBudgets)
 
@@ -49,7 +51,14 @@ def run(arguments: Namespace, terminal: Terminal) -> Status:
             output.write_csv(path, csv(simulation))
     if arguments.write_settings and not missed:
         output.write(arguments.write_settings, settings_text(settings).encode())
-    text = paragraphs(simulation_text(simulation), tuning_text(tuning) if tuning else "")
-    document = {**api.to_json(simulation), "tuning": tuning and api.to_json(tuning)}
+    verdict, message = incomplete(simulation.warnings) or (None, None)
+    first_line = printable(headline(verdict, message)) if verdict and message else ""
+    text = paragraphs(first_line, simulation_text(simulation), tuning_text(tuning) if tuning else "")
+    document = {
+        **api.to_json(simulation),
+        "verdict": verdict,
+        "verdict_message": message,
+        "tuning": tuning and api.to_json(tuning),
+    }
     outputs.finish(terminal, settings, text, document, simulation=simulation)
-    return Status.OVER_BUDGET if missed or simulation.over_budget else Status.DONE
+    return max(status_of(verdict, simulation.over_budget, settings), Status.OVER_BUDGET if missed else Status.DONE)

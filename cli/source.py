@@ -10,13 +10,14 @@ from .. import api
 from ..analysis.settings import GROUPS, OPTIONS, Settings
 from ..analysis.verdict import INCOMPLETE_VERDICT, VISIBLE
 from ..encoding.formats import FORMATS
-from ..files.settings import nearest_file, unmatched_rules
+from ..files.settings import unmatched_rules
 from ..model.messages import InputError, Notice, listed
 from ..model.units import NUMBER
 from ..scene.lookup import depsgraph_of, objects_by_name, scene_named, scenes_with_other_meshes
 from ..scene.read.survey import survey
 from ..scene.write.crowd import play_clips
 from .arguments import Parser, given, reader
+from .settings_file import misnamed_notices, settings_file
 from .terminal import Status
 
 _LAST_FRAME = 1_048_574  # Blender's
@@ -45,7 +46,7 @@ def open_source(arguments: Namespace) -> tuple[Any, Settings]:
     if arguments.scene is not None:
         scene = scene_named(arguments.scene)
     settings = api.saved_settings(scene)
-    if path := arguments.settings or nearest_file(arguments.file):
+    if path := settings_file(arguments, arguments.file):
         settings = api.read_settings(path, settings)
     settings = settings.updated(**given(arguments, *GROUPS.values()))
 
@@ -67,6 +68,7 @@ def open_source(arguments: Namespace) -> tuple[Any, Settings]:
 
 def usage_warnings(arguments: Namespace, scene: Any, settings: Settings, any_format: bool = False) -> Iterator[Notice]:
     """What was asked for and has no effect, and what was not asked for and is left out."""
+    yield from misnamed_notices(arguments)
     if arguments.check_rules:
         # A rule may name any object of the file: those of an instanced collection are not in the scene.
         yield from unmatched_rules(settings, objects_by_name())

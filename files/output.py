@@ -37,4 +37,5 @@ def write(path: Path, content: bytes) -> None:
 
 
 def write_csv(path: Path, text: str) -> None:
-    write(path, text.encode("utf-8-sig"))  # Excel takes it for UTF-8 only with the mark
+    """Excel takes it for UTF-8 only with the mark. A file's name that is not UTF-8 has its odd bytes spelt out."""
+    write(path, text.encode("utf-8-sig", "backslashreplace"))

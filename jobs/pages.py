@@ -10,6 +10,7 @@ from ..files import output
 from ..model.job import Job
 from ..refit.statistics import Simulation
 from ..reports.baseline import Changes
+from ..reports.batch import way_back
 from ..reports.html import page
 from ..reports.html.report import report_sections, report_top
 from ..reports.html.simulation import simulation_sections, simulation_tiles
@@ -25,6 +26,7 @@ def page_job(
     analysis: Analysis | None = None,
     simulation: Simulation | None = None,
     changes: Changes | None = None,
+    name_in_library: str | None = None,
 ) -> Job[None]:
     tiles: list[str] = []
     sections: list[str] = []
@@ -37,6 +39,7 @@ def page_job(
         sections += simulation_sections(simulation, settings.refit_budgets)
     results: list[Report | Simulation] = [result for result in (analysis and analysis.report, simulation) if result]
     body = [
+        way_back(name_in_library) if name_in_library else "",
         *tiles,
         page.alert("Over budget", [excess.message for excess in (simulation.over_budget if simulation else ())]),
         page.since_baseline(changes),

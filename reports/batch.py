@@ -1,17 +1,20 @@
 """The summary of a batch, as text, JSON, CSV and a page."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from ..model.messages import counted
+from ..analysis.verdict import INCOMPLETE_VERDICT, LABELS, OVER_BUDGET, SAFE, VISIBLE
+from ..model.messages import Notice, counted
 from ..model.units import BYTES, LENGTH, NUMBER, TEXELS, change
 from .html import page
-from .html.page import Cell, tag
-from .table import csv_text, paragraphs, printable, section, table
+from .html.page import Cell, Html, tag
+from .table import csv_text, paragraphs, printable, section, some, table, warning_lines
 
+INDEX, _TITLE = "index.html", "Asset library"
 _COLUMNS = {
     "triangles": ("Triangles", NUMBER),
     "source_bytes": ("Source", BYTES),
@@ -19,6 +22,13 @@ _COLUMNS = {
     "max_position_error_m": ("Position", LENGTH),
     "max_uv_error_texels": ("UV", TEXELS),
 }
+_IN_A_COUNT = {
+    SAFE: "safe",
+    VISIBLE: "with visible damage",
+    OVER_BUDGET: "over budget",
+    INCOMPLETE_VERDICT: "incomplete",
+}
+_WARNINGS_OF_A_FILE = 3  # in the text
 
 
 @dataclass(frozen=True)
@@ -30,6 +40,9 @@ class Entry:
     message: str | None  # why it failed
     unchanged: bool  # so this is an earlier run's result
     elapsed_s: float | None
+    verdict: str | None  # None where it failed, or nothing asked for the checks
+    verdict_message: str | None
+    settings_file: str | None
     totals: Mapping[str, Any] | None
     over_budget: Sequence[Mapping[str, Any]]
     warnings: Sequence[Mapping[str, Any]]
@@ -37,13 +50,33 @@ class Entry:
     def figure(self, key: str) -> Any:
         return (self.totals or {}).get(key)
 
+    @property
+    def verdict_text(self) -> str:
+        return self.verdict or ("not checked" if self.totals else "")
+
 
 def entry_of(
-    name: str, status: str, message: str | None, document: Mapping[str, Any] | None, elapsed_s: float | None
+    name: str,
+    settings_file: str | None,
+    status: str,
+    message: str | None,
+    document: Mapping[str, Any] | None,
+    elapsed_s: float | None,
 ) -> Entry:
     of = (document or {}).get
     return Entry(
-        name, status, message, elapsed_s is None, elapsed_s, of("totals"), of("over_budget", ()), of("warnings", ())
+        name=name,
+        status=status,
+        message=message,
+        unchanged=elapsed_s is None,
+        elapsed_s=elapsed_s,
+        # An export that --strict has refused has no document.
+        verdict=INCOMPLETE_VERDICT if status == INCOMPLETE_VERDICT else of("verdict"),
+        verdict_message=of("verdict_message", message if status == INCOMPLETE_VERDICT else None),
+        settings_file=settings_file,
+        totals=of("totals"),
+        over_budget=of("over_budget", ()),
+        warnings=of("warnings", ()),
     )
 
 
@@ -54,15 +87,25 @@ def batch_json(entries: Sequence[Entry]) -> dict[str, Any]:
 def batch_text(entries: Sequence[Entry], folder: Path) -> str:
     totals = _totals(entries)
     columns = {key: column for key, column in _COLUMNS.items() if totals[key] is not None}
-    rows = [
-        [entry.name, *(unit.show(entry.figure(key)) for key, (_, unit) in columns.items()), entry.status]
-        for entry in entries
+
+    def row(entry: Entry) -> list[str]:
+        figures = (unit.show(entry.figure(key)) for key, (_, unit) in columns.items())
+        return [entry.name, entry.verdict_text, *figures, f"{len(entry.warnings):,}", entry.status]
+
+    headers = ["File", "Verdict", *(label for label, _ in columns.values()), "Warnings", "Status"]
+    total = [
+        "Total",
+        "",
+        *(unit.show(totals[key]) for key, (_, unit) in columns.items()),
+        f"{totals['warnings']:,}",
+        "",
     ]
-    total = ["Total", *(unit.show(totals[key]) for key, (_, unit) in columns.items()), ""]
     return paragraphs(
-        table(["File", *(label for label, _ in columns.values()), "Status"], [*rows, [], total]),
-        section("Over budget", _excesses(entries)),
-        section("Failed", _failures(entries)),
+        _headline(totals),
+        table(headers, [*map(row, entries), [], total]),
+        section("Warnings", _warnings(entries, _WARNINGS_OF_A_FILE)),
+        *(section(title, lines) for title, lines in reversed(_troubles(entries).items())),
+        section("Settings files", _settings_files(entries)),
         f"{_counts(totals)}. Each file's results are in {printable(str(folder))}",
     )
 
@@ -70,19 +113,27 @@ def batch_text(entries: Sequence[Entry], folder: Path) -> str:
 def batch_csv(entries: Sequence[Entry]) -> str:
     figures = {key: value for entry in entries for key, value in (entry.totals or {}).items() if value is not None}
     keys = [key for key, value in figures.items() if isinstance(value, int | float)]
-    rows = ([e.name, e.status, *map(e.figure, keys), len(e.warnings), e.message] for e in entries)
-    return csv_text(["name", "status", *keys, "warnings", "message"], rows)
+
+    def row(entry: Entry) -> list[Any]:
+        codes = " ".join(sorted({warning["code"] for warning in entry.warnings}))
+        judged = [entry.verdict, entry.verdict_message, codes, entry.settings_file]
+        return [entry.name, entry.status, *map(entry.figure, keys), len(entry.warnings), entry.message, *judged]
+
+    further = ["verdict", "verdict_message", "warning_codes", "settings_file"]
+    return csv_text(["name", "status", *keys, "warnings", "message", *further], map(row, entries))
 
 
-def batch_page(entries: Sequence[Entry], linked: bool) -> bytes:
-    """`linked`: each file that was read has a page of its own beside this one."""
+def batch_page(entries: Sequence[Entry]) -> bytes:
+    """Each file that was read has a page of its own beside this one."""
     totals = _totals(entries)
     columns = {key: column for key, column in _COLUMNS.items() if totals[key] is not None}
 
     def row(entry: Entry) -> list[Cell]:
         link = quote(f"{entry.name}.html", errors="surrogateescape")
+        rank = list(LABELS).index(entry.verdict) if entry.verdict else -1
         return [
-            Cell(tag("a", entry.name, href=link) if linked and entry.totals else entry.name),
+            Cell(tag("a", entry.name, href=link) if entry.totals else entry.name),
+            Cell(LABELS.get(entry.verdict or "", ""), rank, over=entry.verdict not in (SAFE, None)),
             Cell(entry.status, over=entry.status != "done"),
             *(page.number(entry.figure(key), unit) for key, (_, unit) in columns.items()),
             page.number(len(entry.warnings), NUMBER),
@@ -94,16 +145,24 @@ def batch_page(entries: Sequence[Entry], linked: bool) -> bytes:
         ("Packed", BYTES.show(after), f"{change(before, after)} from {BYTES.show(before)}" if before else ""),
         ("Triangles", NUMBER.show(totals["triangles"]), ""),
     )
-    headers = ["File", "Status", *(label for label, _ in columns.values()), "Warnings"]
+    headers = ["File", "Verdict", "Status", *(label for label, _ in columns.values()), "Warnings"]
     return page.document(
-        "Asset library",
+        _TITLE,
         [
+            page.card(tag("h3", _headline(totals))),
             tiles,
-            page.alert("Failed", _failures(entries)),
-            page.alert("Over budget", _excesses(entries)),
+            *(page.alert(title, lines) for title, lines in _troubles(entries).items()),
             page.section("Files", page.sortable(headers, map(row, entries))),
+            page.section("Warnings", page.card(page.bullets(_warnings(entries)))),
+            page.section("Settings files", page.card(page.bullets(_settings_files(entries)))),
         ],
     )
+
+
+def way_back(name: str) -> Html:
+    """For the page of the file with this name: its folders, and a link to the library's page."""
+    index = "../" * name.count("/") + INDEX
+    return tag("nav", tag("a", _TITLE, href=index), *(f" / {step}" for step in name.split("/")), class_="note")
 
 
 def _totals(entries: Sequence[Entry]) -> dict[str, Any]:
@@ -111,24 +170,65 @@ def _totals(entries: Sequence[Entry]) -> dict[str, Any]:
         figures = [figure for entry in entries if (figure := entry.figure(key)) is not None]
         return (max if key.startswith("max_") else sum)(figures) if figures else None
 
+    verdicts = Counter(entry.verdict for entry in entries)
     return {
         "files": len(entries),
         "done": sum(entry.status == "done" for entry in entries),
         "over_budget": sum(entry.status == "over-budget" for entry in entries),
         "failed": sum(entry.totals is None for entry in entries),
+        "failed_by_strict": sum(
+            entry.status in (VISIBLE, INCOMPLETE_VERDICT) and bool(entry.totals) for entry in entries
+        ),
         "unchanged": sum(entry.unchanged for entry in entries),
+        "verdicts": {verdict: verdicts[verdict] for verdict in LABELS},
+        "warnings": sum(len(entry.warnings) for entry in entries),
+        "files_with_warnings": sum(bool(entry.warnings) for entry in entries),
         **{key: combined(key) for key in _COLUMNS},
     }
 
 
+def _headline(totals: Mapping[str, Any]) -> str:
+    counts = [f"{count:,} {_IN_A_COUNT[verdict]}" for verdict, count in totals["verdicts"].items() if count]
+    if rest := totals["files"] - sum(totals["verdicts"].values()):
+        counts.append(f"{rest:,} not checked")
+    warnings = f"{counted(totals['warnings'], 'warning')} in {counted(totals['files_with_warnings'], 'file')}"
+    return f"{', '.join(counts)}; {warnings if totals['warnings'] else 'no warnings'}"
+
+
 def _counts(totals: Mapping[str, Any]) -> str:
-    counts = (f"{totals[key]:,} {key.replace('_', ' ')}" for key in ("done", "over_budget", "failed"))
+    counts = [f"{totals[key]:,} {key.replace('_', ' ')}" for key in ("done", "over_budget", "failed")]
+    if totals["failed_by_strict"]:
+        counts.append(f"{totals['failed_by_strict']:,} failed by strict")
     return f"{counted(totals['files'], 'file')}: {', '.join(counts)} ({totals['unchanged']:,} unchanged)"
 
 
-def _excesses(entries: Sequence[Entry]) -> list[str]:
-    return [f"{entry.name}: {excess['message']}" for entry in entries for excess in entry.over_budget]
+def _troubles(entries: Sequence[Entry]) -> dict[str, list[str]]:
+    """The lines under each title, the worst first."""
+
+    def judged(verdict: str) -> list[str]:
+        return [f"{entry.name}: {entry.verdict_message}" for entry in entries if entry.verdict == verdict]
+
+    return {
+        "Failed": [f"{entry.name}: {entry.message}" for entry in entries if entry.message and not entry.verdict],
+        LABELS[INCOMPLETE_VERDICT]: judged(INCOMPLETE_VERDICT),
+        LABELS[OVER_BUDGET]: [f"{entry.name}: {over['message']}" for entry in entries for over in entry.over_budget],
+        LABELS[VISIBLE]: judged(VISIBLE),
+    }
 
 
-def _failures(entries: Sequence[Entry]) -> list[str]:
-    return [f"{entry.name}: {entry.message}" for entry in entries if entry.message]
+def _warnings(entries: Sequence[Entry], most: int | None = None) -> list[str]:
+    """Up to the `most` of each file."""
+    found = []
+    for entry in entries:
+        lines = warning_lines(Notice(**warning) for warning in entry.warnings)
+        if most and lines[most + 1 :]:
+            lines[most:] = [f"and {len(lines) - most:,} more, in {entry.name}.json"]
+        found += [f"{entry.name}: {line}" for line in lines]
+    return found
+
+
+def _settings_files(entries: Sequence[Entry]) -> list[str]:
+    names: dict[str | None, list[str]] = {}
+    for entry in entries:
+        names.setdefault(entry.settings_file, []).append(entry.name)
+    return [f"{file or 'None'} was read for {some(of_file)}" for file, of_file in names.items()]

@@ -3,7 +3,7 @@
 import importlib
 import pkgutil
 from types import ModuleType
-from typing import Any
+from typing import Any, NoReturn
 
 import bpy
 
@@ -39,7 +39,7 @@ def _modules() -> list[ModuleType]:
     ]
 
 
-def _command(argv: list[str]) -> int:
-    from ..cli import main
+def _command(argv: list[str]) -> NoReturn:
+    from ..cli import console
 
-    return main(argv)
+    console(argv)

@@ -7,7 +7,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import bpy
 import pytest
 from batches import (
     TRIANGLE,
@@ -19,6 +18,7 @@ from batches import (
     put,
     redone,
     save_blend,
+    save_room,
     started,
     statuses,
     wait_for,
@@ -119,13 +119,8 @@ def test_it_resumes(tmp_path, how):
 @pytest.mark.once
 def test_exports_are_redone_when_anything_behind_them_changes(tmp_path):
     library, out = tmp_path / "in", tmp_path / "out"
-    kit = save_blend(tmp_path / "kit.blend")
-    bpy.ops.wm.read_homefile(use_empty=True)
-    with bpy.data.libraries.load(str(kit), link=True) as (_, linked):
-        linked.objects = ["Cube"]
-    bpy.context.scene.collection.objects.link(linked.objects[0])
+    save_room(library / "room.blend", kit := tmp_path / "kit.blend")
     put(library / "rock.obj")
-    bpy.ops.wm.save_as_mainfile(filepath=str(library / "room.blend"), copy=True)
 
     def run(*flags):
         status, entries = batch(library, "-o", out, "--export", "vpack", *flags)
@@ -133,7 +128,7 @@ def test_exports_are_redone_when_anything_behind_them_changes(tmp_path):
         return redone(entries)
 
     assert run() == {"rock.obj", "room.blend"}
-    assert totals_of(read_vpack(out / "room.blend.vpack")).triangles == 12
+    assert totals_of(read_vpack(out / "room.blend.vpack")).triangles == 24
     put(library / "rock.obj")  # a new date, but the same content
     save_blend(kit, cubes=2)
     assert run() == {"room.blend"}
@@ -158,9 +153,10 @@ def test_exports_are_redone_when_anything_behind_them_changes(tmp_path):
 @pytest.mark.once
 def test_a_glb_takes_its_own_options(tmp_path):
     file = save_blend(tmp_path / "cube.blend")
-    status, entries = batch(file, "-o", tmp_path / "out", "--export", "glb", "--normal-bits", "16")
+    status, entries = batch(file, "-o", tmp_path / "out", "--export", "glb", "--normal-bits", "16", "--html")
     assert (status, entries["cube.blend"]["totals"]["packed_bytes"]) == (0, 24 * 28 + 36 * 2)
     assert (tmp_path / "out" / "cube.blend.glb").read_bytes().startswith(b"glTF")
+    assert "744 B" in (tmp_path / "out" / "cube.blend.html").read_text("utf-8")  # the page is of the .glb's bytes too
 
 
 @pytest.mark.once

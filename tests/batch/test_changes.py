@@ -79,7 +79,7 @@ def test_the_layers_of_a_usd(tmp_path):
 
 def test_a_record_holds_for_one_version_and_survives_no_damage(tmp_path):
     file = str(put(tmp_path / "a.obj"))
-    task, out = Task(file, "report", (), {"box": (0, 0, 0, 1, 1, 1)}, ()), tmp_path / "out"
+    task, out = Task("a", file, {"box": (0, 0, 0, 1, 1, 1)}), tmp_path / "out"
     Ledger(out).note("a", task, Outcome("over-budget", None, {"totals": {}}, {file: digest(file)}))
     assert Ledger(out).recall("a", task).status == "over-budget"
     assert Ledger(out).recall("a", replace(task, version="0.0.1")) is None
@@ -88,7 +88,7 @@ def test_a_record_holds_for_one_version_and_survives_no_damage(tmp_path):
 
 
 def test_a_worker_of_another_version_refuses(tmp_path):
-    outcome = perform(Task(str(put(tmp_path / "a.obj")), "report", (), {}, (), version="0.0.1"), 60)
+    outcome = perform(Task("a", str(put(tmp_path / "a.obj")), {}, version="0.0.1"), 60)
     assert (outcome.status, outcome.document) == ("fault", None)
     assert "not 0.0.1" in outcome.message
 

@@ -57,6 +57,28 @@ def test_a_killed_workers_files_go_to_the_other(tmp_path, cluster):
         assert redone(finished(process)[1]) == {"empty.fbx"}
 
 
+def test_a_worker_that_leaves_takes_no_finished_file_with_it_and_ctrl_c_stops_the_rest(tmp_path, cluster):
+    address, workers = cluster
+    runs = tmp_path / "runs"
+    save_blend(
+        tmp_path / "in" / "a.blend", script=f"import os; print(os.getppid(), file=open({str(runs)!r}, 'a'), flush=True)"
+    )
+    save_blend(tmp_path / "in" / "b.blend", script=hanging_once(tmp_path / "marker"))
+    arguments = (tmp_path / "in", "-o", tmp_path / "out", "--run-scripts", "--scheduler", address)
+    with started(*arguments) as process, needed("distributed").Client(address) as client:
+        child, busy = hung(tmp_path / "marker", process)
+        wait_for((tmp_path / "out" / "a.blend.json").exists)
+        [idle] = [worker for worker in workers if worker.pid != busy]
+        assert runs.read_text().split() == [str(idle.pid)]
+        idle.kill()
+        wait_for(lambda: len(client.nthreads()) == 1)
+        assert client.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.tasks)) == 1  # that of b.blend
+
+        process.send_signal(signal.SIGINT)
+        assert process.wait(30) == 130
+        wait_for(lambda: not needed("psutil").pid_exists(child), 30)
+
+
 def test_a_scheduler_that_does_not_answer(tmp_path):
     needed("distributed")
     with socket.socket() as ours:

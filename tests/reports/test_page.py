@@ -114,11 +114,15 @@ def test_a_simulation(tmp_path, visit):
 def test_a_batch_has_an_index(tmp_path, visit):
     put(tmp_path / "in" / "a #1" / "<i>&.obj")
     put(tmp_path / "in" / "empty.obj", "")
-    batch(tmp_path / "in", "-o", tmp_path / "out", "--html")
+    batch(tmp_path / "in", "-o", tmp_path / "out", "--html", "--export", "vpack")
     page = visit(tmp_path / "out" / "index.html")
     assert page.inner_text(".alert li") == "empty.obj: the file is empty"
+    assert column(page, 2) == ["Safe", ""]
     page.click("tbody a")
-    assert page.inner_text("h1") == "<i>&.obj"
+    assert (page.inner_text("h1"), page.inner_text("nav")) == ("<i>&.obj", "Asset library / a #1 / <i>&.obj")
+    assert (tmp_path / "out" / "a #1" / "<i>&.obj.vpack").exists()
+    page.click("nav a")
+    assert page.inner_text("h1") == "Asset library"
 
 
 def test_without_a_gpu_it_says_so(tmp_path, monkeypatch):
