@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 import bpy
@@ -14,15 +15,23 @@ def has_gpu_context() -> bool:
     """Makes the context if it can. Without a driver Blender aborts the process, so a child tries first."""
     if not bpy.app.background:
         return True
-    blender = bpy.app.binary_path  # empty in the bpy module
-    options = ["--background", "--factory-startup", "--python-exit-code", "1", "--python"] if blender else ["-P"]
-    if subprocess.run([blender or sys.executable, *options, __file__], capture_output=True, check=False).returncode:
+    if subprocess.run([*_child(), __file__], capture_output=True, check=False).returncode:
         return False
     # Mesa 22's software driver can spend minutes filtering one grazing pixel. Headless runs save no preferences.
     preferences: Any = bpy.context.preferences
     preferences.system.anisotropic_filter = "FILTER_0"
     _make_context()
     return True
+
+
+def _child() -> list[str]:
+    """What runs a script with the backend that this process would use. There is no asking without a context."""
+    if not (blender := bpy.app.binary_path):  # the bpy module
+        return [sys.executable, "-P"]
+    preferences: Any = bpy.context.preferences
+    flags = (value for flag, value in pairwise(sys.argv) if flag == "--gpu-backend")
+    backend = ["--gpu-backend", next(flags, preferences.system.gpu_backend.lower())]
+    return [blender, *backend, "--background", "--factory-startup", "--python-exit-code", "1", "--python"]
 
 
 def _make_context() -> None:

@@ -3,7 +3,7 @@
 void main()
 {
   ivec2 at = ivec2(gl_GlobalInvocationID.xy);
-  float level = log2(max(float(textureSize(u_image, 0).x) / float(THUMBNAIL), 1.0));
-  vec4 color = textureLod(u_image, (vec2(at) + 0.5) / float(THUMBNAIL), level);
+  float mip = log2(max(float(textureSize(u_image, 0).x) / float(THUMBNAIL), 1.0));
+  vec4 color = textureLod(u_image, (vec2(at) + 0.5) / float(THUMBNAIL), mip);
   imageStore(u_out, texel((u_tile * THUMBNAIL + at.y) * THUMBNAIL + at.x), color);
 }
