@@ -26,16 +26,22 @@ def wait_for(condition, what, seconds=90):
     return result
 
 
+def install_extension(folder, archive):
+    """Into preferences of their own. Returns the variables under which `blender` uses those."""
+    env = {**os.environ, "BLENDER_USER_RESOURCES": str(folder / "resources")}
+    (folder / "resources").mkdir()
+    for arguments in (
+        ["--command", "extension", "install-file", "--repo", "user_default", "--enable", archive],
+        ["--background", "--python-expr", _PREPARE],
+    ):
+        subprocess.run(["blender", *arguments], env=env, check=True, capture_output=True)
+    return env
+
+
 class Window:
     def __init__(self, folder, archive, size=SIZE):
         self.folder, self.size = folder, size
-        self.env = {**os.environ, "BLENDER_USER_RESOURCES": str(folder / "resources")}
-        (folder / "resources").mkdir()
-        for arguments in (
-            ["--command", "extension", "install-file", "--repo", "user_default", "--enable", archive],
-            ["--background", "--python-expr", _PREPARE],
-        ):
-            subprocess.run(["blender", *arguments], env=self.env, check=True, capture_output=True)
+        self.env = install_extension(folder, archive)
         screen = ["-screen", "0", f"{size[0]}x{size[1]}x24", "-nolisten", "tcp", "-fbdir", folder]
         self.server = subprocess.Popen(["Xvfb", "-displayfd", "1", *screen], stdout=subprocess.PIPE, text=True)
         self.env["DISPLAY"] = f":{self.server.stdout.readline().strip()}"

@@ -1,4 +1,7 @@
+import os
+
 import bpy
+import gpu
 import pytest
 import root_plugin
 from support import ROOT, unavailable
@@ -31,6 +34,8 @@ def empty_scene():
 def gpu_context():
     if not has_gpu_context():
         unavailable("no GPU context")
+    if wanted := os.environ.get("VERTPACK_GPU_BACKEND"):
+        assert gpu.platform.backend_type_get() == wanted
 
 
 @pytest.fixture(scope="session")

@@ -12,8 +12,6 @@ import numpy as np
 import pytest
 
 from vertpack import cli
-
-
 from vertpack.analysis.plan import Packer, pack, plan
 from vertpack.analysis.settings import Settings
 from vertpack.model.job import run
@@ -36,6 +34,12 @@ def asset(name):
     if not ASSETS.is_dir():
         unavailable(f"no sample assets in {ASSETS}; set VERTPACK_ASSETS")
     return ASSETS / name
+
+
+def extension_zip():
+    if not (archive := ROOT / "dist" / "vertpack.zip").exists():
+        unavailable("build the zip first: python tools/run.py zip")
+    return archive
 
 
 def command_line(*arguments):

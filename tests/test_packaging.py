@@ -11,7 +11,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from support import ROOT, unavailable
+from support import ROOT, extension_zip
 
 pytestmark = pytest.mark.once
 NOT_SHIPPED = ("tests/", "docs/", "benchmarks/", "tools/", ".", "pyproject.toml")
@@ -61,9 +61,7 @@ def test_the_wheel_holds_the_whole_package_and_no_more(wheel, shipped):
 
 
 def test_the_extension_holds_the_whole_package_and_no_more(shipped):
-    if not (archive := ROOT / "dist" / "vertpack.zip").exists():
-        unavailable("build the zip first: python tools/run.py zip")
-    assert {name for name in zipfile.ZipFile(archive).namelist() if not name.endswith("/")} == shipped
+    assert {name for name in zipfile.ZipFile(extension_zip()).namelist() if not name.endswith("/")} == shipped
 
 
 def test_both_have_one_version():

@@ -108,11 +108,11 @@ def inside_blender(folder: Path, resources: Path) -> dict[str, Step]:
     return {"Blender, with the zip installed": step._replace(env=env)}
 
 
-def test_environment() -> Path:
+def test_environment(*groups: str) -> Path:
     """That of bpy 4.5, which has every package; and the zip and the glTF validator."""
     # Tests start Blender many times. Without bytecode, which images often switch off, each start compiles its scripts.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    folder = environment(BPY_45, "test", "once", "lint")
+    folder = environment(BPY_45, "test", "once", *groups)
     build_zip(folder)
     if npm := shutil.which("npm"):
         call(npm, "install", "--silent", "--no-save", "--prefix", VENVS / "node", "gltf-validator")
@@ -138,7 +138,7 @@ def run_all(steps: dict[str, Step]) -> int:
 
 
 def test() -> int:
-    old, new = test_environment(), environment(BPY_52, "test")
+    old, new = test_environment("lint"), environment(BPY_52, "test")
     with tempfile.TemporaryDirectory() as temporary:
         return run_all(
             {
@@ -152,8 +152,21 @@ def test() -> int:
         )
 
 
+def fetch_windows_build(folder: Path) -> None:
+    """Python and bpy for Windows, where there is a Wine to run them."""
+    finding: list[str | Path] = [ROOT / ".ci" / "in-debian-13", "sh", "-c", "command -v wine"]
+    if sys.platform != "linux" or subprocess.run(finding, capture_output=True, check=False).returncode:
+        return
+    windows = VENVS / "windows"
+    call(program(folder, "python"), ROOT / "tools" / "windows_python.py", windows)
+    target = ("--target", windows / "Lib" / "site-packages", "--python-platform", "x86_64-pc-windows-msvc")
+    call(program(VENVS / "uv", "uv"), "pip", "install", "--quiet", "--python", folder, *target, "bpy==4.5.*")
+
+
 def outside() -> int:
-    return run_all({"Outside programs": pytest(test_environment(), "outside", "--durations=0", "--durations-min=5")})
+    folder = test_environment("outside")
+    fetch_windows_build(folder)
+    return run_all({"Outside programs": pytest(folder, "outside", "--durations=0", "--durations-min=5")})
 
 
 def main(arguments: list[str]) -> int:

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 from blender_window import Window
-from support import ROOT, unavailable
+from support import extension_zip, unavailable
 
 SETUP = """
     import bmesh, math
@@ -55,10 +55,9 @@ RESET = """
 
 @pytest.fixture(scope="session")
 def blender_window(tmp_path_factory):
-    archive = ROOT / "dist" / "vertpack.zip"
-    if not (archive.exists() and all(map(shutil.which, ("blender", "Xvfb", "xdotool")))):
-        unavailable("needs blender, Xvfb, xdotool and the zip")
-    window = Window(tmp_path_factory.mktemp("window"), archive)
+    if not all(map(shutil.which, ("blender", "Xvfb", "xdotool"))):
+        unavailable("needs blender, Xvfb and xdotool")
+    window = Window(tmp_path_factory.mktemp("window"), extension_zip())
     try:
         window.run(SETUP)
         window.open_sidebar()
