@@ -19,7 +19,7 @@ _SEEN_M = 0.25 * 2 / 3**0.5 / 1080
     }
 )
 class Budgets(Options):
-    """Limits on a report's figures: one for each check, and two on size. None is no budget."""
+    """Limits on a report's figures: one for each check, and three on size. None is no budget."""
 
     scope: ClassVar = {"per_object": True}
 
@@ -32,6 +32,14 @@ class Budgets(Options):
         "The most packed bytes allowed for all objects together",
         unit=BYTES,
         suggested=2e7,
+        per_object=False,
+    )
+    fit_bytes: float | None = option(
+        None,
+        "Fit to Size",
+        "Fit all objects into this many packed bytes, with the least error that allows",
+        unit=BYTES,
+        suggested=5e6,
         per_object=False,
     )
 

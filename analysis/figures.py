@@ -15,7 +15,7 @@ from .checks import CHECKS
 from .checks.check import Check
 from .checks.position import POSITION
 from .measuring import MeasuredPart
-from .packed import PackedPart
+from .packed import Fitted, PackedPart
 from .spread import Spread, spread
 
 
@@ -62,6 +62,7 @@ class ObjectFigures(Figures):
     format: str
     shares_geometry_with: str | None  # the object under which its vertices and bytes are counted
     verdict: str
+    fit: tuple[Fitted, ...]
 
 
 class Tally:
@@ -84,6 +85,7 @@ class Tally:
             format=parts[0].packed.format.name,
             shares_geometry_with=next((owner for owner in owners if owner != name), None),
             verdict=verdict,
+            fit=tuple(dict.fromkeys(own for part in parts for level in part.packed.levels for own in level.fitted)),
             **self._figures(parts),
         )
 

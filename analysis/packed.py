@@ -116,6 +116,17 @@ class PackedMesh:
         return np.flatnonzero(collapsed), np.flatnonzero(flipped), int(np.count_nonzero(~had_area))
 
 
+@dataclass(frozen=True)
+class Fitted:
+    """What a fit chose for one attribute of one mesh. Field names are the JSON keys."""
+
+    mesh: str
+    level: int
+    attribute: str
+    encoding: str  # in words
+    held_by: str | None  # the check that the next smaller encoding fails; None if there is no smaller one
+
+
 @dataclass(frozen=True, eq=False)
 class PackedPart:
     part: Part
@@ -124,6 +135,7 @@ class PackedPart:
     spec: Hashable
     stored: Mesh  # the first mesh of equal content, where those are stored once; otherwise its own
     lower: tuple["PackedPart", ...] = ()  # `part.lower`, packed
+    fitted: tuple[Fitted, ...] = ()
 
     @property
     def levels(self) -> tuple["PackedPart", ...]:

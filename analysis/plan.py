@@ -7,14 +7,16 @@ from typing import Any, NamedTuple
 from ..encoding.format import Format, Request
 from ..encoding.formats import FORMATS
 from ..encoding.options import PackOptions
+from ..encoding.topology.weld import without_tangents
 from ..model.job import Job, Progress
 from ..model.mesh import Mesh
 from ..model.messages import Notice, listed
 from ..model.options.view import ALL_BITS, WhatIf
 from ..model.stage import Part
 from .left_out import left_out_notices
+from .measuring import MeasuredPart
 from .packed import PackedMesh, PackedPart
-from .settings import Settings
+from .settings import OPTIONS, Settings
 
 
 class Choice(NamedTuple):
@@ -38,6 +40,7 @@ class Plan:
 class Packing:
     parts: tuple[PackedPart, ...]
     notices: tuple[Notice, ...]
+    measured: tuple[MeasuredPart, ...] = ()  # what a fit has found already
 
 
 class Packer:
@@ -54,25 +57,58 @@ class Packer:
         self._used.add(key)
         return self._packed[key]
 
+    def scratch(self) -> "Packer":
+        """One for trials: it knows all that this one does, which learns nothing from it."""
+        other = Packer()
+        other._packed = dict(self._packed)
+        return other
+
+    def keep(self, trials: "Packer", planned: Plan) -> None:
+        """Those of the `trials` that are in the plan."""
+        keys = ((stored.digest, own, spec) for levels in planned.parts for _, own, spec, stored in levels)
+        self._packed |= {key: trials._packed[key] for key in keys if key in trials._packed}
+
     def sweep(self) -> None:
         """Forget what has not been asked for since the last sweep."""
         self._packed, self._used = {key: self._packed[key] for key in self._used}, set()
 
 
 def plan(parts: Sequence[Part], settings: Settings, bits: WhatIf = ALL_BITS) -> Plan:
-    asked = [list(_requests(part, settings)) for part in parts]
+    """Without a fit."""
+    return plan_requests(requests_of(parts, settings), settings, bits)
+
+
+def requests_of(parts: Sequence[Part], settings: Settings) -> list[list[Request]]:
+    """For each part, the levels that its format holds."""
+    return [list(_requests(part, settings)) for part in parts]
+
+
+def choosing(request: Request, choice: Mapping[str, Any]) -> Request:
+    options = {name: rung for name, rung in choice.items() if name in OPTIONS}
+    return Request(request.part, replace(request.options, **options) if options else request.options, choice)
+
+
+def merged(requests: Sequence[Request], settings: Settings) -> Sequence[Request]:
+    """Each with the first mesh of equal content, where those are stored once."""
+    if not settings.memory.merge_identical:
+        return requests
+    firsts: dict[bytes, Mesh] = {}
+    meshes = (firsts.setdefault(request.part.mesh.digest, request.part.mesh) for request in requests)
+    return [own._replace(part=replace(own.part, mesh=mesh)) for own, mesh in zip(requests, meshes, strict=True)]
+
+
+def plan_requests(asked: Sequence[Sequence[Request]], settings: Settings, bits: WhatIf) -> Plan:
     requests = [request for levels in asked for request in levels]
-    firsts = _first_alike([part.mesh for part, _ in requests]) if settings.memory.merge_identical else {}
-    notices = [*_without_effect(requests, settings), *_levels_left_out(parts, asked)]
+    stored = dict(zip((request.part for request in requests), merged(requests, settings), strict=True))
+    notices = [*_without_effect(requests, settings), *_levels_left_out(asked)]
     choices: dict[Part, Choice] = {}
     for packed_format in FORMATS.values():
-        own = [request for request in requests if request.options.format == packed_format.name]
-        merged = [Request(replace(part, mesh=firsts[part.mesh]), options) for part, options in own] if firsts else own
-        specs, about = packed_format.plan(merged, bits) if own else ([], [])
+        own = {part: request for part, request in stored.items() if request.options.format == packed_format.name}
+        specs, about = packed_format.plan(list(own.values()), bits) if own else ([], [])
         notices += about
-        for (part, _), spec in zip(own, specs, strict=True):
-            choices[part] = Choice(part, packed_format, spec, firsts.get(part.mesh, part.mesh))
-    return Plan(tuple(tuple(choices[part] for part, _ in levels) for levels in asked), tuple(notices))
+        for (part, request), spec in zip(own.items(), specs, strict=True):
+            choices[part] = Choice(part, packed_format, spec, request.part.mesh)
+    return Plan(tuple(tuple(choices[part] for part, *_ in levels) for levels in asked), tuple(notices))
 
 
 def pack(planned: Plan, packer: Packer) -> Job[Packing]:
@@ -91,18 +127,18 @@ def _requests(part: Part, settings: Settings) -> Iterator[Request]:
     for level in part.levels:
         options = settings.for_object(*level.names).pack
         holds = FORMATS[options.format].holds
-        yield Request(replace(level, mesh=level.morphed) if holds.morphs and level.morphed else level, options)
+        mesh = level.morphed if holds.morphs and level.morphed else level.mesh
+        bare = options.tangents != "always" and OPTIONS["tangents"].has_effect([options.format], "")
+        if bare and not any(material.needs_tangents for material in level.materials):
+            mesh = without_tangents(mesh)
+        yield Request(level if mesh is level.mesh else replace(level, mesh=mesh), options)
         if not holds.levels:
             return
 
 
-def _first_alike(meshes: Sequence[Mesh]) -> dict[Mesh, Mesh]:
-    firsts: dict[bytes, Mesh] = {}
-    return {mesh: firsts.setdefault(mesh.digest, mesh) for mesh in meshes}
-
-
-def _levels_left_out(parts: Sequence[Part], asked: Sequence[Sequence[Request]]) -> Iterator[Notice]:
-    for part, levels in zip(parts, asked, strict=True):
+def _levels_left_out(asked: Sequence[Sequence[Request]]) -> Iterator[Notice]:
+    for levels in asked:
+        part = levels[0].part
         if lost := listed(level.mesh.name for level in part.levels[len(levels) :]):
             label = FORMATS[levels[-1].options.format].label
             yield Notice("levels-left-out", part.object, f"{label} has no levels of detail; left out: {lost}")
@@ -117,11 +153,11 @@ def _without_effect(requests: Sequence[Request], settings: Settings) -> Iterator
             if getattr(options, option.name) not in (option.default, getattr(settings.pack, option.name))
             and not option.has_effect([options.format], settings.refit.policy)
         )
-        for options in {options for _, options in requests}
+        for options in {options for _, options, _ in requests}
     }
-    for part, options in requests:
+    for part, options, _ in requests:
         if keys := unused[options]:
             yield Notice("settings-not-used", part.object, f"the {options.format} format does not use its {keys}")
     wanted = {name for options in unused for name in options.channels.values()}
-    for name in sorted(wanted - {name for part, _ in requests for name in part.mesh.attributes}):
+    for name in sorted(wanted - {name for part, *_ in requests for name in part.mesh.attributes}):
         yield Notice("attribute-not-found", None, f'no mesh has an attribute "{name}"')

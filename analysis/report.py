@@ -14,9 +14,10 @@ from .figures import Figures, ObjectFigures, Tally
 from .measuring import MeasuredPart, measure, measuring_notices
 from .memory.account import Memory
 from .packed import PackedPart
-from .plan import Packer, pack, plan
+from .plan import Packer
+from .search import pack_stage
 from .settings import Settings
-from .verdict import SAFE, Problem, by_object, excesses, find_problems, incomplete, judge, object_verdicts
+from .verdict import SAFE, Problem, by_object, excesses, find_problems, incomplete, judge, object_verdicts, safe_from_m
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Report:
     schema: int = 1
     verdict: str
     verdict_message: str
+    safe_from_m: float | None = None  # None where distance would not hide what is wrong
     objects: tuple[ObjectFigures, ...]  # worst first
     totals: Figures
     problems: tuple[Problem, ...]  # worst first
@@ -64,8 +66,8 @@ class Analysis:
 
 
 def analyze_stage(stage: Stage, settings: Settings, packer: Packer, bits: WhatIf = ALL_BITS) -> Job[Analysis]:
-    packing = yield from pack(plan(stage.parts, settings, bits), packer)
-    parts = yield from measure(packing.parts, stage, settings)
+    packing = yield from pack_stage(stage, settings, packer, bits)
+    parts = yield from measure(packing.parts, stage, settings, packing.measured)
     report = yield from summed_up(parts, stage, settings, packing.notices)
     return Analysis(stage, settings, bits, tuple(parts), report)
 
@@ -89,6 +91,7 @@ def summed_up(
     return Report(
         verdict=verdict.name,
         verdict_message=verdict.message,
+        safe_from_m=safe_from_m(parts, problems),
         objects=tuple(objects),
         totals=tally.total(parts),
         problems=tuple(problems),

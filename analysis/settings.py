@@ -104,6 +104,11 @@ class Settings:
         """As its file is now."""
         return read_hardware(self.estimates.hardware)
 
+    @property
+    def fits(self) -> bool:
+        """Whether any object may be fitted."""
+        return self.budgets.fit_bytes is not None or any(variant.pack.fit for variant in self.variants)
+
     def limit(self, check: Check) -> float | None:
         """The budget where there is one, and otherwise what an eye could notice."""
         budget = getattr(self.budgets, check.budget)

@@ -56,8 +56,9 @@ def stored_bytes(parts: Iterable[MeasuredPart]) -> int:
 def find_problems(parts: Sequence[MeasuredPart], settings: Settings) -> list[Problem]:
     """At most one for each object and check, worst first."""
     problems = [problem for name, own in by_object(parts).items() for problem in _of_object(name, own, settings)]
-    if settings.budgets.max_bytes is not None:
-        problems += _too_large(None, "max_bytes", stored_bytes(parts), settings)
+    for budget in ("max_bytes", "fit_bytes"):
+        if getattr(settings.budgets, budget) is not None:
+            problems += _too_large(None, budget, stored_bytes(parts), settings)
     return sorted(problems, key=lambda problem: problem.severity, reverse=True)
 
 
@@ -77,13 +78,27 @@ def judge(problems: Sequence[Problem], notices: Sequence[Notice], closest_view_m
         return Verdict(SAFE, f"Safe from {DISTANCE.show(closest_view_m)} away{partly}")
     worst = problems[0]
     more = f" (and {counted(len(problems) - 1, 'more problem')})" if problems[1:] else ""
-    lengths = [p.value for p in problems if not p.budget and p.check in CHECKS and CHECKS[p.check].unit is LENGTH]
+    lengths = [p.value for p in problems if _fades(p)]
     further = (
         f"; safe from {DISTANCE.show(_rounded_up(distance_m(max(lengths))))} away"
         if len(lengths) == len(problems)
         else ""
     )
     return Verdict(OVER_BUDGET if worst.budget else VISIBLE, f"{worst.message}{more}{further}{partly}")
+
+
+def safe_from_m(parts: Sequence[MeasuredPart], problems: Sequence[Problem]) -> float | None:
+    """The least closest view from which there would be no problem."""
+    if not all(map(_fades, problems)):
+        return None
+    found = ((check, errors) for part in parts for level in part.levels for check, errors in level.errors.items())
+    worst = max((errors.figure for check, errors in found if check.unit is LENGTH), default=0)
+    return _rounded_up(distance_m(worst)) if worst else 0.0
+
+
+def _fades(problem: Problem) -> bool:
+    """Whether distance hides it."""
+    return not problem.budget and problem.check in CHECKS and CHECKS[problem.check].unit is LENGTH
 
 
 def incomplete(notices: Iterable[Notice]) -> Verdict | None:

@@ -2,14 +2,13 @@
 
 import argparse
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NoReturn
 
-from ..analysis.settings import OPTIONS
 from ..batch.library import SUFFIXES
 from ..model.messages import InputError
-from ..model.options.option import Options
+from ..model.options.option import Option, Options
 
 
 class HelpRequested(Exception):
@@ -50,9 +49,9 @@ def given(arguments: argparse.Namespace, *groups: type[Options]) -> dict[str, An
     return {name: getattr(arguments, name) for name in names if hasattr(arguments, name)}
 
 
-def refuse_other_files(arguments: argparse.Namespace, suffix: str | None) -> None:
+def refuse_other_files(arguments: argparse.Namespace, options: Iterable[Option], suffix: str | None) -> None:
     """An option that is for another kind of exported file. With no file, those of a format can still be reported on."""
-    for option in (option for option in OPTIONS.values() if option.name in arguments):
+    for option in (option for option in options if option.name in arguments):
         if option.file not in (None, suffix) and (suffix or not option.formats):
             raise InputError(f"--{option.key} applies only to exporting a {option.file} file")
 

@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 from ..analysis.budgets import Budgets, VerdictOptions
-from ..analysis.settings import Settings
+from ..analysis.settings import OPTIONS, Settings
 from ..batch.ledger import Ledger
 from ..batch.library import find_assets
 from ..batch.runners import on_dask, on_this_machine
@@ -85,7 +85,7 @@ def _check(arguments: Namespace, options: BatchOptions) -> None:
     """What would fail for every file is refused once."""
     settings = read_settings(arguments.settings, Settings()) if arguments.settings else Settings()
     read_hardware(settings.updated(**given(arguments, *_SETTINGS)).estimates.hardware)
-    refuse_other_files(arguments, options.export and f".{options.export}")
+    refuse_other_files(arguments, OPTIONS.values(), options.export and f".{options.export}")
     if arguments.scheduler and options.jobs:
         raise InputError("--jobs is for this machine; on Dask, each thread of a worker takes one file at a time")
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from .. import api
 from ..analysis.budgets import VerdictOptions
+from ..analysis.settings import OPTIONS
 from ..jobs.exporting import file_kind
 from ..model.messages import InputError
 from ..model.options.export import GlbOptions
@@ -32,7 +33,7 @@ def add_arguments(parser: Parser) -> None:
 
 def run(arguments: Namespace, terminal: Terminal) -> Status:
     path = arguments.output
-    refuse_other_files(arguments, kind := file_kind(path))
+    refuse_other_files(arguments, OPTIONS.values(), kind := file_kind(path))
     if path.resolve() == arguments.file.resolve():
         raise InputError(f"{path}: is the file to read, so it cannot be written too")
     scene, settings = open_source(arguments)

@@ -6,9 +6,9 @@ content and equal spec are packed once, and stored once.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeVar
 
 from ..model.mesh import Mesh
 from ..model.messages import Notice
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from .options import PackOptions
 
 Spec = TypeVar("Spec", bound=Hashable)
+Attribute = Literal["position", "normal", "tangent", "uv", "color", "weights", "morph"]
 
 
 class Request(NamedTuple):
@@ -27,6 +28,22 @@ class Request(NamedTuple):
 
     part: Part
     options: PackOptions
+    choice: Mapping[str, Any] = {}  # from a fit: a rung of some ladders, by their name
+
+
+@dataclass(frozen=True)
+class Ladder:
+    """The encodings of one attribute that a fit may choose from. It takes the first that passes."""
+
+    name: str  # where that is an option's name, the rung is also set in the request's options
+    moves: tuple[Attribute, ...]  # what decodes differently from rung to rung
+    rungs: Sequence[Any]  # the smallest first
+    words: Callable[[Any], str]  # a rung for the report, such as "12-bit normals"
+
+    @property
+    def short(self) -> bool:
+        """Whether its rungs are tried one by one. A long ladder is bisected, so each must be finer than the last."""
+        return len(self.rungs) <= 8
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,6 +77,10 @@ class Format(Generic[Spec]):
     plan: Callable[[Sequence[Request], WhatIf], tuple[list[Spec], list[Notice]]]
     encode: Callable[[Mesh, Spec], Encoded[Packed]]
     remedies: tuple[Remedy, ...] = ()
+    # In the order in which a fit settles them, while the later ones stand at their last rung.
+    ladders: Callable[[Request], Iterable[Ladder]] = lambda _: ()
+    # A shortcut for a fit: at least these attributes as they would decode, without the work of packing.
+    rehearse: Callable[[Request, Collection[Attribute]], Encoded[Packed]] | None = None
     file: str = ".vpack"  # the kind of file that stores it
     clustered: bool = False  # whether its pieces are clusters, not slots
     dressed: bool = False  # whether its plan needs `Part.dresses`

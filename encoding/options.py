@@ -18,6 +18,16 @@ class PackOptions(Options):
     scope: ClassVar = {"per_object": True}
 
     format: str = option("vertex20", "Format", "The packed format", choices=FORMATS)
+    fit: bool = option(
+        False, "Fit", "Give each mesh the smallest encoding of its format that keeps every check within its limit"
+    )
+    tangents: str = option(
+        "always",
+        "Tangents",
+        "Which meshes store tangents",
+        choices={"always": "All of them", "normal-mapped": "Only those with a material that uses them"},
+        formats=("gltf",),
+    )
     grid: str = option(
         "mesh",
         "Grid",

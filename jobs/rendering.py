@@ -58,7 +58,7 @@ def render_job(
     stage, mode = (yield from session.read(scene, settings, names)), MODES[options.mode]
     if not stage.parts:
         raise InputError("there is nothing to draw: no visible object has faces")
-    if mode.group == DAMAGE.group:
+    if mode.group == DAMAGE.group or settings.fits:
         stage = yield from session.animated(scene, stage)
     analysis = yield from analyze_stage(stage, settings, session.packer, bits)
     for shows in (mode.shows, *[CLUSTERS.shows] * options.cluster_boxes):

@@ -9,7 +9,8 @@ from ..analysis.checks.posed import POSED
 from ..analysis.memory.account import Footprint, Savings, Switch, blas_part, footprints, mean_video
 from ..analysis.memory.preskin import preskin_errors_deg
 from ..analysis.packed import PackedPart
-from ..analysis.plan import Packer, pack, plan
+from ..analysis.plan import Packer
+from ..analysis.search import pack_stage
 from ..analysis.settings import OPTIONS, Settings
 from ..model.job import Job
 from ..model.options.memory import MOST_LEVELS
@@ -44,7 +45,8 @@ class _Trials:
         key = (WEIGHTS in on, MERGE in on, LEVELS in on)
         if key not in self._packed:
             parts = [part if LEVELS in on else replace(part, lower=()) for part in self.stage.parts]
-            self._packed[key] = (yield from pack(plan(parts, self.settings_with(on)), self.packer)).parts
+            stage = replace(self.stage, parts=tuple(parts))
+            self._packed[key] = (yield from pack_stage(stage, self.settings_with(on), self.packer)).parts
         return self._packed[key]
 
     def frames(self, on: Collection[str]) -> Job[list[Footprint]]:

@@ -1,4 +1,4 @@
-"""From a scene to a .vpack file. The checks run only where a budget or `strict` asks for them."""
+"""From a scene to a .vpack file. The checks run only where a fit, a budget or `strict` asks for them."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -6,8 +6,8 @@ from typing import Any
 
 from ..analysis.budgets import Budgets
 from ..analysis.measuring import measure
-from ..analysis.plan import pack, plan
 from ..analysis.report import summed_up
+from ..analysis.search import pack_stage
 from ..analysis.settings import Settings
 from ..analysis.verdict import incomplete
 from ..encoding.formats import FORMATS
@@ -25,11 +25,13 @@ def export_vpack_job(scene: Any, settings: Settings, path: Path, names: Collecti
     session = Session()
     stage = yield from session.read(scene, settings, names)
     require_exportable(stage, settings, "pack")
-    packing = yield from pack(plan(stage.parts, settings), session.packer)
-    notices, report = [*stage.notices, *packing.notices], None
-    if settings.verdict.strict or any(variant.budgets != Budgets() for variant in settings.variants):
+    checked = settings.fits or settings.verdict.strict or any(own.budgets != Budgets() for own in settings.variants)
+    if checked:
         stage = yield from session.animated(scene, stage)
-        parts = yield from measure(packing.parts, stage, settings)
+    packing = yield from pack_stage(stage, settings, session.packer)
+    notices, report = [*stage.notices, *packing.notices], None
+    if checked:
+        parts = yield from measure(packing.parts, stage, settings, packing.measured)
         report = yield from summed_up(parts, stage, settings, packing.notices)
         notices += report.warnings
     require_complete(notices, settings)

@@ -39,6 +39,7 @@ class Material:
     normal_strength: float = 1.0
     textures: tuple[Texture, ...] = ()  # every image that it samples
     layers: frozenset[str] = frozenset()  # the UV maps, colours and attributes that it reads; "" is the render colour
+    needs_tangents: bool = False  # for a normal map, or for anisotropy
 
     def texels_per_uv(self, mesh: Mesh, uv_map: str) -> tuple[float, ...]:
         """The unit of UV error: along u and v, the texels of the finest texture on that map."""

@@ -16,6 +16,7 @@ from .tables import (
     MEMORY_CATEGORIES,
     comparison_table,
     errors_table,
+    fit_table,
     fix_lines,
     memory_notes,
     objects_table,
@@ -35,6 +36,7 @@ def report_text(report: Report) -> str:
         section("Problems", _cut([problem.message for problem in report.problems])) if report.problems[1:] else "",
         section("Advice", _cut([_advice(advice) for advice in report.advice])),
         _folded(objects_table(report)).text(),
+        _fit(report),
         errors_table(report.totals).text(),
         section("Totals", _totals(report.totals)),
         _memory(report.memory) if report.memory else "",
@@ -42,6 +44,15 @@ def report_text(report: Report) -> str:
         warnings_text(report.warnings),
         section("Over budget", (excess.message for excess in report.over_budget)),
     )
+
+
+def _fit(report: Report) -> str:
+    fit = fit_table(report.objects)
+    if not fit.rows:
+        return ""
+    far = f"\nThis result is safe from {DISTANCE.show(report.safe_from_m)} away." if report.safe_from_m else ""
+    more = f"\nand {len(fit.rows) - 2 * _LISTED:,} more" * (len(fit.rows) > 2 * _LISTED)
+    return replace(fit, rows=fit.rows[: 2 * _LISTED]).text() + more + far
 
 
 def _cut(lines: list[str]) -> list[str]:

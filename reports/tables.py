@@ -83,6 +83,22 @@ def errors_table(totals: Figures) -> Table:
     return Table(tuple(Column(*pair) for pair in labels.items()), rows)
 
 
+def fit_table(objects: Sequence[ObjectFigures]) -> Table:
+    """A mesh that several objects share is listed under the first."""
+    first = {fitted: of.name for of in reversed(objects) for fitted in of.fit}
+    rows = [
+        {
+            "name": of.name + f", LOD {fitted.level}" * bool(fitted.level),
+            "encoding": fitted.encoding,
+            "held_by": CHECKS[fitted.held_by].label if fitted.held_by else "nothing: it is the smallest",
+        }
+        for of in objects
+        for fitted in of.fit
+        if first[fitted] == of.name
+    ]
+    return Table((Column("name", "Fit"), Column("encoding", "Chosen"), Column("held_by", "Held there by")), rows)
+
+
 def comparison_table(formats: Mapping[str, FormatFigures]) -> Table:
     def row(name: str, alike: Sequence[Figures]) -> dict[str, Any]:
         sizes = {own: figures.packed_bytes for own, figures in zip(formats, alike, strict=True)}

@@ -44,7 +44,10 @@ def test_they_are_in_the_report_the_budgets_and_the_json(ramp, tmp_path):
 
     (tmp_path / "vertpack.toml").write_text('[objects.Ramp]\nmax-sag = "1m"')
     done = toys("report", ramp)
-    assert (done.returncode, any(line.split()[:3] == ["Sag", "750", "mm"] for line in done.stdout.splitlines())) == (0, True)
+    assert (done.returncode, any(line.split()[:3] == ["Sag", "750", "mm"] for line in done.stdout.splitlines())) == (
+        0,
+        True,
+    )
 
 
 def test_the_check_has_a_heat_map_of_the_format(ramp, tmp_path, gpu_context):

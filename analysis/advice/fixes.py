@@ -18,7 +18,8 @@ from ..checks import CHECKS
 from ..checks.position import POSITION
 from ..left_out import missed
 from ..measuring import MeasuredPart, measure
-from ..plan import Packer, pack, plan
+from ..plan import Packer
+from ..search import pack_stage
 from ..settings import Rule, Settings
 from ..verdict import LEFT_OUT, SIZE, Problem, by_object, find_problems, stored_bytes
 from .words import Advice, cause, code_of, effect, gain, symptom
@@ -86,8 +87,8 @@ def advise_fixes(
             Rule(glob.escape(user), fix.values) for name, fix in fixes.items() for user in _names(now, sharers[name])
         )
         fixed = settings.with_rules(rules)
-        packing = yield from pack(plan(stage.parts, fixed), packer)
-        measured = yield from measure(packing.parts, stage, fixed, parts)
+        packing = yield from pack_stage(stage, fixed, packer)
+        measured = yield from measure(packing.parts, stage, fixed, packing.measured or parts)
         return _State(measured, find_problems(measured, fixed))
 
     def cured(state: _State, name: str) -> Problem | None:

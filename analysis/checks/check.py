@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
+from ...encoding.format import Attribute
 from ...model.arrays import Bools, Floats, length
 from ...model.messages import Notice
 from ...model.stage import Part, Stage
@@ -58,6 +59,7 @@ class Check:
     noticeable: Callable[[float], float | None]
     # A finding for each of the parts, which are those of one level of detail.
     measure: Callable[[Sequence[PackedPart], Stage], Iterable[Finding]]
+    reads: tuple[Attribute, ...] = get_args(Attribute)  # a fit runs it only when one of these changes
     domain: Literal["vertex", "triangle", "pair"] = "vertex"  # "pair": a part's finding depends on the other parts
 
     @property

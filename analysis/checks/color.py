@@ -34,4 +34,5 @@ COLOR = Check(
     suggested=1.0,
     noticeable=lambda _: 1.0,
     measure=each(_changed),
+    reads=("color",),
 )

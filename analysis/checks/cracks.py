@@ -98,5 +98,6 @@ CRACK = Check(
     suggested=0.0,
     noticeable=lambda seen_m: seen_m,
     measure=_find,
+    reads=("position", "weights"),
     domain="pair",
 )

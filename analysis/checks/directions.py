@@ -47,6 +47,7 @@ NORMAL = Check(
     suggested=0.01,
     noticeable=lambda _: 0.5,
     measure=each(_normals),
+    reads=("normal",),
 )
 TANGENT = Check(
     key="tangent_error_deg",
@@ -59,4 +60,5 @@ TANGENT = Check(
     suggested=0.01,
     noticeable=lambda _: 1.0,
     measure=each(_tangents),
+    reads=("tangent",),
 )

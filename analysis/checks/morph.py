@@ -32,4 +32,5 @@ MORPH = Check(
     suggested=5e-4,
     noticeable=lambda seen_m: seen_m,
     measure=each(_misplaced),
+    reads=("position", "morph"),
 )

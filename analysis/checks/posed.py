@@ -129,4 +129,5 @@ POSED = Check(
     suggested=1e-3,
     noticeable=lambda seen_m: seen_m,
     measure=_measure,
+    reads=("position", "weights", "morph"),
 )

@@ -39,6 +39,7 @@ POSITION = Check(
     suggested=5e-4,
     noticeable=lambda seen_m: seen_m,
     measure=each(_moved),
+    reads=("position",),
 )
 SCREEN = Check(
     key="screen_error_px",
@@ -51,4 +52,5 @@ SCREEN = Check(
     suggested=0.5,
     noticeable=lambda _: None,  # where a file's camera happens to stand says nothing about the game
     measure=each(_moved_on_screen),
+    reads=("position",),
 )

@@ -28,4 +28,5 @@ UV = Check(
     suggested=0.5,
     noticeable=lambda _: 0.25,
     measure=each(_moved),
+    reads=("uv",),
 )

@@ -12,8 +12,9 @@ from ...model.mesh import Mesh
 from ...model.messages import InputError, Notice
 from ...model.options.view import WhatIf
 from ...model.skin import Skin
+from ...model.units import LENGTH
 from .. import bitstream, runs
-from ..format import Format, Holds, Remedy, Request
+from ..format import Format, Holds, Ladder, Remedy, Request
 from ..packed import ClusterFigures, Encoded, Sizes
 from ..topology import clustering
 from ..topology.clustering import Clustering
@@ -136,15 +137,21 @@ class Clusters:
 def plan(requests: Sequence[Request], bits: WhatIf) -> tuple[list[Spec], list[Notice]]:
     """The precision holds in the world, for the largest instance of each mesh."""
     scales: dict[Mesh, float] = {}
-    for part, _ in requests:
+    for part, *_ in requests:
         scales[part.mesh] = max(scales.get(part.mesh, 0), float(part.stretch.max()))
     specs = []
-    for part, options in requests:
+    for part, options, _ in requests:
         # Rounded, so that the float noise of turning an object does not make it a new spec.
         precision = options.precision_m / (float(f"{scales[part.mesh]:.5g}") or 1)
         carried = tuple(pair for pair in sorted(options.channels.items()) if pair[1] in part.mesh.attributes)
         specs.append(Spec(min(max(precision, 1e-9), 1e3), carried, bits))
     return specs, []
+
+
+def ladders(_: Request) -> Iterator[Ladder]:
+    """A step is a power of two, so nothing lies between these."""
+    rungs = [2.0**exponent for exponent in range(4, -26, -1)]
+    yield Ladder("precision_m", ("position",), rungs, lambda rung: f"a precision of {LENGTH.show(rung)}")
 
 
 def encode(mesh: Mesh, spec: Spec) -> Encoded[Clusters]:
@@ -268,6 +275,7 @@ CLUSTER = Format(
     ),
     plan=plan,
     encode=encode,
+    ladders=ladders,
     remedies=(
         Remedy(
             "The cluster format",

@@ -86,15 +86,15 @@ def sparse_rows(offsets: Floats) -> Ints | None:
 
 def plan(requests: Sequence[Request], bits: WhatIf) -> tuple[list[Spec], list[Notice]]:
     uvs, notices = plan_uvs(requests, bits.uv_bits)
-    baked = [_baked(part) for part, _ in requests]
+    baked = [_baked(part) for part, *_ in requests]
     sharing = [
         part.mesh.transformed(np.reshape(matrix, (3, 3))) if matrix else part.mesh
-        for (part, options), matrix in zip(requests, baked, strict=True)
+        for (part, options, _), matrix in zip(requests, baked, strict=True)
         if options.grid == "shared"
     ]
     step, losses = shared_grid.plan_step(sharing, bits.position_bits)
     specs = []
-    for (part, options), sets, matrix in zip(requests, uvs, baked, strict=True):
+    for (part, options, _), sets, matrix in zip(requests, uvs, baked, strict=True):
         if options.grid == "slot":
             notices.append(
                 Notice("settings-not-used", None, "glTF has one grid for each mesh, so grid = slot has no effect")
@@ -120,12 +120,12 @@ def plan(requests: Sequence[Request], bits: WhatIf) -> tuple[list[Spec], list[No
 def encode(source: Mesh, spec: Spec) -> Encoded[Primitives]:
     from_mesh = Y_UP @ np.reshape(spec.baked or np.eye(3), (3, 3))
     mesh = source.transformed(from_mesh)
-    assert mesh.tangents is not None
     low, high = bounds(mesh.positions)
     step = np.full(3, ((high - low).max() or 1) / (2**spec.bits.position_bits - 1), np.float32)
     grid = Grid.stepping(low, spec.shared_step) if spec.shared_step else Grid(low.astype(np.float32), step)
     custom = {"_" + name.lower().removeprefix("_"): name for name in mesh.attributes}
-    common = {"position": mesh.positions, "normal": mesh.normals, "tangent": mesh.tangents}
+    common = {"position": mesh.positions, "normal": mesh.normals}
+    common |= {} if mesh.tangents is None else {"tangent": mesh.tangents}
     common |= {semantic: mesh.attributes[name] for semantic, name in custom.items()}
     skin: list[Field] = []
     if mesh.skin and spec.weight_bytes:

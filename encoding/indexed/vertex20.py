@@ -1,6 +1,6 @@
 """The 20-byte vertex with 16-bit indices. Its bytes never change."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
@@ -14,7 +14,7 @@ from ...model.options.view import WhatIf
 from ..codecs import weights
 from ..codecs.codec import OCTAHEDRAL16, SIGN_FLAG, UINT8, UINT16, UNORM8, UNORM16
 from ..codecs.grid import Grid
-from ..format import Format, Holds, Remedy, Request
+from ..format import Format, Holds, Ladder, Remedy, Request
 from ..packed import Encoded, Layer
 from ..topology.weld import distinct
 from . import shared_grid, slots, vertex_cache
@@ -106,8 +106,8 @@ class Vertex20(Indexed):
 
 
 def plan(requests: Sequence[Request], bits: WhatIf) -> tuple[list[Spec], list[Notice]]:
-    grids = ["box" if options.box else options.grid for _, options in requests]
-    sharing = [part.mesh for (part, _), grid in zip(requests, grids, strict=True) if grid == "shared"]
+    grids = ["box" if options.box else options.grid for _, options, _ in requests]
+    sharing = [part.mesh for (part, *_), grid in zip(requests, grids, strict=True) if grid == "shared"]
     step, notices = shared_grid.plan_step(sharing, bits.position_bits)
     specs = [
         Spec(
@@ -119,9 +119,18 @@ def plan(requests: Sequence[Request], bits: WhatIf) -> tuple[list[Spec], list[No
             reorder=options.reorder,
             bits=bits,
         )
-        for (part, options), grid in zip(requests, grids, strict=True)
+        for (part, options, _), grid in zip(requests, grids, strict=True)
     ]
     return specs, notices
+
+
+def ladders(request: Request) -> Iterator[Ladder]:
+    """Every grid takes the same bytes, so the one that was asked for comes first."""
+    if not request.options.box:
+        grids = tuple(dict.fromkeys((request.options.grid, "mesh", "shared", "slot")))
+        yield Ladder("grid", ("position",), grids, "the {} grid".format)
+    if request.part.mesh.skin:
+        yield Ladder("weight_bytes", ("weights",), (8, 16), "{}-bit weights".format)
 
 
 def encode(mesh: Mesh, spec: Spec) -> Encoded[Vertex20]:
@@ -218,6 +227,7 @@ VERTEX20 = Format(
     holds=Holds(uv_maps="one UV map", colors="no colours", attributes="no custom attributes", influences=4),
     plan=plan,
     encode=encode,
+    ladders=ladders,
     remedies=(
         *shared_grid.REMEDIES,
         Remedy("16-bit weights", ("posed_error_m",), lambda *_: {"weight_bytes": 16}),

@@ -1,17 +1,21 @@
 """Face corners to distinct vertices."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import reduce
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...model.arrays import Bools, Ints
+from ...model.mesh import Mesh
 
 Rows = NDArray[Any]  # (N, columns) of a 4-byte type
 _FEW = 1024  # rows, which a dict tells apart in less time than numpy's calls take
 _BLOCK = 16384  # corners at a time: the temporaries then stay in the cache
+_BARE: WeakKeyDictionary[Mesh, Mesh] = WeakKeyDictionary()
 
 
 def weld(corner_vertices: Ints, per_vertex: Sequence[Rows], per_corner: Sequence[Rows]) -> tuple[Ints, Ints]:
@@ -47,6 +51,17 @@ def distinct(arrays: Sequence[Rows]) -> tuple[Ints, Ints]:
     first = (_firsts_of_few if len(arrays[0]) <= _FEW else _firsts_by_hash)(arrays)
     is_first = first == np.arange(len(first))
     return np.flatnonzero(is_first), (is_first.cumsum(dtype=np.int32) - 1).take(first)
+
+
+def without_tangents(mesh: Mesh) -> Mesh:
+    """With the vertices merged that only they told apart. A mesh always gives the same object, which caches rely on."""
+    if mesh not in _BARE:
+        skin = [mesh.skin.joints, mesh.skin.weights] if mesh.skin else []
+        morphs = [*mesh.morphs.positions, *mesh.morphs.normals] if mesh.morphs else []
+        layers = [*mesh.uvs.values(), *mesh.colors.values(), *mesh.attributes.values()]
+        kept, merged = distinct([mesh.positions, mesh.normals, *layers, *skin, *morphs])
+        _BARE[mesh] = replace(mesh, tangents=None).take(kept, merged.take(mesh.triangles))
+    return _BARE[mesh]
 
 
 def _firsts_of_few(arrays: Sequence[Rows]) -> Ints:

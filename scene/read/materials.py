@@ -18,7 +18,11 @@ def read_material(material: Any) -> Material:
         return Material()
     nodes = list(material.node_tree.nodes) if material.node_tree else []
     textures = tuple(_read_texture(node) for node in _image_nodes(material.node_tree) if node.image.size[0])
-    uses: dict[str, Any] = {"textures": textures, "layers": frozenset(_layers_read(material.node_tree))}
+    uses: dict[str, Any] = {
+        "textures": textures,
+        "layers": frozenset(_layers_read(material.node_tree)),
+        "needs_tangents": any(map(_needs_tangents, _nodes(material.node_tree))),
+    }
     shader = next((node for node in nodes if node.type == "BSDF_PRINCIPLED"), None)
     if shader is None:
         return Material(material.name_full, tuple(material.diffuse_color[:3]), **uses)
@@ -66,6 +70,14 @@ def _layers_read(tree: Any) -> Iterator[str]:
             name = getattr(node, _LAYER_NAMES[node.type])
             if name or node.type == "VERTEX_COLOR":  # no name is the render layer, and every format holds that UV map
                 yield name
+
+
+def _needs_tangents(node: Any) -> bool:
+    anisotropy = node.inputs.get("Anisotropic") or node.inputs.get("Anisotropy")
+    needs = node.type in ("NORMAL_MAP", "TANGENT") or (
+        anisotropy and (anisotropy.is_linked or anisotropy.default_value)
+    )
+    return bool(needs) and any(output.is_linked for output in node.outputs)
 
 
 def _mapping(image_node: Any) -> Any:

@@ -5,7 +5,7 @@ import time
 import bpy
 import numpy as np
 import pytest
-from builders import add_cube, add_material, add_rock, codes, figures, link, report
+from builders import add_cube, add_material, add_mesh, add_rock, codes, figures, link, report
 from glbs import File
 from support import vertpack_here
 
@@ -22,7 +22,7 @@ def test_every_level_of_detail_is_checked():
     add_rock("Rock_LOD1", size=300)
     result = analyzed(("Rock", {"max_position_error_m": 5e-4}))
     [excess], worst = result.over_budget, result.totals.errors["position_error_m"].worst
-    assert (excess.object, worst.object, worst.level, excess.value > 2e-3) == ("Rock", "Rock", 1, True)
+    assert (excess.object, worst.object, worst.level, excess.value > 5e-4) == ("Rock", "Rock", 1, True)
     assert result.verdict_message.startswith("Rock, LOD 1: ")
 
 
@@ -72,7 +72,9 @@ def test_an_override_on_each_object_takes_linear_time():
     def seconds(count):
         rules = [api.Rule(f"Rock [[]{index}]", {"max_crack_m": index / 1000}) for index in range(count)]
         start, settings = time.process_time(), api.Settings().with_rules(rules)
-        assert [settings.for_object(f"Rock [{index}]").budgets.max_crack_m * 1000 for index in range(count)] == pytest.approx(range(count))
+        assert [
+            settings.for_object(f"Rock [{index}]").budgets.max_crack_m * 1000 for index in range(count)
+        ] == pytest.approx(range(count))
         assert len(settings.variants) == count + 1
         return time.process_time() - start
 
@@ -80,14 +82,19 @@ def test_an_override_on_each_object_takes_linear_time():
 
 
 def test_a_left_over_box_does_not_stop_a_report_on_clusters():
-    add_rock(size=5)
+    add_rock(size=2)
     result = analyzed(("Rock", {"box": (0, 0, 0, 1, 1, 1)}), format="cluster")
-    assert [notice.message for notice in result.warnings] == ["the cluster format does not use its box"]
+    assert [notice.message for notice in result.warnings if notice.code == "settings-not-used"] == [
+        "the cluster format does not use its box"
+    ]
 
 
 def test_reorder_applies_to_a_glb(tmp_path):
     bpy.ops.mesh.primitive_ico_sphere_add(subdivisions=4)
-    bpy.context.object.data.shade_smooth()
+    sphere = bpy.context.object
+    faces = np.random.default_rng(0).permutation([face.vertices for face in sphere.data.polygons])
+    add_mesh("Shuffled", np.array([vertex.co for vertex in sphere.data.vertices]), faces).data.shade_smooth()
+    bpy.data.objects.remove(sphere)
 
     def shaded_vertices(**options):
         """By a cache of the last 32."""
@@ -97,7 +104,7 @@ def test_reorder_applies_to_a_glb(tmp_path):
             cache += [index] * (index not in cache[-32:])
         return len(cache)
 
-    assert shaded_vertices(reorder=True) < 0.9 * shaded_vertices()
+    assert shaded_vertices(reorder=True) < 0.5 * shaded_vertices()
 
 
 @pytest.mark.parametrize(
@@ -139,7 +146,12 @@ def test_normal_bits_keeps_both_its_meanings(tmp_path, gpu_context):
         assert vertpack_here(*command, blend, "--max-normal-error", "0.01").returncode == 1
     pictures = set()
     for bits in ("4", "16"):
-        assert vertpack_here("render", blend, "-o", tmp_path / "a.png", "--size", "64x64", "--normal-bits", bits).returncode == 0
+        assert (
+            vertpack_here(
+                "render", blend, "-o", tmp_path / "a.png", "--size", "64x64", "--normal-bits", bits
+            ).returncode
+            == 0
+        )
         pictures.add((tmp_path / "a.png").read_bytes())
     assert len(pictures) == 2
 

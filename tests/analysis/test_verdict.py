@@ -36,7 +36,11 @@ def test_safe_names_the_distance_and_a_nearer_view_finds_damage():
 
 def test_a_budget_takes_the_place_of_the_default_limit():
     add_rock(size=300)
-    assert [report(max_position_error_m=limit).verdict for limit in (None, 1e-3, 1)] == ["visible", "over-budget", "safe"]
+    assert [report(max_position_error_m=limit).verdict for limit in (None, 1e-3, 1)] == [
+        "visible",
+        "over-budget",
+        "safe",
+    ]
 
 
 @pytest.mark.parametrize("command", [["report"], ["export", "-o", "a.vpack"], ["export", "-o", "a.glb"]], ids=str)
@@ -66,7 +70,9 @@ def test_exit_statuses(tmp_path, monkeypatch, command, flags, verdict, status, s
 def test_the_verdict_is_the_first_line(tmp_path):
     add_rock(size=300)
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"))
-    assert vertpack_here("report", tmp_path / "a.blend").stdout.startswith("Visible damage. Rock: vertices move by up to ")
+    assert vertpack_here("report", tmp_path / "a.blend").stdout.startswith(
+        "Visible damage. Rock: vertices move by up to "
+    )
 
 
 def test_what_is_left_out_counts_only_if_something_uses_it():
@@ -74,7 +80,9 @@ def test_what_is_left_out_counts_only_if_something_uses_it():
     assert report().verdict == "safe"
     tree = add_material(obj).node_tree
     tree.links.new(tree.nodes.new("ShaderNodeVertexColor").outputs[0], tree.nodes["Principled BSDF"].inputs[0])
-    assert report().verdict_message == 'Greys: its material uses the colour attribute "Paint", which vertex20 leaves out'
+    assert (
+        report().verdict_message == 'Greys: its material uses the colour attribute "Paint", which vertex20 leaves out'
+    )
     assert report(format="gltf").verdict == "safe"
 
     obj.data.materials.clear()
@@ -127,7 +135,7 @@ def test_uv_error_is_measured_on_every_map_against_its_own_textures():
 def test_posed_error_is_the_worst_of_all_clips_as_playing_that_one_shows():
     weights = np.random.default_rng(0).random((144, 3))
     armature = add_armature(add_rock(), 3, weights)
-    for name, reach in (("Leap", 30), ("Idle", 0)):
+    for name, reach in (("Leap", 3), ("Idle", 0)):
         armature.animation_data_create().action = bpy.data.actions.new(name)
         for frame, share in ((1, 0), (7, 1), (9, 0)):
             for bone in armature.pose.bones:
@@ -140,7 +148,7 @@ def test_posed_error_is_the_worst_of_all_clips_as_playing_that_one_shows():
     assert (advice.measure, advice.fix) == ("posed_error_m", {"weight_bytes": 16})
 
     bpy.data.batch_remove(bpy.data.actions[:])
-    armature.pose.bones["1"].location.x = 30
+    armature.pose.bones["1"].location.x = 3
     assert report(weight_bytes=8).totals.max_posed_error_m == pytest.approx(spread.max, rel=1e-3)
 
 

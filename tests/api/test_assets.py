@@ -8,8 +8,8 @@ from builders import codes
 from support import ASSETS, asset
 
 from vertpack import api
-from vertpack.scene.inputs import input_files
 from vertpack.encoding.formats import FORMATS
+from vertpack.scene.inputs import input_files
 
 CREDITS = ASSETS / "CREDITS.md"
 ROWS = re.findall(
@@ -34,7 +34,9 @@ def test_all_formats_of_every_file(name, triangles):
     open_asset(name)
     assert input_files(asset(name))[0] == asset(name)  # what a batch asks besides
     report = api.analyze(compare=True)
-    assert [of.totals.triangles for of in report.comparison.values()] == [int(triangles.replace(",", ""))] * len(FORMATS)
+    assert [of.totals.triangles for of in report.comparison.values()] == [int(triangles.replace(",", ""))] * len(
+        FORMATS
+    )
     assert (report.totals.max_normal_error_deg or 0) <= 0.0025 >= (report.totals.max_tangent_error_deg or 0)
     assert report.totals.packed_bytes <= report.totals.source_bytes
 

@@ -53,7 +53,9 @@ def test_normal_error():
     """At 3 bits, the nearest direction to one that leans up to 9 degrees is straight up."""
     leans = np.radians([0, 4, 8]).repeat(4)
     tiles().data.normals_split_custom_set(np.column_stack([np.sin(leans), 0 * leans, np.cos(leans)]))
-    assert shares(shown("normal-error", {"normal_bits": 3}, max_normal_error_deg=10)) == pytest.approx([0, 0.4, 0.8], abs=0.03)
+    assert shares(shown("normal-error", {"normal_bits": 3}, max_normal_error_deg=10)) == pytest.approx(
+        [0, 0.4, 0.8], abs=0.03
+    )
 
 
 def test_tangent_error():
@@ -68,7 +70,10 @@ def test_tangent_error():
 
 def test_uv_error():
     """At 2 bits the step is 1, and the middle square is 0.3 off, on an image of 100 texels."""
-    add_material(tiles(lambda i: np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) + np.array([(0, 0), (1.3, 0), (2, 2)][i])), image_size=(100, 100))
+    add_material(
+        tiles(lambda i: np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) + np.array([(0, 0), (1.3, 0), (2, 2)][i])),
+        image_size=(100, 100),
+    )
     assert shares(shown("uv-error", {"uv_bits": 2}, max_uv_error_texels=50)) == pytest.approx([0, 0.6, 0], abs=0.03)
 
 

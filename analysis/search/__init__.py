@@ -1,0 +1,113 @@
+"""The fit: for each mesh, the smallest encoding of its format that keeps every check within its limit."""
+
+import math
+from collections.abc import Collection, Hashable, Iterator, Sequence
+from dataclasses import replace
+
+from ...encoding.format import Request
+from ...model.job import Job
+from ...model.messages import Notice
+from ...model.options.view import ALL_BITS, WhatIf
+from ...model.stage import Stage
+from ...model.units import BYTES, LENGTH, TRIANGLES
+from ..checks import CHECKS
+from ..checks.check import Check
+from ..measuring import MeasuredPart
+from ..packed import PackedPart
+from ..plan import Packer, Packing, merged, pack, plan_requests, requests_of
+from ..settings import Settings
+from ..verdict import stored_bytes
+from .bisection import first_passing
+from .subject import Limits, Subject
+from .together import Place, Scene
+
+# What `fit-bytes` may multiply the limits by, the strictest first.
+_SCALES = [2 ** (quarter / 4) for quarter in range(-4 * 8, 4 * 12 + 1)]
+_LENGTHS_FIRST = 16  # up to this scale only lengths give way, since distance hides nothing else
+
+
+def pack_stage(stage: Stage, settings: Settings, packer: Packer, bits: WhatIf = ALL_BITS) -> Job[Packing]:
+    """As the settings say, and fitted where they ask for that. For a fit, the stage needs its poses and clips."""
+    asked = requests_of(stage.parts, settings)
+    if not (users := _subjects(asked, stage, settings)):
+        return (yield from pack(plan_requests(asked, settings, bits), packer))
+    scene = Scene(asked, users, stage, settings)
+    scale, notices = 1.0, list[Notice]()
+    if (size := settings.budgets.fit_bytes) is not None:
+        scale, notices = yield from _scale_for(size, scene, asked, settings, packer)
+    yield from scene.fit(_limits(asked, settings, scale), trials := packer.scratch())
+    packer.keep(trials, planned := scene.plan(bits))
+    packing = yield from pack(planned, packer)
+    fitted = {place: subject.fitted() for subject, places in users.items() for place in places}
+
+    def noted(index: int, packed: PackedPart) -> PackedPart:
+        drawn, *lower = (replace(level, fitted=fitted.get((index, at), ())) for at, level in enumerate(packed.levels))
+        return replace(drawn, lower=tuple(lower))
+
+    parts = tuple(noted(index, packed) for index, packed in enumerate(packing.parts))
+    if scale <= 1:
+        notices += _limits_in_the_way(scene.measured, fitted)
+    return Packing(parts, (*packing.notices, *notices), tuple(scene.measured))
+
+
+def _subjects(asked: Sequence[Sequence[Request]], stage: Stage, settings: Settings) -> dict[Subject, list[Place]]:
+    """Objects that share a mesh are fitted as one, so that they go on sharing it."""
+    places = [(part, level) for part, levels in enumerate(asked) for level in range(len(levels))]
+    requests = dict(zip(places, merged([request for levels in asked for request in levels], settings), strict=True))
+    groups: dict[Hashable, list[Place]] = {}
+    for place, (part, options, _) in requests.items():
+        if options.fit or settings.budgets.fit_bytes is not None:
+            groups.setdefault((part.mesh, options), []).append(place)
+    return {Subject([requests[place] for place in own], stage): own for own in groups.values()}
+
+
+def _limits(asked: Sequence[Sequence[Request]], settings: Settings, scale: float) -> dict[Place, Limits]:
+    return {
+        (part, level): dict(_scaled(settings.for_object(*levels[0].part.names, *request.part.names), scale))
+        for part, levels in enumerate(asked)
+        for level, request in enumerate(levels)
+    }
+
+
+def _scaled(settings: Settings, scale: float) -> Iterator[tuple[Check, float]]:
+    """A budget never gives way."""
+    for check in CHECKS.values():
+        own = scale if check.unit is LENGTH else min(scale, max(scale / _LENGTHS_FIRST, 1))
+        if (limit := settings.limit(check)) is None:
+            continue
+        if getattr(settings.budgets, check.budget) is not None:
+            yield check, limit * min(own, 1)
+        elif own <= 1 or check.unit is not TRIANGLES:
+            yield check, limit * own
+
+
+def _scale_for(
+    size: float, scene: Scene, asked: Sequence[Sequence[Request]], settings: Settings, packer: Packer
+) -> Job[tuple[float, list[Notice]]]:
+    """The least by which the limits must be multiplied to fit into `size`. If nothing fits, they stay as they are."""
+    sizes = []
+
+    def excess(rung: int) -> Job[float]:
+        yield from scene.fit(_limits(asked, settings, _SCALES[rung]), packer.scratch())
+        sizes.append(stored_bytes(scene.measured))
+        return sizes[-1] / size if size else math.inf
+
+    if (rung := (yield from first_passing(len(_SCALES), excess))) < len(_SCALES):
+        return _SCALES[rung], []
+    message = (
+        f"nothing fits into {BYTES.show(size)}: at its coarsest this takes {BYTES.show(min(sizes))}. "
+        "It is fitted to the limits instead; try another format, or fewer triangles"
+    )
+    return 1, [Notice("fit-size-not-reached", None, message)]
+
+
+def _limits_in_the_way(parts: Sequence[MeasuredPart], fitted: Collection[Place]) -> Iterator[Notice]:
+    for index, part in enumerate(parts):
+        for level in (level for at, level in enumerate(part.levels) if (index, at) in fitted):
+            for check, errors in level.over_limit().items():
+                message = (
+                    f"the fit found nothing in the {level.packed.format.name} format that keeps the "
+                    f'"{check.label}" limit of {check.unit.show(level.settings.limit(check) or 0)}; '
+                    f"the best is {check.unit.show(errors.figure)}"
+                )
+                yield Notice("fit-limit-not-kept", level.packed.part.object, message)
