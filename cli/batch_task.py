@@ -40,7 +40,8 @@ def run_task(folder: Path, terminal: Terminal) -> Status:
         status, arguments = _run("report", task, page, {}, terminal)
         document = terminal.document
 
-    inputs = [*input_files(arguments.file), *misnamed_files(arguments.file), *filter(None, [arguments.settings])]
+    inputs = [*input_files(arguments.file), *misnamed_files(arguments.file)]
+    inputs += filter(None, [arguments.settings, arguments.hardware])
     (folder / "result").write_text(json.dumps(document), encoding="utf-8")
     (folder / "inputs").write_text(json.dumps([str(path) for path in inputs]), encoding="utf-8")
     return status

@@ -27,7 +27,7 @@ def add_arguments(parser: Parser) -> None:
     add("--tune-cost", type=reader(SHARE.parse), metavar="SHARE", help="use the most accurate within this cost ratio")
     add("--write-settings", type=text_file, metavar="OUT.toml", help="write the settings that were used")
     add("--strict", action=BooleanOptionalAction, default=SUPPRESS, help="fail if part of the input is missing")
-    parser.add_options("refits", api.RefitOptions)
+    parser.add_options("refits", api.RefitOptions, api.EstimateOptions)
     parser.add_options("budgets", RefitBudgets)
 
 

@@ -11,6 +11,7 @@ from ..analysis.settings import GROUPS, OPTIONS, Settings
 from ..analysis.verdict import INCOMPLETE_VERDICT, VISIBLE
 from ..encoding.formats import FORMATS
 from ..files.settings import unmatched_rules
+from ..model.hardware import read_hardware
 from ..model.messages import InputError, Notice, listed
 from ..model.units import NUMBER
 from ..scene.lookup import depsgraph_of, objects_by_name, scene_named, scenes_with_other_meshes
@@ -49,6 +50,8 @@ def open_source(arguments: Namespace) -> tuple[Any, Settings]:
     if path := settings_file(arguments, arguments.file):
         settings = api.read_settings(path, settings)
     settings = settings.updated(**given(arguments, *GROUPS.values()))
+    arguments.hardware = settings.estimates.hardware  # wherever it was set, a batch counts it among the inputs
+    read_hardware(arguments.hardware)  # a bad file is refused before the long work
 
     armature, clips = arguments.armature, arguments.clips
     if arguments.crowd is not None:

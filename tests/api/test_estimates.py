@@ -1,11 +1,13 @@
 """Times and BLAS bytes from a hardware file. The limb has 32 triangles, and a cube 12."""
 
+import json
+
 import bpy
 import numpy as np
 import pytest
 from builders import add_cube
 from rigs import limb
-from support import vertpack_here
+from support import vertpack, vertpack_here
 
 from vertpack import api
 from vertpack.model.hardware import RefitTime
@@ -74,7 +76,7 @@ def test_blas_bytes(card):
 
 
 @pytest.mark.once
-@pytest.mark.parametrize("command", ["report"])
+@pytest.mark.parametrize("command", ["report", "simulate"])
 def test_the_card_is_named_in_the_text_and_on_the_page(card, tmp_path, command, gpu_context):
     bpy.ops.wm.save_as_mainfile(filepath=str(blend := tmp_path / "a.blend"))
     assert "Toy <3>" in vertpack_here(command, blend, "--hardware", card, "--html", tmp_path / "a.html").stdout
@@ -101,6 +103,16 @@ def test_bytes_that_a_released_script_sets_still_count(properties):
     assert given() == (None, False)
     scene.vertpack.use_blas_bytes_per_triangle = True
     assert given() == (25.7, True)
+
+
+@pytest.mark.once
+def test_a_batch_counts_again_when_the_file_changes(card, tmp_path):
+    bpy.ops.wm.save_as_mainfile(filepath=str(blend := tmp_path / "a.blend"))
+    (tmp_path / "vertpack.toml").write_text('hardware = "card.toml"')
+    for name in ("Toy <3>", "Another"):
+        card.write_text(CARD.replace("Toy <3>", name))
+        assert vertpack("batch", blend, "-o", tmp_path / "out").returncode == 0
+        assert json.loads((tmp_path / "out" / "a.blend.json").read_bytes())["memory"]["card"] == name
 
 
 @pytest.mark.parametrize(
