@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ..encoding.format import Format
 from ..encoding.packed import Encoded, Packed, Sizes
 from ..encoding.topology.weld import distinct
-from ..model.arrays import FLOAT32_EPSILON, Bools, Floats, Ints, dot
+from ..model.arrays import FLOAT32_EPSILON, Bools, Floats, Ints, dot, length
 from ..model.mesh import Mesh
 from ..model.stage import Part
 
@@ -46,6 +46,24 @@ class PackedMesh:
     def displacement(self) -> Floats:
         """(V, 3) decoded minus source."""
         return self.decoded.positions - self.positions
+
+    @cached_property
+    def largest_displacement(self) -> float:
+        return float(length(self.displacement).max())
+
+    @cached_property
+    def decoded_corners(self) -> Ints:
+        """(T, 3) the decoded vertex at each corner of each source triangle."""
+        corners = np.empty_like(self.source.triangles)
+        corners[self.encoded.source_triangles] = self.decoded.triangles
+        # A format may begin a triangle at another corner, and may merge vertices that differ in what it leaves out.
+        doubtful = np.flatnonzero(self.encoded.source_vertices.take(corners[:, 0]) != self.source.triangles[:, 0])
+        wanted = self.source.positions.take(self.source.triangles[doubtful], axis=0)
+        for _ in range(2):
+            turned = (self.positions.take(corners[doubtful], axis=0) != wanted).any(axis=(1, 2))
+            doubtful, wanted = doubtful[turned], wanted[turned]
+            corners[doubtful] = np.roll(corners[doubtful], 1, axis=1)
+        return corners
 
     def layers(self, kind: str) -> Iterator[tuple[str, Floats, Floats]]:
         """The name, the source's values and the decoded ones, of each layer of this `Layer.kind` that it holds."""

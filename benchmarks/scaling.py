@@ -13,6 +13,7 @@ def rows(inputs: Inputs) -> Iterator[Row]:
     cases: dict[str, tuple[Callable[[int], object], tuple[str, ...]]] = {
         "triangles": (lambda times: scenes.large_mesh(copies=times), packing),
         "objects": (lambda times: scenes.many_objects(2000 * times), packing),
+        "instances": (lambda times: scenes.scatter(2000 * times), packing),
         "avatars": (lambda times: scenes.party(inputs.character, avatars=65 * times), ("simulate",)),
         "frames": (lambda times: scenes.party(inputs.character, lengths=times), ("simulate",)),
     }

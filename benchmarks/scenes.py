@@ -46,6 +46,20 @@ def many_objects(count: int = 2000) -> Any:
     return scene
 
 
+def scatter(count: int = 2000) -> Any:
+    """Instances of one pebble, half sunk into rolling ground that grows with their number."""
+    scene = many_objects(1)
+    [pebble] = scene.objects
+    side = round(count**0.5)
+    bpy.ops.mesh.primitive_grid_add(x_subdivisions=side - 1, y_subdivisions=side - 1, size=side - 1)
+    ground: Any = bpy.context.object
+    positions = read_positions(ground.data)
+    positions[:, 2] = np.random.default_rng(0).normal(0, 0.1, len(positions))
+    ground.data.vertices.foreach_set("co", positions.ravel())
+    pebble.parent, ground.instance_type, ground.use_instance_vertices_rotation = ground, "VERTS", True
+    return scene
+
+
 def party(character: Path | None, avatars: int = 65, lengths: int = 1) -> Any:
     """The reference party, as the only scene, playing for `lengths` times its 600 frames."""
     source: Any = api.open_file(character) if character else files.start_with(api.build_demo_scene)

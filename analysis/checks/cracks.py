@@ -1,90 +1,139 @@
-"""Gaps between decoded vertices that coincide in the source, across slots, instances and objects."""
+"""Gaps that open where the source has none: at seams, at T-junctions, and under a vertex that rested on a face.
 
-from collections.abc import Iterator, Sequence
+They are looked for across slots, instances and objects, and within one character in all of its poses.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from ...model.arrays import FLOAT32_EPSILON, Bools, Floats, Ints, length, normalized
+from ...encoding.topology.weld import distinct
+from ...model.arrays import FLOAT32_EPSILON, Floats, Ints, length
 from ...model.messages import Notice
-from ...model.stage import Stage
+from ...model.stage import Part, Stage
 from ...model.units import LENGTH
+from ..contacts.search import Contact, Rows
+from ..contacts.touches import Gaps, Touches, at_junctions, at_rests, at_seams
 from ..packed import PackedPart
-from .check import Check, Errors
+from .check import Check, Errors, lengths_in_world
+from .marks import MOST, marked
+from .nearby import contacts_of, together
+from .posed import Moment, clip_palettes
 
-MAX_VERTICES = 20_000_000  # as drawn; about 2 GB while they are compared
-_POINT = 16  # an instance no larger than this many roundings of its place has been scaled away
-_SWEEP = normalized(np.array([1, 2**0.5, np.pi]))  # along no modelled plane or edge
-
-
-def _find(parts: Sequence[PackedPart], _stage: Stage) -> list[Errors]:
-    """For each part, the widest gap at each vertex, in any instance."""
-    if sum(len(p.part.matrices) * (1 + p.mesh.packed.piece_grids.any()) for p in parts) < 2:  # one grid cannot crack
-        return [Errors(np.zeros(len(p.mesh.positions)), among=np.zeros(len(p.mesh.positions), bool)) for p in parts]
-
-    matrices = [p.part.matrices for p in parts]
-    partly = None
-    if sum(len(p.part.matrices) * len(p.mesh.places[0]) for p in parts) > MAX_VERTICES:
-        matrices = [of_part[:1] for of_part in matrices]
-        message = (
-            f"over {MAX_VERTICES:,} vertices are drawn, so cracks are measured on each object's first instance only"
-        )
-        partly = Notice("cracks-partly-measured", None, message)
-
-    placed = [_placed(packed, own) for packed, own in zip(parts, matrices, strict=True)]
-    source, decoded, rounding, tolerance, grids = (np.concatenate(arrays) for arrays in zip(*placed, strict=True))
-    counts = [len(arrays[0]) for arrays in placed]
-    grids += np.repeat(np.cumsum(counts) - counts, counts)
-
-    widths = np.full(len(source), -1.0)  # negative where a vertex meets no other grid's
-    # All the vertices of a point coincide, and comparing each with each would take minutes.
-    extended = rounding > _POINT * FLOAT32_EPSILON * tolerance
-    for a, b in _neighbours(source, tolerance, grids, extended):
-        apart = length(source[a] - source[b])
-        gaps = length(decoded[a] - decoded[b])
-        gaps[gaps <= apart + rounding[a] + rounding[b]] = 0
-        coincide = apart <= tolerance[a] + tolerance[b]
-        for side in (a[coincide], b[coincide]):
-            widths[side] = np.maximum(widths[side], gaps[coincide])
-
-    errors, borders = [], np.cumsum(counts)[:-1]
-    for packed, own, of_part, places in zip(
-        parts, matrices, np.split(widths, borders), np.split(source, borders), strict=True
-    ):
-        by_instance, cracked = of_part.reshape(len(own), -1), np.flatnonzero(of_part > 0)
-        widest, instance = by_instance.max(axis=0)[packed.mesh.places[1]], int(by_instance.max(axis=1).argmax())
-        marks = places[cracked[np.argsort(-of_part[cracked])]]
-        errors.append(Errors(np.maximum(widest, 0), instance, among=widest >= 0, marks_m=marks, partly=partly))
-    return errors
+MOST_POSED = 5_000_000  # touching vertices times frames, between two parts: some seconds
 
 
-def _placed(packed: PackedPart, matrices: Floats) -> tuple[Floats, Floats, Floats, Floats, Ints]:
-    """By instance and place: source and decoded position, float32 rounding without and with the translation, grid."""
-    mesh, vertices = packed.mesh, packed.mesh.places[0]
-    linear, translation = matrices[:, :3, :3].transpose(0, 2, 1), matrices[:, None, :3, 3]
-    source, decoded = (p.take(vertices, axis=0) @ linear for p in (mesh.positions, mesh.decoded.positions))
-    rounding = FLOAT32_EPSILON * np.abs(source).max(axis=(1, 2))
-    tolerance = rounding + FLOAT32_EPSILON * np.abs(translation).max(axis=(1, 2))
-    grids = mesh.grids[vertices] + len(vertices) * np.arange(len(matrices))[:, None]
-    return (
-        (source + translation).reshape(-1, 3),
-        (decoded + translation).reshape(-1, 3),
-        np.repeat(rounding, len(vertices)),
-        np.repeat(tolerance, len(vertices)),
-        grids.ravel(),
+class _Opened(NamedTuple):
+    """Some of a part's decoded vertices that touch something in the source."""
+
+    vertices: Ints
+    widths_m: Floats  # 0 where they still do
+    instances: Ints | None  # None where it is so in all
+    moment: Moment | None = None  # of the widest, if that is in a pose
+    partly: Notice | None = None
+
+
+def _find(parts: Sequence[PackedPart], stage: Stage) -> Iterator[Errors]:
+    contacts, partly = contacts_of(parts, "cracks-partly-measured", "cracks")
+    for index, own in enumerate(contacts.by_part):
+        errors = cracks_on(index, parts, own, stage)
+        yield replace(errors, partly=partly) if partly else errors
+
+
+def cracks_on(index: int, parts: Sequence[PackedPart], contacts: Iterable[Contact], stage: Stage) -> Errors:
+    """The widest gap at each vertex of one part, between its own slots and in these of its contacts."""
+    part, mesh = parts[index].part, parts[index].mesh
+    found = list(_between_slots(parts[index]))
+    for contact in (contact for contact in contacts if contact.parts[0] == index):
+        kinds: list[tuple[Rows, Gaps]] = [(contact.found.seams, at_seams)]
+        if together(contact, parts):
+            kinds += (contact.found.junctions, at_junctions), (contact.found.rests, at_rests)
+        for rows, gaps in kinds:
+            if rows.counts[contact.ways].any():
+                found += _opened(contact, Touches.of(contact, rows, gaps, parts), stage)
+    widths, among = np.zeros(len(mesh.positions)), np.zeros(len(mesh.positions), bool)
+    if not found:
+        return Errors(widths, among=among)
+
+    marks, sizes = [], []
+    for opened in found:
+        np.maximum.at(widths, opened.vertices, opened.widths_m)
+        among[opened.vertices] = True
+        cracked = np.argsort(-opened.widths_m, kind="stable")[: np.count_nonzero(opened.widths_m)]
+        instances = None if opened.instances is None else opened.instances[cracked]
+        marks.append(marked(part, mesh.positions[opened.vertices[cracked]], instances))
+        sizes.append(opened.widths_m[cracked].repeat(len(part.matrices) if instances is None else 1)[:MOST])
+    worst = max(found, key=lambda opened: opened.widths_m.max())
+    instance = part.stretch.argmax() if worst.instances is None else worst.instances[worst.widths_m.argmax()]
+    clip, frame = worst.moment or (None, None)
+    places = np.vstack(marks)[np.argsort(-np.concatenate(sizes), kind="stable")]
+    places = places[distinct([places.astype(np.float32)])[0]]
+    partly = next((opened.partly for opened in found if opened.partly), None)
+    return Errors(widths, int(instance), frame, clip, among=among, marks_m=places, partly=partly)
+
+
+def _between_slots(packed: PackedPart) -> Iterator[_Opened]:
+    """Copies of one position that lie on different grids."""
+    mesh = packed.mesh
+    if not mesh.packed.piece_grids.any():
+        return
+    one_each, place_of = mesh.places
+    _, points = distinct([mesh.positions[one_each]])
+    order = np.argsort(points, kind="stable")
+    points, decoded, widest = points[order], mesh.decoded.positions[one_each[order]], np.zeros((len(order), 3))
+    ahead, shared = 1, np.zeros(len(order), bool)
+    while len(copies := np.flatnonzero(points[ahead:] == points[:-ahead])):
+        gaps = decoded[copies] - decoded[copies + ahead]
+        for places in (order[copies], order[copies + ahead]):
+            wider = length(gaps) > length(widest[places])
+            widest[places[wider]], shared[places] = gaps[wider], True
+        ahead += 1
+    widest[length(widest) <= 2 * FLOAT32_EPSILON * np.abs(mesh.positions).max()] = 0
+    if len(vertices := np.flatnonzero(shared[place_of])):
+        yield _Opened(vertices, lengths_in_world(packed.part, widest[place_of[vertices]]).values, None)
+
+
+def _opened(contact: Contact, touches: Touches, stage: Stage) -> Iterator[_Opened]:
+    instances = None if contact.within else contact.instances[0, touches.ways]
+    opened = _in_poses(_Opened(touches.vertices[0, 0], touches.in_bind_pose(), instances), touches, stage)
+    yield opened
+    pairs, ways = contact.users.shape[1], len(contact.ways)
+    if pairs > ways and len(cracked := np.flatnonzero(opened.widths_m)[: MOST * ways // pairs + 1]):
+        which, instances = contact.in_every_instance(touches.ways[cracked])  # so that all of them are marked
+        yield _Opened(opened.vertices[cracked[which]], opened.widths_m[cracked[which]], instances)
+
+
+def _in_poses(opened: _Opened, touches: Touches, stage: Stage) -> _Opened:
+    """Widened by what the poses open, if both sides are skinned meshes of one character."""
+    armatures = {p.part.rig.armature if p.part.rig and p.mesh.decoded.skin else None for p in touches.sides}
+    if len(armatures) > 1 or None in armatures:
+        return opened
+    (first, moments), (second, others) = (_poses(packed.part, stage) for packed in touches.sides)
+    if not moments or moments != others:
+        return opened
+    stride = -(-len(touches.ways) * len(moments) // MOST_POSED)
+    widths, by_pose = touches.in_poses([first[::stride], second[::stride]])
+    is_wider = by_pose.max() > opened.widths_m.max() + touches.noise_m.max()
+    message = f"so many of its vertices touch that cracks were looked for in one frame out of {stride}"
+    return opened._replace(
+        widths_m=np.maximum(opened.widths_m, widths),
+        moment=moments[stride * int(by_pose.argmax())] if is_wider else None,
+        partly=Notice("cracks-partly-measured", touches.sides[0].part.object, message) if stride > 1 else None,
     )
 
 
-def _neighbours(points: Floats, radii: Floats, grids: Ints, among: Bools) -> Iterator[tuple[Ints, Ints]]:
-    """Sweep and prune: pairs on different grids that overlap along one line. No point is twice on a side of a batch."""
-    along = points @ _SWEEP
-    order = np.argsort(along - radii)
-    order = order[among[order]]
-    starts, ends, grids = np.append((along - radii)[order], np.inf), (along + radii)[order], grids[order]
-    active, ahead = np.arange(len(order)), 1
-    while len(active := active[starts[active + ahead] <= ends[active]]):
-        pairs = active[grids[active] != grids[active + ahead]]
-        yield order[pairs], order[pairs + ahead]
-        ahead += 1
+def _poses(part: Part, stage: Stage) -> tuple[Floats, list[Moment]]:
+    """(F, J + 1, 3, 4) the palettes of a skinned part in the scene's frames and in its clips, and when each is."""
+    assert part.rig
+    poses, clips = stage.poses.get(part.rig.object, ()), stage.clips.get(part.rig.armature, ())
+    palettes = np.reshape([pose.palette for pose in poses], (-1, len(part.rig.bones) + 1, 3, 4))
+    moments: list[Moment] = [(None, pose.frame) for pose in poses]
+    if clips and part.binding:
+        palettes = np.concatenate([palettes, clip_palettes(part, clips)])
+        moments += [(clip.name, frame) for clip in clips for frame in clip.frames.tolist()]
+    return palettes, moments
 
 
 CRACK = Check(

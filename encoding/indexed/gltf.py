@@ -16,6 +16,7 @@ from ...model.stage import Dress, Part
 from ..codecs import weights
 from ..codecs.codec import FLOAT32, SNORM8, SNORM16, STEPS16, UINT8, UINT16, UNORM8, UNORM16
 from ..codecs.grid import Grid
+from ..codecs.texels import Palette, kept_in_texels, plan_palettes
 from ..format import Format, Holds, Remedy, Request
 from ..packed import Encoded, Layer
 from . import shared_grid, slots, vertex_cache
@@ -32,6 +33,7 @@ _NAMES = {"joints": "JOINTS_0", "weights": "WEIGHTS_0", "indices": "indices", "m
 class Spec:
     dresses: tuple[Dress, ...]
     uvs: tuple[tuple[UvSet, ...], ...]  # by dress
+    palettes: tuple[Palette, ...]
     baked: tuple[float, ...] | None  # a (3, 3) matrix that is applied to the vertices before they are stored
     shared_step: float | None
     normal_bits: int
@@ -93,7 +95,7 @@ def plan(requests: Sequence[Request], bits: WhatIf) -> tuple[list[Spec], list[No
         if options.grid == "shared"
     ]
     step, losses = shared_grid.plan_step(sharing, bits.position_bits)
-    specs = []
+    palettes, specs = plan_palettes(request.part for request in requests), []
     for (part, options, _), sets, matrix in zip(requests, uvs, baked, strict=True):
         if options.grid == "slot":
             notices.append(
@@ -106,6 +108,7 @@ def plan(requests: Sequence[Request], bits: WhatIf) -> tuple[list[Spec], list[No
             Spec(
                 dresses=part.dresses,
                 uvs=sets,
+                palettes=palettes[part.mesh],
                 baked=matrix,
                 shared_step=step if options.grid == "shared" else None,
                 normal_bits=options.normal_bits,
@@ -143,7 +146,9 @@ def encode(source: Mesh, spec: Spec) -> Encoded[Primitives]:
     for slot in pieces:
         dress, uvs, own = spec.dresses[slot.material], spec.uvs[slot.material], slot.vertices
         values = {name: rows.take(own, axis=0) for name, rows in common.items()}
-        values |= {f"uv{index}": uv_values(mesh, index)[own] for index in range(len(uvs))} | _colors(mesh, dress, own)
+        values |= {
+            f"uv{index}": _uvs(mesh, index, uv, spec.palettes, dress)[own] for index, uv in enumerate(uvs)
+        } | _colors(mesh, dress, own)
         layout = _layout(values, uvs, skin, spec.normal_bits)
         grids = {"position": grid} | {f"uv{index}": uv.grid for index, uv in enumerate(uvs)}
         morphs = mesh.morphs and mesh.morphs.take(own)
@@ -187,6 +192,14 @@ def _layout(values: dict[str, Floats], uvs: Sequence[UvSet], skin: list[Field], 
     fields = [Field(name, codecs[name], values[name].shape[1]) for name in first] + skin
     fields += [Field(name, codecs[name], values[name].shape[1], at) for at, name in enumerate(further, 1 + bool(skin))]
     return Layout(tuple(fields))
+
+
+def _uvs(mesh: Mesh, index: int, uv: UvSet, palettes: Sequence[Palette], dress: Dress) -> Floats:
+    """Floats need their margin too: V is flipped, which would take a UV on a texel's border to the other side."""
+    own = [palette for palette in palettes if palette.slot == dress.slot]
+    if not own or index >= len(mesh.uvs):
+        return uv_values(mesh, index)
+    return kept_in_texels(mesh, list(mesh.uvs)[index], own, np.abs(uv.grid.scale) / 2 if uv.box else 0.0)
 
 
 def _colors(mesh: Mesh, dress: Dress, vertices: Ints) -> dict[str, Floats]:

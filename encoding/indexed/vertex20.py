@@ -14,6 +14,7 @@ from ...model.options.view import WhatIf
 from ..codecs import weights
 from ..codecs.codec import OCTAHEDRAL16, SIGN_FLAG, UINT8, UINT16, UNORM8, UNORM16
 from ..codecs.grid import Grid
+from ..codecs.texels import Palette, kept_in_texels, plan_palettes
 from ..format import Format, Holds, Ladder, Remedy, Request
 from ..packed import Encoded, Layer
 from ..topology.weld import distinct
@@ -64,6 +65,7 @@ class Spec:
     shared_step: float | None
     box: tuple[float, ...] | None
     uv_box: tuple[float, ...] | None
+    palettes: tuple[Palette, ...]
     weight_bytes: int | None
     reorder: bool
     bits: WhatIf
@@ -109,12 +111,14 @@ def plan(requests: Sequence[Request], bits: WhatIf) -> tuple[list[Spec], list[No
     grids = ["box" if options.box else options.grid for _, options, _ in requests]
     sharing = [part.mesh for (part, *_), grid in zip(requests, grids, strict=True) if grid == "shared"]
     step, notices = shared_grid.plan_step(sharing, bits.position_bits)
+    palettes = plan_palettes(request.part for request in requests)
     specs = [
         Spec(
             grid=grid,
             shared_step=step if grid == "shared" else None,
             box=options.box,
             uv_box=options.uv_box,
+            palettes=palettes[part.mesh],
             weight_bytes=options.weight_bytes if part.mesh.skin else None,
             reorder=options.reorder,
             bits=bits,
@@ -136,7 +140,7 @@ def ladders(request: Request) -> Iterator[Ladder]:
 def encode(mesh: Mesh, spec: Spec) -> Encoded[Vertex20]:
     assert mesh.tangents is not None
     layout = SKINNED[spec.weight_bytes] if spec.weight_bytes else RIGID
-    values = {"position": mesh.positions, "uv0": mesh.uv, "normal": mesh.normals, "tangent": mesh.tangents}
+    values = {"position": mesh.positions, "uv0": _uvs(mesh, spec), "normal": mesh.normals, "tangent": mesh.tangents}
     if mesh.skin:
         values |= weights.quantized(mesh.skin, layout.by_semantic["weights"].codec, 4)
 
@@ -196,6 +200,13 @@ def _storable_triangles(mesh: Mesh) -> Ints:
     assert mesh.tangents is not None
     kept, merged = distinct([mesh.positions, mesh.normals, mesh.tangents, mesh.uv, *skin])
     return kept[merged][mesh.triangles]
+
+
+def _uvs(mesh: Mesh, spec: Spec) -> Floats:
+    if not spec.palettes:
+        return mesh.uv
+    low, high = np.reshape(spec.uv_box, (2, 2)) if spec.uv_box else bounds(mesh.uv)  # no slot's grid is coarser
+    return kept_in_texels(mesh, next(iter(mesh.uvs)), spec.palettes, (high - low) / (2**spec.bits.uv_bits - 2) / 2)
 
 
 def _position_grid(mesh: Mesh, spec: Spec) -> Grid | None:

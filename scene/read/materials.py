@@ -110,8 +110,10 @@ def _texture(socket: Any) -> Texture | None:
 
 def _read_texture(node: Any) -> Texture:
     mapping, transform = _mapping(node), Texture.uv_transform
-    if mapping and mapping.vector_type == "POINT":
+    if mapping and mapping.vector_type in ("POINT", "TEXTURE"):
         matrix = Matrix.LocRotScale(*(mapping.inputs[name].default_value for name in ("Location", "Rotation", "Scale")))
+        if mapping.vector_type == "TEXTURE":  # it moves the image, and so the UVs the other way
+            matrix.invert_safe()
         transform = tuple(matrix[row][column] for row in (0, 1) for column in (0, 1, 3))
     sources = (source for source in _upstream(node.inputs["Vector"]) if source.type in ("UVMAP", "ATTRIBUTE"))
     uv_map = next((getattr(source, _LAYER_NAMES[source.type]) for source in sources), "")

@@ -1,0 +1,83 @@
+"""Z-fighting: triangles that lay just over a surface, and after packing have lost more than half of that gap."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ...model.arrays import Floats, Ints
+from ...model.stage import Stage
+from ...model.units import TRIANGLES
+from ..contacts.layers import slack_taken
+from ..contacts.search import Contact
+from ..packed import PackedPart
+from .check import Check, Errors
+from .marks import marked
+from .nearby import contacts_of, together
+
+
+def _find(parts: Sequence[PackedPart], _stage: Stage) -> Iterator[Errors]:
+    contacts, partly = contacts_of(parts, "fighting-partly-measured", "z-fighting")
+    for index, own in enumerate(contacts.by_part):
+        yield replace(fighting_on(index, parts, own), partly=partly)
+
+
+def fighting_on(index: int, parts: Sequence[PackedPart], contacts: Iterable[Contact]) -> Errors:
+    """The triangles of one part that sink into what is under them, in these of its contacts."""
+    part, mesh = parts[index].part, parts[index].mesh
+    everywhere: Ints = np.empty(0, np.intp)  # the triangles that sink into their own mesh, and so in every instance
+    here_and_there = [np.empty((3, 0))]  # rows of triangles, of their instances, and of how badly
+    for contact in contacts:
+        if contact.parts[0] == index and together(contact, parts) and contact.found.layers.counts[contact.ways].any():
+            triangles, ways, taken = _sunken(contact, parts)
+            if contact.within:
+                everywhere = triangles[np.argsort(-taken, kind="stable")]
+            else:
+                rows, instances = contact.in_every_instance(ways)
+                here_and_there.append(np.array([triangles[rows], instances, taken[rows]]))
+
+    found = np.hstack(here_and_there)
+    triangles, instances = found[:2, np.argsort(-found[2], kind="stable")].astype(np.intp)
+    values = np.zeros(len(mesh.positions), np.float32)
+    if not len(triangles) + len(everywhere):
+        return Errors(values, count=0)
+    # A triangle over two parts counts once.
+    kept = np.sort(np.unique(instances << 32 | triangles, return_index=True)[1])
+    kept = kept[~np.isin(triangles[kept], everywhere)]
+    corners, in_all = mesh.decoded_corners[triangles[kept]], mesh.decoded_corners[everywhere]
+    values[corners] = values[in_all] = 1
+    marks = (
+        marked(part, mesh.positions[corners].mean(axis=1), instances[kept]),
+        marked(part, mesh.positions[in_all].mean(axis=1)),
+    )
+    count = len(kept) + len(everywhere) * len(part.matrices)
+    return Errors(values, int(instances[kept[0]]) if len(kept) else 0, count=count, marks_m=np.vstack(marks))
+
+
+def _sunken(contact: Contact, parts: Sequence[PackedPart]) -> tuple[Ints, Ints, Floats]:
+    """Each source triangle that fights, once for each of the contact's ways: it, the way, and how badly."""
+    probes, ways = contact.found.layers.of(contact.ways)
+    upper, lower = (
+        mesh.displacement.take(mesh.decoded_corners.take(probes["triangles"][:, side], axis=0), axis=0)
+        for side, mesh in enumerate(parts[part].mesh for part in contact.parts)
+    )
+    taken = slack_taken(probes, upper, lower)
+    worst = np.flatnonzero(taken > 1)
+    worst = worst[np.argsort(-taken[worst], kind="stable")]
+    worst = worst[np.unique(ways[worst] << 32 | probes["triangles"][worst, 0], return_index=True)[1]]
+    return probes["triangles"][worst, 0], ways[worst], taken[worst]
+
+
+FIGHTING = Check(
+    key="fighting_triangles",
+    label="Fighting",
+    unit=TRIANGLES,
+    mode="fighting",
+    help="Decals, trims and cloth that have sunk into the surface under them, and will flicker",
+    symptom="{} will flicker",
+    budget_help="The most triangles that may sink into the surface under them",
+    suggested=0.0,
+    noticeable=lambda _: 0,
+    measure=_find,
+    domain="pair",
+)

@@ -1,0 +1,116 @@
+"""Triangles that lie just over a surface which faces the same way, such as decals, and whether packing sinks them.
+
+The gap between two triangles is linear where they overlap, so it is enough to probe the corners of the overlap.
+"""
+
+import math
+
+import numpy as np
+
+from ...model.arrays import Bools, Floats, Ints, Records
+from .columns import cross, dot, length
+from .meetings import Meetings
+from .pairs import Pairs
+from .surfaces import Surfaces
+
+KEPT = 0.5  # the share of its gap that a layer must keep
+_PARALLEL = math.cos(math.radians(15))
+_COINCIDENT = 0.01  # of a pixel: 0.01 mm from 1 m, which a 24-bit depth buffer loses at 4 m even in the source
+_SLIVER = 0.25, 0.1  # an overlap narrower than this share of a pixel, and of the triangle, does not show
+
+PROBE = np.dtype(
+    [
+        ("meeting", "i4"),
+        ("flipped", "?"),  # whether the upper triangle is on the meeting's second mesh
+        ("triangles", "i4", 2),  # the upper and the lower
+        ("weights", "f4", (2, 3)),  # of their corners
+        (
+            "closing",
+            "f4",
+            (2, 3),
+        ),  # dotted with each side's move in its own space: its share of the slack
+    ]
+)
+
+
+class LayerFinder:
+    """Is shown batches of close pairs, and then gives their probes."""
+
+    def __init__(self, surfaces: Surfaces, meetings: Meetings, margins: Floats) -> None:
+        self._surfaces, self._meetings = surfaces, meetings
+        self._reach_m = (margins[meetings.meshes] * meetings.stretch).sum(axis=0)
+        self._probes = [np.empty(0, PROBE)]
+        self._merging: list[Ints] = [np.empty(0, np.int64)]
+
+    def add(self, pairs: Pairs) -> None:
+        reach = self._reach_m.take(pairs.meetings)
+        near = (pairs.heights[0].min(axis=0) < reach) & (pairs.heights[0].max(axis=0) > -reach)
+        pairs = pairs.only(near & (dot(*pairs.normals) > _PARALLEL))
+        for _ in range(2):  # two triangles overlap unless an edge of one of them parts them
+            weights, altitudes = pairs.over_second()
+            inside, pixel = weights.max(axis=1), self._meetings.pixel_m.take(pairs.meetings)
+            overlap = (inside * altitudes > _SLIVER[0] * pixel) | (inside > _SLIVER[1])
+            pairs = pairs.only(overlap.all(axis=0)).turned()
+        if len(pairs.meetings):
+            self._probe(pairs)
+
+    def _probe(self, pairs: Pairs) -> None:
+        over_second, _ = pairs.over_second()
+        weights, valid = _overlap_corners(over_second)
+        gaps = np.where(valid, dot(weights, pairs.heights[0][:, None]), np.nan)
+        least, most = np.fmin.reduce(gaps), np.fmax.reduce(gaps)
+        pixel = self._meetings.pixel_m.take(pairs.meetings)
+        touch = np.maximum(pairs.rounding_m, _COINCIDENT * pixel)
+        merging = (least <= touch) & (most >= -touch)
+        self._merging.append(self._places(pairs.triangles[:, merging], pairs.meetings[merging]).ravel())
+
+        corner, pair = np.nonzero(~merging & (np.abs(gaps) < self._reach_m.take(pairs.meetings)))
+        gap, on_first, meeting = gaps[corner, pair], weights[:, corner, pair], pairs.meetings[pair]
+        # Surfaces that slope toward each other may come closer by as much as moves their meeting line by a pixel.
+        slack = np.maximum((1 - KEPT) * np.abs(gap), (pixel * length(cross(*pairs.normals)))[pair])
+        apart = (pairs.normals[1][:, pair] * np.sign(gap) / slack).T
+        closing = np.einsum("sni,snij->nsj", [-apart, apart], self._meetings.frames[:, meeting, :, :3])
+        probes = np.empty(len(pair), PROBE)
+        probes["meeting"], probes["flipped"], probes["triangles"] = meeting, gap < 0, pairs.triangles[:, pair].T
+        probes["weights"][:, 0] = on_first.T
+        probes["weights"][:, 1] = np.einsum("wcn,cn->nw", over_second[:, :, pair], on_first)
+        probes["closing"] = closing
+        for name in ("triangles", "weights", "closing"):
+            probes[name][gap < 0] = probes[name][gap < 0, ::-1]
+        self._probes.append(probes)
+
+    def probes(self) -> Records:
+        """PROBEs. Beside the place where two surfaces cross or coincide the gap is next to nothing, and no layer."""
+        probes: Records = np.concatenate(self._probes)
+        beside = np.isin(self._places(probes["triangles"].T, probes["meeting"]), np.concatenate(self._merging))
+        return probes[~beside.any(axis=0).all(axis=0)]
+
+    def _places(self, triangles: Ints, meetings: Ints) -> Ints:
+        """(3, 2, n) a number for each point of the (2, n) triangles in its meeting."""
+        return self._surfaces.triangles[:, triangles] + (meetings.astype(np.int64) << 32)
+
+
+def _overlap_corners(over_second: Floats) -> tuple[Floats, Bools]:
+    """The 15 points that can be corners of two triangles' overlap, as (3, 15, n) weights of the first, and which are.
+
+    They are the corners of each, and the crossings of their edges.
+    """
+    count = over_second.shape[-1]
+    own = np.broadcast_to(np.eye(3)[:, :, None], (3, 3, count))
+    # A line is a vector at right angles to the weights of its points, so two lines meet at their cross product.
+    lines = np.concatenate([own, over_second.swapaxes(0, 1)], axis=1)
+    first, second = np.triu_indices(6, 1)
+    weights = cross(lines[:, first], lines[:, second])
+    total = weights.sum(axis=0)
+    meet = np.abs(total) > 1e-9 * np.abs(weights).max(axis=0)
+    weights /= np.where(meet, total, 1)
+    return weights, meet & (dot(lines[:, :, None], weights[:, None]) > -1e-7).all(axis=0)
+
+
+def slack_taken(probes: Records, upper: Floats, lower: Floats) -> Floats:
+    """(n,) over 1 where the layers fight, from how far the (n, 3 corners, 3) of both triangles have moved."""
+    taken = np.zeros(len(probes), np.float32)
+    for side, moves in enumerate((upper, lower)):
+        by_corner = np.einsum("nci,ni->nc", moves, probes["closing"][:, side])
+        taken += np.einsum("nc,nc->n", by_corner, probes["weights"][:, side])
+    return taken

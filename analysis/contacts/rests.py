@@ -1,0 +1,117 @@
+"""Vertices that lie on a face, on an open edge (a T-junction) or on another vertex (a seam)."""
+
+import math
+
+import numpy as np
+
+from ...encoding.topology.weld import distinct
+from ...model.arrays import Ints, Records
+from .columns import length
+from .pairs import Pairs
+from .surfaces import Surfaces
+
+_LEVEL = 0.002  # a slope under this lies in the face
+_FOLDED = math.cos(math.radians(15))  # a surface that leaves an edge nearer than this to its face lies over the face
+
+REST = np.dtype(
+    [
+        ("meeting", "i4"),
+        ("flipped", "?"),  # whether the vertex is on the meeting's second mesh
+        ("triangles", "i4", 2),  # one of the vertex's, and the face
+        ("corners", "i1", (2, 3)),  # their order: the vertex first; at a junction, both triangles' open edges first
+        ("weights", "f4", 3),  # of the face's corners, in that order
+    ]
+)
+SEAM = np.dtype([("meeting", "i4"), ("flipped", "?"), ("triangles", "i4", 2), ("corners", "i1", (2, 1))])
+# Where the triangles around a vertex go, seen from the face that it touches.
+_IN_FRONT, _BEHIND, _IN_PLANE = 1, 2, 4
+
+
+class RestFinder:
+    """Is shown batches of close pairs, and then gives the rests among them."""
+
+    def __init__(self, surfaces: Surfaces, within: bool) -> None:
+        """`within` says that both triangles of a pair are of one instance."""
+        self._surfaces, self._within, self._seams = surfaces, within, [np.empty(0, SEAM)]
+        self._junctions, self._touches = [np.empty(0, REST)], [np.empty(0, REST)]
+        self._ways: list[Ints] = [np.empty(0, np.int64)]
+
+    def add(self, pairs: Pairs) -> None:
+        points = self._surfaces.triangles[:, pairs.triangles]
+        for side, directed in enumerate((pairs, pairs.turned())):
+            in_plane = np.abs(directed.heights[0]) <= pairs.rounding_m
+            if self._within:  # most such pairs are neighbours, and the points that they share need no closer look
+                in_plane &= (points[:, side, None] != points[:, 1 - side]).all(axis=1)
+            own, face = directed.corners
+            low, high = face.min(axis=1) - pairs.rounding_m, face.max(axis=1) + pairs.rounding_m
+            in_box = ((own >= low[:, None]) & (own <= high[:, None])).all(axis=0)
+            if (chosen := (in_plane & in_box).any(axis=0)).any():
+                self._add(directed.only(chosen))
+
+    def _add(self, pairs: Pairs) -> None:
+        weights, altitudes = pairs.over_second()
+        inside, rounding = weights * altitudes[:, None], pairs.rounding_m
+        in_plane = np.abs(pairs.heights[0]) <= rounding
+        corner, pair = np.nonzero(in_plane & (inside >= -rounding).all(axis=0))
+        to_corners = length(pairs.corners[0][:, corner, pair][:, None] - pairs.corners[1][:, :, pair])
+        is_seam = to_corners.min(axis=0) <= rounding[pair]
+        self._add_seams(pairs, pair[is_seam], np.array([corner, to_corners.argmin(axis=0)])[:, is_seam])
+        # Beyond a sharp corner, a vertex can be within rounding of two edges' lines and yet outside.
+        kept = ~is_seam & (weights[:, corner, pair] < 1).all(axis=0)
+        corner, pair = corner[kept], pair[kept]
+
+        order = (corner + np.arange(3)[:, None]) % 3
+        touches = np.zeros(len(pair), REST)
+        touches["meeting"], touches["flipped"] = pairs.meetings[pair], pairs.flipped[pair]
+        touches["triangles"], touches["weights"] = pairs.triangles[:, pair].T, weights[:, corner, pair].T
+        touches["corners"][:, 0], touches["corners"][:, 1] = order.T, np.arange(3)
+        own = pairs.corners[0][:, order, pair]
+        level = rounding[pair] + _LEVEL * length(own[:, 1:] - own[:, :1])
+        heights, inside = pairs.heights[0][order[1:], pair], inside[:, order, pair]
+        ways = _IN_FRONT * (heights > level).any(axis=0) | _BEHIND * (heights < -level).any(axis=0)
+        self._touches.append(touches)
+        self._ways.append(np.where(ways, ways, _IN_PLANE))
+
+        open_edges = self._surfaces.open_edges
+        for opposite in range(3):  # the face's corner across from the edge
+            edge = (opposite + 1) % 3
+            on_edge = (inside[opposite, 0] <= rounding[pair]) & open_edges[edge, touches["triangles"][:, 1]]
+            off_line = np.hypot(inside[opposite, 1:], heights)
+            for along, away in ((0, 1), (1, 0)):  # the vertex's two neighbours
+                runs_along = (off_line[along] <= level[along]) & open_edges[
+                    order[2 * along], touches["triangles"][:, 0]
+                ]
+                leaves = (off_line[away] > level[away]) & (inside[opposite, 1 + away] < _FOLDED * off_line[away])
+                junctions = touches[on_edge & runs_along & leaves]
+                turn = (edge + np.arange(3)) % 3
+                junctions["corners"][:, 0] = junctions["corners"][:, 0][:, [0, 1 + along, 1 + away]]
+                junctions["corners"][:, 1], junctions["weights"] = turn, junctions["weights"][:, turn]
+                self._junctions.append(junctions)
+
+    def _add_seams(self, pairs: Pairs, pair: Ints, corners: Ints) -> None:
+        triangles = pairs.triangles[:, pair]
+        own, other = self._surfaces.triangles[corners, triangles]
+        seams = np.empty(len(pair), SEAM)
+        seams["meeting"], seams["flipped"] = pairs.meetings[pair], pairs.flipped[pair]
+        seams["triangles"], seams["corners"] = triangles.T, corners.T[..., None]
+        firsts, _ = distinct([np.column_stack([seams["meeting"], seams["triangles"][:, 0], own, other])])
+        self._seams.append(seams[firsts[own[firsts] != other[firsts]] if self._within else firsts])
+
+    def seams(self) -> Records:
+        """SEAMs."""
+        return np.concatenate(self._seams)
+
+    def junctions(self) -> Records:
+        """RESTs."""
+        return np.concatenate(self._junctions)
+
+    def rests(self) -> Records:
+        """RESTs. A surface that passes through a face, or lies in it, or is flush with it from inside, opens no gap."""
+        touches, ways = np.concatenate(self._touches), np.concatenate(self._ways)
+        vertices = self._surfaces.triangles[touches["corners"][:, 0, 0], touches["triangles"][:, 0]]
+        same = np.column_stack([touches["meeting"], vertices, touches["triangles"][:, 1]])
+        _, which = distinct([same])
+        around = np.zeros(len(touches), ways.dtype)
+        np.bitwise_or.at(around, which, ways)
+        stands = np.isin(around[which], [_IN_FRONT, _IN_FRONT | _IN_PLANE, _BEHIND]) & (ways != _IN_PLANE)
+        return touches[stands]

@@ -1,0 +1,133 @@
+"""The gaps that one packing opens where a contact's vertices touch, in bind pose and in other poses."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...encoding.topology.weld import distinct
+from ...model.arrays import FLOAT32_EPSILON, Floats, Ints, Records
+from ...model.skin import Skin
+from ..packed import PackedPart
+from .columns import cross, dot, length, unit
+from .search import Contact, Rows
+
+_BLOCK = 16384  # gaps at a time: the temporaries then stay in the cache
+
+# From n records and their source and decoded corners, each (2 sides, 3 axes, corners, n) in metres: how far each vertex
+# is from its place in the source, and how wide the gap is after packing.
+Gaps = Callable[[Records, Floats, Floats], tuple[Floats, Floats]]
+
+
+@dataclass(frozen=True, eq=False)
+class Touches:
+    """n places of one kind where the first of two packed parts touches the second."""
+
+    sides: tuple[PackedPart, PackedPart]
+    records: Records
+    gaps: Gaps
+    ways: Ints  # (n,) of the contact's
+    vertices: Ints  # (2 sides, corners, n) decoded; the one that touches comes first
+    matrices: Floats  # (2 sides, n, 3, 4)
+    noise_m: Floats  # (n,) of decoding in float32
+
+    @classmethod
+    def of(cls, contact: Contact, rows: Rows, gaps: Gaps, parts: Sequence[PackedPart]) -> "Touches":
+        records, ways = rows.of(contact.ways)
+        first, second = (parts[index] for index in contact.parts)
+        vertices = np.array(
+            [
+                packed.mesh.decoded_corners[records["triangles"][:, side], records["corners"][:, side].T]
+                for side, packed in enumerate((first, second))
+            ]
+        )
+        kept, _ = distinct([np.vstack([*vertices, ways]).T.astype(np.int32, order="C")])
+        records, ways, vertices = records[kept], ways[kept], vertices[..., kept]
+        instances = contact.instances[:, ways]
+        matrices = np.array([first.part.matrices[instances[0], :3], second.part.matrices[instances[1], :3]])
+        noise_m = 2 * FLOAT32_EPSILON * contact.found.size_m[contact.ways[ways] // 2]
+        return cls((first, second), records, gaps, ways, vertices, matrices, noise_m)
+
+    def in_bind_pose(self) -> Floats:
+        """(n,) widths."""
+        meshes = (packed.mesh for packed in self.sides)
+        still = np.array([[m.positions[v], m.decoded.positions[v]] for m, v in zip(meshes, self.vertices, strict=True)])
+        return np.concatenate([self._widths(some, still[:, :, :, some, None])[:, 0] for some in self._blocks(1)])
+
+    def in_poses(self, palettes: Sequence[Floats]) -> tuple[Floats, Floats]:
+        """(n,) the widest of each, and (F,) the widest in each pose. Each side has (F, J + 1, 3, 4) palettes."""
+        widest, by_pose = np.empty(len(self.ways)), np.zeros(len(palettes[0]))
+        for some in self._blocks(len(by_pose)):
+            posed = np.array(list(map(_posed, self.sides, self.vertices[..., some], palettes)))
+            widths = self._widths(some, posed)
+            widest[some], by_pose = widths.max(axis=1), np.maximum(by_pose, widths.max(axis=0))
+        return widest, by_pose
+
+    def _blocks(self, poses: int) -> Iterator[slice]:
+        step = -(-_BLOCK // poses)
+        return (slice(start, start + step) for start in range(0, len(self.ways), step))
+
+    def _widths(self, some: slice, positions: Floats) -> Floats:
+        """(n, F) from positions by side, source or decoded, corner, place, pose and axis."""
+        matrices = self.matrices[:, None, None, some]
+        placed = positions @ matrices[..., :3].swapaxes(-1, -2) + matrices[..., None, :, 3]
+        corners, count, poses = placed.shape[2:5]
+        source, decoded = placed.transpose(1, 0, 5, 2, 3, 4).reshape(2, 2, 3, corners, count * poses)
+        before, after = np.reshape(self.gaps(self.records[some].repeat(poses), source, decoded), (2, count, poses))
+        # Where the source has half of the gap already, as under weights that differ, packing is not its cause.
+        return np.where(after > 2 * before + self.noise_m[some, None], after, 0)
+
+
+def at_seams(_seams: Records, source: Floats, decoded: Floats) -> tuple[Floats, Floats]:
+    return length(source[0, :, 0] - source[1, :, 0]), length(decoded[0, :, 0] - decoded[1, :, 0])
+
+
+def at_rests(rests: Records, source: Floats, decoded: Floats) -> tuple[Floats, Floats]:
+    """Sliding over a face opens no gap, and nor does sinking into it."""
+    _, up = _face_axes(source)
+    return length(_offsets(rests, source)), np.maximum(dot(_offsets(rests, decoded), up), 0)
+
+
+def at_junctions(junctions: Records, source: Floats, decoded: Floats) -> tuple[Floats, Floats]:
+    """Seen along the edge, the face is a ray along +x, and the other surface a ray from (x, y). They may cross."""
+    axes, own = _face_axes(source), source[0]
+    x, y = (dot(_offsets(junctions, decoded), axis) for axis in axes)
+    heading = np.arctan2(np.abs(dot(own[:, 2] - own[:, 0], axes[1])), dot(own[:, 2] - own[:, 0], axes[0]))
+    along, beside = x * np.cos(heading) + y * np.sin(heading), x * np.sin(heading) - y * np.cos(heading)
+    between = np.minimum(np.hypot(np.minimum(x, 0), y), np.hypot(np.maximum(along, 0), beside))
+    return length(_offsets(junctions, source)), np.where((y < 0) & (beside > 0), 0, between)
+
+
+def _offsets(rests: Records, corners: Floats) -> Floats:
+    """(3, n) from each vertex's place on the face to the vertex."""
+    own, face = corners
+    _, second, third = rests["weights"].T
+    return own[:, 0] - face[:, 0] - second * (face[:, 1] - face[:, 0]) - third * (face[:, 2] - face[:, 0])
+
+
+def _face_axes(corners: Floats) -> tuple[Floats, Floats]:
+    """(3, n) each: across the face from its first edge, and out of it on the side where the other triangle is."""
+    own, face = corners
+    edge = unit(face[:, 1] - face[:, 0])
+    up = unit(cross(edge, face[:, 2] - face[:, 0]))
+    return cross(up, edge), np.where(dot(up, own[:, 1] + own[:, 2] - 2 * own[:, 0]) < 0, -up, up)
+
+
+def _posed(packed: PackedPart, vertices: Ints, palettes: Floats) -> Floats:
+    """(source and decoded, ..., F, 3) of some decoded vertices."""
+    mesh, flat = packed.mesh, vertices.ravel()
+    assert mesh.source.skin
+    assert mesh.decoded.skin
+    source = _skinned(mesh.positions[flat], mesh.source.skin.take(mesh.encoded.source_vertices[flat]), palettes)
+    decoded = _skinned(mesh.decoded.positions[flat], mesh.decoded.skin.take(flat), palettes)
+    return np.array([source, decoded]).reshape(2, *vertices.shape, -1, 3)
+
+
+def _skinned(positions: Floats, skin: Skin, palettes: Floats) -> Floats:
+    """(V, F x 3). A posed position is linear in the palette, so all poses come from one matrix product."""
+    joints, columns = np.unique(skin.joints, return_inverse=True)
+    terms, points = np.zeros((len(positions), len(joints), 4)), np.column_stack([positions, np.ones(len(positions))])
+    at = np.arange(len(positions))[:, None], columns.reshape(skin.joints.shape)
+    shares = skin.weights / skin.weights.sum(axis=1, keepdims=True, dtype=np.float64)
+    np.add.at(terms, at, shares[:, :, None] * points[:, None])
+    return terms.reshape(len(positions), -1) @ palettes[:, joints].transpose(1, 3, 0, 2).reshape(4 * len(joints), -1)

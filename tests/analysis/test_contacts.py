@@ -1,0 +1,123 @@
+"""The search for close triangles, against slow and obvious versions of it."""
+
+import gc
+import weakref
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from support import array_mesh
+
+from vertpack.analysis.contacts import search, trees
+from vertpack.analysis.contacts.search import find_contacts
+from vertpack.analysis.contacts.surfaces import Surfaces
+from vertpack.model.stage import Material, Part
+
+
+def part_of(mesh, *shifts):
+    matrices = np.tile(np.eye(4), (len(shifts) or 1, 1, 1))
+    matrices[:, :3, 3] = shifts or 0
+    return Part("Object", mesh, (Material(),), matrices)
+
+
+def grid(side, height=lambda x, y: 0 * x):
+    x, y = np.mgrid[: side + 1, : side + 1].reshape(2, -1) / side
+    corner = np.arange((side + 1) ** 2).reshape(side + 1, -1)[:-1, :-1].reshape(-1, 1)
+    triangles = (corner + np.array([0, side + 1, side + 2, 0, side + 2, 1])).reshape(-1, 3)
+    return np.column_stack([x, y, height(x, y)]), triangles
+
+
+def joined(*pieces):
+    firsts = np.cumsum([0, *(len(positions) for positions, _ in pieces)])
+    return array_mesh(
+        np.vstack([p for p, _ in pieces]), np.vstack([t + at for (_, t), at in zip(pieces, firsts, strict=False)])
+    )
+
+
+def random_boxes(rng, count):
+    """Of very different sizes, and a tenth of them on one spot."""
+    centres = rng.random((3, count)) * (rng.random(count) > 0.1)
+    halves = 10 ** rng.uniform(-4, -0.7, (3, count))
+    return (centres - halves).astype(np.float32), (centres + halves).astype(np.float32)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_trees_give_exactly_the_boxes_that_overlap(seed):
+    rng, counts = np.random.default_rng(seed), np.array([1, 700, 2, 300])
+    low, high = random_boxes(rng, counts.sum())
+    labels, tree = rng.integers(-1, 3, counts.sum()), np.repeat(np.arange(4), counts)
+    overlap = ((low[:, :, None] <= high[:, None]) & (high[:, :, None] >= low[:, None])).all(axis=0)
+    expected = np.triu(overlap & (tree[:, None] == tree) & ((labels[:, None] != labels) | (labels < 0)), 1)
+    forest = trees.grow(low, high, labels, counts)
+
+    found = np.sort(np.hstack(list(trees.pairs_within(forest, trees.Allowance(10**9)))), axis=0)
+    assert sorted(found.T.tolist()) == np.argwhere(expected).tolist()
+
+    swap_and_shift = np.array([[[0, 1, 0, 0.25], [1, 0, 0, 0], [0, 0, 1, 0]]], float)
+    moved = [ends[[1, 0, 2]] + np.array([[0.25], [0], [0]]) for ends in (low, high)]
+    overlap = ((low[:, :, None] <= moved[1][:, None]) & (high[:, :, None] >= moved[0][:, None])).all(axis=0)
+    everywhere = np.zeros((counts.sum(), 5), np.float32)
+    found = np.hstack(
+        list(trees.pairs_between(forest, np.array([[1], [3]]), swap_and_shift, everywhere, trees.Allowance(10**9)))
+    )
+    assert sorted(found[:2].T.tolist()) == np.argwhere(overlap & (tree[:, None] == 1) & (tree == 3)).tolist()
+
+
+def test_skipping_sheets_loses_no_layer(monkeypatch):
+    def waves(lift):
+        return grid(24 + int(lift > 0), lambda x, y: 0.1 * np.sin(6 * x) * np.cos(5 * y) + lift)
+
+    def probed():
+        [contact] = find_contacts([part_of(joined(waves(0), waves(0.004)))], [0.002]).by_part[0]
+        return {tuple(pair) for pair in contact.found.layers.records["triangles"].tolist()}
+
+    skipping = probed()
+    monkeypatch.setattr(Surfaces, "_sheets", lambda _, sides: np.full(len(sides), trees.ALONE))
+    assert len(skipping) > 3000
+    assert skipping == probed()
+
+
+def test_skipping_what_is_off_a_triangles_plane_loses_no_layer(monkeypatch):
+    def probed():
+        slope = part_of(array_mesh(*grid(2, lambda x, y: 0.7 * x)))
+        cloth = part_of(array_mesh(*grid(40, lambda x, y: 0.7 * x + 0.01 * np.sin(9 * y) ** 2)), (0, 0, 0.001))
+        [contact] = find_contacts([cloth, slope], [0, 0.002]).by_part[0]
+        return {tuple(pair) for pair in contact.found.layers.records["triangles"].tolist()}
+
+    skipping = probed()
+    monkeypatch.setattr(Surfaces, "slabs", lambda self, _: np.zeros((self.counts.sum(), 5), np.float32))
+    assert len(skipping) > 1000
+    assert skipping == probed()
+
+
+def test_a_smooth_mesh_takes_few_tests():
+    def tests(side):
+        surfaces = Surfaces.of([array_mesh(*grid(side, lambda x, y: 0.3 * np.sin(6 * x) * np.cos(5 * y)))])
+        allowance = trees.Allowance(10**9)
+        list(trees.pairs_within(surfaces.forest(np.array([1e-5])), allowance))
+        return 10**9 - allowance.tests
+
+    assert tests(200) < 6 * tests(50)  # for sixteen times the triangles
+
+
+def test_instances_that_stand_alike_are_searched_once():
+    tile = array_mesh(*grid(3))
+    [[contact]] = find_contacts([part_of(tile, *((x, y, 0) for x in range(30) for y in range(30)))], [1e-5]).by_part
+    assert len(contact.ways) == 8  # a neighbour on each side and at each corner
+    assert contact.users.shape[1] == 2 * (2 * 30 * 29 + 2 * 29 * 29)
+
+
+def test_a_search_is_kept_for_smaller_errors_and_goes_with_its_mesh():
+    floor, decal = part_of(array_mesh(*grid(2))), part_of(array_mesh(*grid(1)), (0, 0, 0.001))
+    wide = find_contacts([floor, decal], [0.001, 0])
+    assert [contact.parts for contact in wide.by_part[0]] == [(1, 0)]
+    assert find_contacts([floor, decal], [0.0001, 0]) is wide
+    assert find_contacts([floor, decal], [0.001, 0.001]) is not wide
+
+    lifted = replace(decal, matrices=part_of(decal.mesh, (0, 0, 1)).matrices)
+    assert find_contacts([floor, lifted], [0.001, 0]).by_part == [[], []]
+
+    kept = weakref.ref(next(iter(search._SEARCHES[floor.mesh].values())))
+    del floor
+    gc.collect()
+    assert kept() is None
