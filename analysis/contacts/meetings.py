@@ -10,10 +10,9 @@ from ...encoding.runs import spread
 from ...encoding.topology.weld import distinct
 from ...model.arrays import FLOAT32_EPSILON, Floats, Ints
 from ...model.stage import Part
-from .surfaces import Surfaces
+from .surfaces import ROUNDING, Surfaces
 from .trees import ALONE, Allowance, Forest, grow, pairs_within, placed_boxes
 
-ROUNDING = 8 * FLOAT32_EPSILON  # of a mesh's largest coordinate: what snapping, a transform or six decimals leave
 _THINNEST = 1e-6  # of an instance's longest axis: one that is flattened to nothing must still have an inverse
 
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ...encoding.topology.weld import distinct
-from ...model.arrays import Ints, Records
+from ...model.arrays import Bools, Floats, Ints, Records
 from .columns import length
 from .pairs import Pairs
 from .surfaces import Surfaces
@@ -24,17 +24,18 @@ REST = np.dtype(
 )
 SEAM = np.dtype([("meeting", "i4"), ("flipped", "?"), ("triangles", "i4", 2), ("corners", "i1", (2, 1))])
 # Where the triangles around a vertex go, seen from the face that it touches.
-_IN_FRONT, _BEHIND, _IN_PLANE = 1, 2, 4
+_IN_FRONT, _BEHIND, _IN_PLANE, _EDGE_IN_PLANE = 1, 2, 4, 8
 
 
 class RestFinder:
-    """Is shown batches of close pairs, and then gives the rests among them."""
+    """Is shown batches of close pairs, and then gives what touches in them."""
 
     def __init__(self, surfaces: Surfaces, within: bool) -> None:
         """`within` says that both triangles of a pair are of one instance."""
         self._surfaces, self._within, self._seams = surfaces, within, [np.empty(0, SEAM)]
         self._junctions, self._touches = [np.empty(0, REST)], [np.empty(0, REST)]
         self._ways: list[Ints] = [np.empty(0, np.int64)]
+        self._over: list[Bools] = [np.empty(0, bool)]  # whether each touch's triangle is over or under the face at all
 
     def add(self, pairs: Pairs) -> None:
         points = self._surfaces.triangles[:, pairs.triangles]
@@ -58,6 +59,9 @@ class RestFinder:
         self._add_seams(pairs, pair[is_seam], np.array([corner, to_corners.argmin(axis=0)])[:, is_seam])
         # Beyond a sharp corner, a vertex can be within rounding of two edges' lines and yet outside.
         kept = ~is_seam & (weights[:, corner, pair] < 1).all(axis=0)
+        if self._within and kept.any():
+            is_stitched = self._surfaces.stitched[self._surfaces.triangles[corner, pairs.triangles[0, pair]]]
+            kept &= ~(is_stitched & (inside[:, corner, pair] <= rounding[pair]).any(axis=0))
         corner, pair = corner[kept], pair[kept]
 
         order = (corner + np.arange(3)[:, None]) % 3
@@ -69,21 +73,28 @@ class RestFinder:
         level = rounding[pair] + _LEVEL * length(own[:, 1:] - own[:, :1])
         heights, inside = pairs.heights[0][order[1:], pair], inside[:, order, pair]
         ways = _IN_FRONT * (heights > level).any(axis=0) | _BEHIND * (heights < -level).any(axis=0)
+        on_edges, inside = inside[:, 0] <= rounding[pair], inside[:, 1:]
+        beside = (on_edges & (inside <= level).all(axis=1) & (inside < -level).any(axis=1)).any(axis=0)
+        self._over.append(~beside & (ways != 0))
         self._touches.append(touches)
-        self._ways.append(np.where(ways, ways, _IN_PLANE))
+        self._ways.append(np.where(ways, ways | _EDGE_IN_PLANE * (abs(heights) <= level).any(axis=0), _IN_PLANE))
+        self._add_junctions(touches, on_edges, inside, heights, level)
 
-        open_edges = self._surfaces.open_edges
+    def _add_junctions(self, touches: Records, on_edges: Bools, inside: Floats, heights: Floats, level: Floats) -> None:
+        """Each vertex is on some of the face's (3, n) edges. Its two neighbours are (3, 2, n) `inside` those, and have
+        (2, n) `heights` over the face; they are on an edge's line if they are nearer to it than `level`.
+        """
+        open_edges, (own, face) = self._surfaces.open_edges, touches["triangles"].T
+        vertex, _, previous = touches["corners"][:, 0].T
+        leads_to = open_edges[vertex, own], open_edges[previous, own]
         for opposite in range(3):  # the face's corner across from the edge
-            edge = (opposite + 1) % 3
-            on_edge = (inside[opposite, 0] <= rounding[pair]) & open_edges[edge, touches["triangles"][:, 1]]
-            off_line = np.hypot(inside[opposite, 1:], heights)
-            for along, away in ((0, 1), (1, 0)):  # the vertex's two neighbours
-                runs_along = (off_line[along] <= level[along]) & open_edges[
-                    order[2 * along], touches["triangles"][:, 0]
-                ]
-                leaves = (off_line[away] > level[away]) & (inside[opposite, 1 + away] < _FOLDED * off_line[away])
-                junctions = touches[on_edge & runs_along & leaves]
-                turn = (edge + np.arange(3)) % 3
+            turn = (opposite + 1 + np.arange(3)) % 3
+            on_open_edge = on_edges[opposite] & open_edges[turn[0], face]
+            off_line = np.hypot(inside[opposite], heights)
+            for along, away in ((0, 1), (1, 0)):
+                runs_along = leads_to[along] & (off_line[along] <= level[along])
+                leaves = (off_line[away] > level[away]) & (inside[opposite, away] < _FOLDED * off_line[away])
+                junctions = touches[on_open_edge & runs_along & leaves]
                 junctions["corners"][:, 0] = junctions["corners"][:, 0][:, [0, 1 + along, 1 + away]]
                 junctions["corners"][:, 1], junctions["weights"] = turn, junctions["weights"][:, turn]
                 self._junctions.append(junctions)
@@ -95,7 +106,9 @@ class RestFinder:
         seams["meeting"], seams["flipped"] = pairs.meetings[pair], pairs.flipped[pair]
         seams["triangles"], seams["corners"] = triangles.T, corners.T[..., None]
         firsts, _ = distinct([np.column_stack([seams["meeting"], seams["triangles"][:, 0], own, other])])
-        self._seams.append(seams[firsts[own[firsts] != other[firsts]] if self._within else firsts])
+        if self._within and len(firsts := firsts[own[firsts] != other[firsts]]):
+            firsts = firsts[~self._surfaces.stitched[[own[firsts], other[firsts]]].all(axis=0)]
+        self._seams.append(seams[firsts])
 
     def seams(self) -> Records:
         """SEAMs."""
@@ -113,5 +126,6 @@ class RestFinder:
         _, which = distinct([same])
         around = np.zeros(len(touches), ways.dtype)
         np.bitwise_or.at(around, which, ways)
-        stands = np.isin(around[which], [_IN_FRONT, _IN_FRONT | _IN_PLANE, _BEHIND]) & (ways != _IN_PLANE)
-        return touches[stands]
+        stands = around & (_IN_FRONT | _BEHIND) == _IN_FRONT
+        hangs = around == _BEHIND | _EDGE_IN_PLANE  # from a sheet. A mere point behind a face is hidden inside something
+        return touches[(stands | hangs)[which] & np.concatenate(self._over)]

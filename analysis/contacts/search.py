@@ -12,10 +12,10 @@ from ...model.arrays import Floats, Ints, Records
 from ...model.mesh import Mesh
 from ...model.stage import Part
 from .layers import KEPT, LayerFinder
-from .meetings import ROUNDING, Instances, Meetings, with_others, with_themselves
+from .meetings import Instances, Meetings, with_others, with_themselves
 from .pairs import measured
 from .rests import RestFinder
-from .surfaces import Surfaces
+from .surfaces import ROUNDING, Surfaces
 from .trees import Allowance, pairs_between, pairs_within
 
 # The box tests that each half of a search may make. Real assets take from 2 to 40 for a triangle.

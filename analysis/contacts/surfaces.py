@@ -9,11 +9,12 @@ import numpy as np
 from ...encoding.runs import starts
 from ...encoding.topology.connected import components
 from ...encoding.topology.weld import distinct
-from ...model.arrays import Bools, Floats, Ints
+from ...model.arrays import FLOAT32_EPSILON, Bools, Floats, Ints
 from ...model.mesh import Mesh
-from .columns import cross, dot, unit
+from .columns import cross, dot, length, unit
 from .trees import ALONE, Forest, grow
 
+ROUNDING = 8 * FLOAT32_EPSILON  # of a mesh's largest coordinate: what snapping, a transform or six decimals leave
 _BLOCK = 16384  # triangles at a time: the temporaries then stay in the cache
 # Toward the corners of a tetrahedron, turned so that no modelled face lies between two of them.
 _SIDES = np.array(
@@ -78,6 +79,19 @@ class Surfaces:
         is_open = np.zeros(self.triangles.shape, bool)
         is_open[:, self.at_border] = (uses[edges] == 1).reshape(3, -1)
         return is_open
+
+    @cached_property
+    def stitched(self) -> Bools:
+        """(P,) the corners of triangles without area. Such a triangle closes a T-junction, however its corners move."""
+        stitched, rounding = np.zeros(self.points.shape[1], bool), np.repeat(ROUNDING * self.magnitudes, self.counts)
+        for start in range(0, len(rounding), _BLOCK):
+            block = slice(start, start + _BLOCK)
+            corners = self.corners(block).astype(np.float64)
+            edges = corners - np.roll(corners, 1, axis=1)
+            sizes = length(edges)
+            thin = length(cross(edges[:, 0], edges[:, 1])) <= rounding[block] * sizes.max(axis=0)
+            stitched[self.triangles[:, block][:, thin & sizes.all(axis=0)]] = True
+        return stitched
 
     def forest(self, margins: Floats) -> Forest:
         """A tree for each mesh, over its triangles' boxes grown by its margin. Their labels are their sheets."""

@@ -77,6 +77,17 @@ def test_a_wall_that_hangs_from_a_sheet_parts_from_it_when_that_rises():
     [
         pytest.param(lambda: (add_floor(144.7 * STEP), add_wall(144.7 * STEP)), id="the floor rises into the wall"),
         pytest.param(lambda: (add_floor(), add_wall(0.2205)), id="the wall hovered already"),
+        pytest.param(
+            lambda: (
+                add_floor(144.7 * STEP),
+                add_mesh("Spike", [(0, 0, 0), (1, 0, -1), (0, 0, -1)], [(0, 1, 2)], location=(7, 2, 144.7 * STEP)),
+            ),
+            id="a point touches it from inside",
+        ),
+        pytest.param(
+            lambda: (add_floor(), add_quads("Fence", [(50, 0, 0.22), (52, 0, 0.22), (52, 0, 1), (50, 0, 1)])),
+            id="a fence leads away from its edge",
+        ),
         pytest.param(lambda: (add_floor(), add_wall(y=51)), id="the wall is beside the floor"),
         pytest.param(lambda: (add_floor(), add_quads("Rug", flat_quad(0, 1, 2, 3, 0.22))), id="a rug lies in it"),
         pytest.param(
@@ -116,6 +127,16 @@ def test_a_t_junction_inside_one_flat_mesh():
     beside = (rounded[4, 0] * rounded[1, 1] - rounded[4, 1] * rounded[1, 0]) / np.linalg.norm(rounded[1])
     assert beside > 0.3 * STEP
     assert widest() == pytest.approx(beside, rel=0.01)
+
+
+@pytest.mark.parametrize("stitched", [False, True])
+def test_a_triangle_without_area_closes_a_t_junction(stitched):
+    """A wall of four triangles hangs from the floor's long edge, and its vertices on that are rounded downward."""
+    on_edge = [(x, 0, x / 100 * 7.6 * STEP) for x in (0, 31, 44, 57, 100)]
+    points = [*on_edge, (50, 30, 0), (50, 0, -10 * STEP)]
+    stitches = [(0, 1, 4), (1, 2, 4), (2, 3, 4)] * stitched
+    add_mesh("Ledge", points, [(0, 4, 5), *((i + 1, i, 6) for i in range(4)), *stitches])
+    assert (widest() == 0) == stitched
 
 
 def test_every_instance_is_marked():
