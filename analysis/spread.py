@@ -42,7 +42,9 @@ def spread(parts: Sequence[MeasuredPart], check: Check) -> Spread | None:
         return Spread(0.0, 0.0, 0.0, None)
     drawn, worst = max(measured, key=lambda pair: pair[1].errors[check].figure)
     part, errors = worst.packed.part, worst.errors[check]
-    vertex = worst.packed.mesh.encoded.source_vertices[errors.values.argmax()]
+    vertex = worst.packed.mesh.encoded.source_vertices[
+        errors.values.argmax() if errors.vertex is None else errors.vertex
+    ]
     position = transformed(part.matrices[errors.instance], part.mesh.positions[vertex])
     name, number = drawn.packed.part.object, int(part.mesh.blender_vertices[vertex])
     place = Place(name, number, tuple(position.tolist()), errors.frame, errors.clip, part.level)

@@ -79,6 +79,9 @@ def errors_table(totals: Figures) -> Table:
         if (spread := totals.errors[key]) and check.unit is not TRIANGLES:
             figures = {name: check.unit.show(getattr(spread, name)) for name in ("max", "p99", "rms")}
             rows.append({"check": check.label, **figures, "worst": where(spread.worst) if spread.worst else ""})
+        elif spread and spread.worst:
+            count = check.unit.show(totals.of(check))
+            rows.append({"check": check.label, "max": count, "p99": "", "rms": "", "worst": where(spread.worst)})
     labels = {"check": "Error", "max": "Maximum", "p99": "99%", "rms": "RMS", "worst": "Worst at"}
     return Table(tuple(Column(*pair) for pair in labels.items()), rows)
 

@@ -26,6 +26,7 @@ class Errors:
     clip: str | None = None  # the clip that has that frame, if it is not the scene's
     among: Bools | None = None  # (V,) the vertices that the check applies to, if not all
     count: int | None = None  # of triangles, in all instances
+    vertex: int | None = None  # the worst, where the values cannot tell
     marks_m: Floats | None = None  # (N, 3) places in the world to mark, worst first
     partly: Notice | None = None  # why the check stopped early
 

@@ -12,7 +12,7 @@ from ..contacts.layers import slack_taken
 from ..contacts.search import Contact
 from ..packed import PackedPart
 from .check import Check, Errors
-from .marks import marked
+from .marks import ALL, counted_triangles
 from .nearby import contacts_of, together
 
 
@@ -24,34 +24,19 @@ def _find(parts: Sequence[PackedPart], _stage: Stage) -> Iterator[Errors]:
 
 def fighting_on(index: int, parts: Sequence[PackedPart], contacts: Iterable[Contact]) -> Errors:
     """The triangles of one part that sink into what is under them, in these of its contacts."""
-    part, mesh = parts[index].part, parts[index].mesh
-    everywhere: Ints = np.empty(0, np.intp)  # the triangles that sink into their own mesh, and so in every instance
-    here_and_there = [np.empty((3, 0))]  # rows of triangles, of their instances, and of how badly
+    found = [np.empty((3, 0))]  # rows of source triangles, of their instances, and of how badly
     for contact in contacts:
         if contact.parts[0] == index and together(contact, parts) and contact.found.layers.counts[contact.ways].any():
             triangles, ways, taken = _sunken(contact, parts)
-            if contact.within:
-                everywhere = triangles[np.argsort(-taken, kind="stable")]
-            else:
-                rows, instances = contact.in_every_instance(ways)
-                here_and_there.append(np.array([triangles[rows], instances, taken[rows]]))
-
-    found = np.hstack(here_and_there)
-    triangles, instances = found[:2, np.argsort(-found[2], kind="stable")].astype(np.intp)
-    values = np.zeros(len(mesh.positions), np.float32)
-    if not len(triangles) + len(everywhere):
-        return Errors(values, count=0)
-    # A triangle over two parts counts once.
-    kept = np.sort(np.unique(instances << 32 | triangles, return_index=True)[1])
-    kept = kept[~np.isin(triangles[kept], everywhere)]
-    corners, in_all = mesh.decoded_corners[triangles[kept]], mesh.decoded_corners[everywhere]
-    values[corners] = values[in_all] = 1
-    marks = (
-        marked(part, mesh.positions[corners].mean(axis=1), instances[kept]),
-        marked(part, mesh.positions[in_all].mean(axis=1)),
-    )
-    count = len(kept) + len(everywhere) * len(part.matrices)
-    return Errors(values, int(instances[kept[0]]) if len(kept) else 0, count=count, marks_m=np.vstack(marks))
+            rows, instances = contact.in_every_instance(ways)
+            found.append(np.array([triangles[rows], np.where(contact.within, ALL, instances), taken[rows]]))
+    every = np.hstack(found)
+    triangles, instances = every[:2, np.argsort(-every[2], kind="stable")].astype(np.intp)
+    if len(triangles):  # a triangle that sinks into two things counts once
+        kept = np.sort(np.unique(instances << 32 | triangles, return_index=True)[1])
+        kept = kept[(instances[kept] == ALL) | ~np.isin(triangles[kept], triangles[instances == ALL])]
+        triangles, instances = triangles[kept], instances[kept]
+    return counted_triangles(parts[index], triangles, instances)
 
 
 def _sunken(contact: Contact, parts: Sequence[PackedPart]) -> tuple[Ints, Ints, Floats]:

@@ -8,7 +8,7 @@ from ...model.stage import Stage
 from ...model.units import TRIANGLES
 from ..packed import PackedPart
 from .check import Check, Errors, each
-from .marks import marked
+from .marks import ALL, counted_triangles
 
 # Of its area. A triangle that is many texels wide gets there when its UVs are a quarter of a texel off.
 _SHARE = 0.25
@@ -27,11 +27,8 @@ def _miscoloured(packed: PackedPart, _stage: Stage) -> Errors:
             corners = mesh.decoded.triangles[own].T
             for before, after in zip(palette.texels(source), palette.texels(decoded), strict=True):
                 wrong[own] |= _changed(before.take(corners), after.take(corners))
-
-    corners, values = mesh.decoded.triangles[wrong], np.zeros(len(mesh.positions), np.float32)
-    values[corners] = 1
-    marks = marked(packed.part, mesh.positions[corners].mean(axis=1))
-    return Errors(values, count=len(corners) * len(packed.part.matrices), marks_m=marks)
+    triangles = mesh.encoded.source_triangles[wrong]
+    return counted_triangles(packed, triangles, np.full(len(triangles), ALL))
 
 
 def _changed(before: Floats, after: Floats) -> Bools:

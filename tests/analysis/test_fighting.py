@@ -11,6 +11,7 @@ from damages import QUAD, add_quads, add_road, flat_quad, found
 from vertpack import api
 from vertpack.analysis.checks.fighting import FIGHTING
 from vertpack.analysis.contacts import search
+from vertpack.reports.tables import errors_table
 
 STEP = 200 / 65535  # of a .glb's grid on the road
 
@@ -36,6 +37,15 @@ def test_the_verdict_counts_them_and_the_marks_are_on_them():
     marks = found(FIGHTING, format="gltf")["Road"].marks_m
     assert len(marks) == 20
     assert np.abs(marks[:, 1:] - (0, 5.001)).max() < 0.1
+
+
+def test_the_worst_place_is_the_decal_that_lost_the_largest_share():
+    add_quads("Road", flat_quad(-100, 100, -4, 4, 10.6 * STEP), flat_quad(0, 1, 9, 10, 0))
+    add_quads("Decals", *(flat_quad(x, x + 1, 0, 1, lift * STEP) for x, lift in ((0, 11.2), (3, 10.8), (6, 11.1))))
+    result = report(format="gltf")
+    assert result.totals.fighting_triangles == 6
+    assert 3 <= result.totals.errors["fighting_triangles"].worst.position_m[0] <= 4
+    assert [row["max"] for row in errors_table(result.totals).rows if row["check"] == "Fighting"] == ["6 triangles"]
 
 
 def test_only_a_grid_with_a_step_for_each_axis_keeps_them_apart():
