@@ -9,7 +9,7 @@ from pathlib import Path
 import bpy
 import numpy as np
 
-from . import clustering, exporting, redrawing, refits, scaling, sizes, vertex_cache
+from . import agreement, clustering, exporting, redrawing, refits, scaling, sizes, vertex_cache
 from .measuring import Inputs
 
 TOPICS = {
@@ -20,6 +20,7 @@ TOPICS = {
     "vertex-cache": vertex_cache.rows,
     "redraw": redrawing.rows,
     "party": refits.rows,
+    "agreement": agreement.rows,
     "scaling": scaling.rows,
 }
 
