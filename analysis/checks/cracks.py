@@ -37,16 +37,16 @@ class _Opened(NamedTuple):
 
 def _find(parts: Sequence[PackedPart], stage: Stage) -> Iterator[Errors]:
     contacts, partly = contacts_of(parts, "cracks-partly-measured", "cracks")
-    for index, own in enumerate(contacts.by_part):
-        errors = cracks_on(index, parts, own, stage)
+    for packed, own in zip(parts, contacts.by_part, strict=True):
+        errors = _cracks(packed, own, parts, stage)
         yield replace(errors, partly=partly) if partly else errors
 
 
-def cracks_on(index: int, parts: Sequence[PackedPart], contacts: Iterable[Contact], stage: Stage) -> Errors:
-    """The widest gap at each vertex of one part, between its own slots and in these of its contacts."""
-    part, mesh = parts[index].part, parts[index].mesh
-    found = list(_between_slots(parts[index]))
-    for contact in (contact for contact in contacts if contact.parts[0] == index):
+def _cracks(packed: PackedPart, contacts: Iterable[Contact], parts: Sequence[PackedPart], stage: Stage) -> Errors:
+    """The widest gap at each vertex of one part, between its own slots and at its contacts."""
+    part, mesh = packed.part, packed.mesh
+    found = list(_between_slots(packed))
+    for contact in contacts:
         kinds: list[tuple[Rows, Gaps]] = [(contact.found.seams, at_seams)]
         if together(contact, parts):
             kinds += (contact.found.junctions, at_junctions), (contact.found.rests, at_rests)

@@ -18,15 +18,15 @@ from .nearby import contacts_of, together
 
 def _find(parts: Sequence[PackedPart], _stage: Stage) -> Iterator[Errors]:
     contacts, partly = contacts_of(parts, "fighting-partly-measured", "z-fighting")
-    for index, own in enumerate(contacts.by_part):
-        yield replace(fighting_on(index, parts, own), partly=partly)
+    for packed, own in zip(parts, contacts.by_part, strict=True):
+        yield replace(_fighting(packed, own, parts), partly=partly)
 
 
-def fighting_on(index: int, parts: Sequence[PackedPart], contacts: Iterable[Contact]) -> Errors:
-    """The triangles of one part that sink into what is under them, in these of its contacts."""
+def _fighting(packed: PackedPart, contacts: Iterable[Contact], parts: Sequence[PackedPart]) -> Errors:
+    """The triangles of one part that sink into what is under them."""
     found = [np.empty((3, 0))]  # rows of source triangles, of their instances, and of how badly
     for contact in contacts:
-        if contact.parts[0] == index and together(contact, parts) and contact.found.layers.counts[contact.ways].any():
+        if together(contact, parts) and contact.found.layers.counts[contact.ways].any():
             triangles, ways, taken = _sunken(contact, parts)
             rows, instances = contact.in_every_instance(ways)
             found.append(np.array([triangles[rows], np.where(contact.within, ALL, instances), taken[rows]]))
@@ -36,7 +36,7 @@ def fighting_on(index: int, parts: Sequence[PackedPart], contacts: Iterable[Cont
         kept = np.sort(np.unique(instances << 32 | triangles, return_index=True)[1])
         kept = kept[(instances[kept] == ALL) | ~np.isin(triangles[kept], triangles[instances == ALL])]
         triangles, instances = triangles[kept], instances[kept]
-    return counted_triangles(parts[index], triangles, instances)
+    return counted_triangles(packed, triangles, instances)
 
 
 def _sunken(contact: Contact, parts: Sequence[PackedPart]) -> tuple[Ints, Ints, Floats]:
@@ -64,5 +64,6 @@ FIGHTING = Check(
     suggested=0.0,
     noticeable=lambda _: 0,
     measure=_find,
+    reads=("position",),
     domain="pair",
 )

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from ...model.messages import Notice
-from ..contacts.search import Contact, Contacts, find_contacts
+from ..contacts.cache import find_contacts
+from ..contacts.search import Contact, Contacts
 from ..packed import PackedPart
 
 

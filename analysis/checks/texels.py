@@ -57,5 +57,6 @@ WRONG_TEXELS = Check(
     suggested=0.0,
     noticeable=lambda _: 0,
     measure=each(_miscoloured),
+    reads=("uv",),
     domain="triangle",
 )

@@ -127,7 +127,5 @@ class RestFinder:
         around = np.zeros(len(touches), ways.dtype)
         np.bitwise_or.at(around, which, ways)
         stands = around & (_IN_FRONT | _BEHIND) == _IN_FRONT
-        hangs = (
-            around == _BEHIND | _EDGE_IN_PLANE
-        )  # a mere point behind a face is hidden inside something
+        hangs = around == _BEHIND | _EDGE_IN_PLANE  # a mere point behind a face is hidden inside something
         return touches[(stands | hangs)[which] & np.concatenate(self._over)]

@@ -3,13 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from ...encoding.runs import lengths, spread, starts
 from ...model.arrays import Floats, Ints, Records
-from ...model.mesh import Mesh
 from ...model.stage import Part
 from .layers import KEPT, LayerFinder
 from .meetings import Instances, Meetings, with_others, with_themselves
@@ -22,7 +20,6 @@ from .trees import Allowance, pairs_between, pairs_within
 BASE_TESTS, TESTS_PER_TRIANGLE, TESTS_PER_INSTANCE = 20_000_000, 150, 1000
 _TESTS_PER_PAIR = 8  # that take as long as measuring a pair of triangles
 _BATCH = 8192  # pairs at a time: the temporaries then stay in the cache
-_REMEMBERED = 4  # scenes that begin with the same mesh, such as its levels of detail
 
 
 class Rows(NamedTuple):
@@ -67,64 +64,33 @@ class Contact:
 
 @dataclass(frozen=True, eq=False)
 class Contacts:
-    by_part: Sequence[Sequence[Contact]]  # each is listed under both of its parts
+    by_part: Sequence[Sequence[Contact]]  # under the first of their two parts
     complete: bool  # False if the search stopped early
 
 
-def find_contacts(parts: Sequence[Part], errors: Sequence[float]) -> Contacts:
-    """All that can be damaged if no vertex moves further than its part's error, in its mesh's own units.
+class Search:
+    """Among one list of meshes, wherever they stand."""
 
-    The result is kept for as long as the first mesh lives. It is given again for the same or smaller errors, and
-    after objects have moved only the contacts between them are looked for anew.
-    """
-    digests = tuple(part.mesh.digest for part in parts)
-    searches = _SEARCHES.setdefault(parts[0].mesh, {})
-    search = searches.pop(digests, None)
-    if search is None or not search.serves(errors):
-        search = _Search(parts, errors)
-    searches[digests] = search
-    if len(searches) > _REMEMBERED:
-        del searches[next(iter(searches))]
-    return search.contacts(parts)
-
-
-class _Search:
-    """Among one list of meshes, wherever they stand. It holds no Mesh, so that it is freed with the first."""
-
-    def __init__(self, parts: Sequence[Part], errors: Sequence[float]) -> None:
+    def __init__(self, parts: Sequence[Part], errors: Floats) -> None:
+        """`errors` are the furthest that a vertex of each part may move, in its mesh's own units."""
         meshes = {part.mesh.digest: part.mesh for part in parts}
         numbers = {digest: number for number, digest in enumerate(meshes)}
         self._meshes = np.array([numbers[part.mesh.digest] for part in parts])
-        self._errors = np.zeros(len(meshes))
-        np.maximum.at(self._errors, self._meshes, errors)
+        by_mesh = np.zeros(len(meshes))
+        np.maximum.at(by_mesh, self._meshes, errors)
         self._surfaces = Surfaces.of(list(meshes.values()))
-        self._margins = self._errors / (1 - KEPT) + ROUNDING * self._surfaces.magnitudes
+        self._margins = by_mesh / (1 - KEPT) + ROUNDING * self._surfaces.magnitudes
         self._forest = self._surfaces.forest(self._margins)
         self._inner: tuple[Floats, Found] | None = None  # with the shapes of the instances that it was found for
-        self._last: tuple[object, Contacts] | None = None  # with where they stood
-
-    def serves(self, errors: Sequence[float]) -> bool:
-        """If it stopped early, a narrower one may get to the end."""
-        needed = np.zeros_like(self._errors)
-        np.maximum.at(needed, self._meshes, errors)
-        stopped = self._last and not self._last[1].complete
-        return bool((needed == self._errors if stopped else needed <= self._errors).all())
 
     def contacts(self, parts: Sequence[Part]) -> Contacts:
-        standing = [part.matrices.tobytes() for part in parts]
-        if self._last is None or self._last[0] != standing:
-            self._last = standing, self._find(parts)
-        return self._last[1]
-
-    def _find(self, parts: Sequence[Part]) -> Contacts:
         instances = Instances.of(parts, self._meshes, self._surfaces.magnitudes)
         halves = [self._within(instances)] if len(instances.parts) else []
         halves += [self._between(instances)] if len(instances.parts) > 1 else []
         by_part: list[list[Contact]] = [[] for _ in parts]
         for half, (meetings, found) in enumerate(halves):
             for contact in _contacts(meetings, found, within=half == 0):
-                for part in set(contact.parts):
-                    by_part[part].append(contact)
+                by_part[contact.parts[0]].append(contact)
         return Contacts(by_part, all(found.complete for _, found in halves))
 
     def _within(self, instances: Instances) -> tuple[Meetings, Found]:
@@ -137,7 +103,7 @@ class _Search:
         return meetings, self._inner[1]
 
     def _own_pairs(self, meetings: Meetings, allowance: Allowance) -> Iterator[Ints]:
-        surfaces, of_mesh = self._surfaces, np.full(len(self._errors), -1)
+        surfaces, of_mesh = self._surfaces, np.full(len(self._margins), -1)
         of_mesh[meetings.meshes[0]] = np.arange(meetings.meshes.shape[1])
         for pairs in pairs_within(self._forest, allowance):
             # Triangles that share a point are no layers, and can have a T-junction only at a border.
@@ -181,9 +147,6 @@ class _Search:
         records["triangles"] -= firsts[np.searchsorted(firsts, records["triangles"], "right") - 1]
         counts = np.bincount(ways, minlength=2 * meetings.meshes.shape[1])
         return Rows(records.take(np.argsort(ways, kind="stable")), counts, starts(counts))
-
-
-_SEARCHES: WeakKeyDictionary[Mesh, dict[tuple[bytes, ...], _Search]] = WeakKeyDictionary()
 
 
 def _alike(these: Floats, those: Floats, stretch: Floats) -> bool:

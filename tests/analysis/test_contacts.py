@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from support import array_mesh
 
-from vertpack.analysis.contacts import search, trees
-from vertpack.analysis.contacts.search import find_contacts
+from vertpack.analysis.contacts import cache, trees
+from vertpack.analysis.contacts.cache import find_contacts
 from vertpack.analysis.contacts.surfaces import Surfaces
 from vertpack.model.stage import Material, Part
 
@@ -107,17 +107,27 @@ def test_instances_that_stand_alike_are_searched_once():
     assert contact.users.shape[1] == 2 * (2 * 30 * 29 + 2 * 29 * 29)
 
 
-def test_a_search_is_kept_for_smaller_errors_and_goes_with_its_mesh():
+def test_a_few_of_the_parts_need_no_search_of_their_own():
+    floor = part_of(array_mesh(*grid(2)))
+    low, high = (part_of(array_mesh(*grid(side)), (0, 0, 0.001 * side)) for side in (1, 3))
+    whole = find_contacts([floor, low, high], [0.002] * 3)
+    assert [[contact.parts for contact in own] for own in whole.by_part] == [[], [(1, 0)], [(2, 0), (2, 1)]]
+    [[contact], none] = find_contacts([high, floor], [0.001, 0.002]).by_part
+    assert (contact.parts, contact.found, none) == ((0, 1), whole.by_part[2][0].found, [])
+    assert find_contacts([high, floor], [0.003, 0.002]).by_part[0][0].found is not contact.found
+
+
+def test_a_search_is_kept_for_smaller_errors_and_goes_with_its_meshes():
     floor, decal = part_of(array_mesh(*grid(2))), part_of(array_mesh(*grid(1)), (0, 0, 0.001))
     wide = find_contacts([floor, decal], [0.001, 0])
-    assert [contact.parts for contact in wide.by_part[0]] == [(1, 0)]
+    assert [contact.parts for contact in wide.by_part[1]] == [(1, 0)]
     assert find_contacts([floor, decal], [0.0001, 0]) is wide
     assert find_contacts([floor, decal], [0.001, 0.001]) is not wide
 
     lifted = replace(decal, matrices=part_of(decal.mesh, (0, 0, 1)).matrices)
     assert find_contacts([floor, lifted], [0.001, 0]).by_part == [[], []]
 
-    kept = weakref.ref(next(iter(search._SEARCHES[floor.mesh].values())))
-    del floor
+    kept = weakref.ref(next(iter(cache._KNOWN[floor.mesh].values())))
+    del floor, decal, lifted
     gc.collect()
     assert kept() is None

@@ -173,6 +173,15 @@ def test_a_sleeve_does_fight_on_a_grid_coarser_than_its_gap():
     assert figures(result, "Body").fighting_triangles == 0
 
 
+def test_a_fit_keeps_a_sleeve_off_its_body_where_the_position_limit_would_not():
+    add_tube("Body", 0.05), add_tube("Sleeve", 0.0505)
+    far = {"format": "cluster", "fit": True, "closest_view_m": 20}
+    loose, kept = report(**far, max_fighting_triangles=1000), report(**far)
+    assert loose.totals.fighting_triangles > 0
+    assert (kept.totals.fighting_triangles, kept.verdict) == (0, "safe")
+    assert "fighting_triangles" in {fitted.held_by for own in kept.objects for fitted in own.fit}
+
+
 def test_a_search_that_stops_early_says_so(monkeypatch):
     monkeypatch.setattr(search, "BASE_TESTS", 0)
     add_quads("Pile", *(flat_quad(0, 1, 0, 1, height) for height in np.linspace(0, 1e-5, 200)))

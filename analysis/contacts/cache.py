@@ -1,0 +1,78 @@
+"""Keeping searches. A fit tries many encodings, often of a few parts; and the live preview analyses after each edit."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from ...model.arrays import Floats
+from ...model.mesh import Mesh
+from ...model.stage import Part
+from .search import Contacts, Search
+
+_KEPT = 4  # searches that one mesh is in, such as one for each level of detail of its neighbours
+
+
+def find_contacts(parts: Sequence[Part], errors: Sequence[float]) -> Contacts:
+    """All that can be damaged if no vertex moves further than its part's error, in its mesh's own units.
+
+    An earlier search serves if it had these parts, with errors no smaller. After objects have only moved, what each
+    mesh does to itself is not looked for again.
+    """
+    places, needed = [(part.mesh.digest, part.matrices.tobytes()) for part in parts], np.array(errors, float)
+    known = _KNOWN.get(parts[0].mesh, {})
+    for key, earlier in reversed(known.items()):
+        if contacts := earlier.serving(places, needed):
+            known[key] = known.pop(key)
+            return contacts
+
+    key = hash(tuple((part.key, part.level) for part in parts))  # so that an edited scene takes its old one's place
+    latest = _Searched(parts, places, needed, known.get(key))
+    for part in parts:
+        known = _KNOWN.setdefault(part.mesh, {})
+        known.pop(key, None)
+        known[key] = latest
+        if len(known) > _KEPT:
+            del known[next(iter(known))]
+    return latest.contacts
+
+
+class _Searched:
+    """It holds no Mesh, so that it is freed with the last of those that it is kept for."""
+
+    def __init__(
+        self, parts: Sequence[Part], places: list[tuple[bytes, bytes]], errors: Floats, earlier: "_Searched | None"
+    ) -> None:
+        self._places, self._numbers = places, {place: number for number, place in enumerate(places)}
+        self._errors, search = errors, None
+        if earlier and earlier.contacts.complete and [own for own, _ in earlier._places] == [own for own, _ in places]:
+            self._errors = np.maximum(errors, earlier._errors)
+            search = earlier._search if (errors <= earlier._errors).all() else None
+        self._search: Search = search or Search(parts, self._errors)
+        self.contacts: Contacts = self._search.contacts(parts)
+        if not self.contacts.complete and (self._errors > errors).any():  # a narrower search may get to the end
+            self._errors, self._search = errors, Search(parts, errors)
+            self.contacts = self._search.contacts(parts)
+
+    def serving(self, places: list[tuple[bytes, bytes]], errors: Floats) -> Contacts | None:
+        if places == self._places:
+            enough = errors <= self._errors if self.contacts.complete else errors == self._errors
+            return self.contacts if enough.all() else None
+        numbers = {self._numbers.get(place, -1): index for index, place in enumerate(places)}
+        if -1 in numbers or len(numbers) < len(places) or not self.contacts.complete:
+            return None
+        if (errors > self._errors[list(numbers)]).any():
+            return None
+        by_part = [
+            [
+                replace(c, parts=(index, numbers[c.parts[1]]))
+                for c in self.contacts.by_part[own]
+                if c.parts[1] in numbers
+            ]
+            for own, index in numbers.items()
+        ]
+        return Contacts(by_part, complete=True)
+
+
+_KNOWN: WeakKeyDictionary[Mesh, dict[int, _Searched]] = WeakKeyDictionary()
