@@ -37,9 +37,11 @@ _LITERAL = re.compile(r"(?:[^*?[]|\[[*?[]\])*")  # a pattern without wildcards, 
 
 
 @dataclass(frozen=True, kw_only=True)
-@with_fields({name: copy(PackOptions.__dataclass_fields__[name]) for name in ("normal_bits", "uv_precision_texels")})
+@with_fields(
+    {name: copy(PackOptions.__dataclass_fields__[name]) for name in ("normal_bits", "uv_precision_texels", "compress")}
+)
 class GltfOptions(GlbOptions):
-    """For one export of a .glb. Left at their defaults, the two options of the format are the settings' own."""
+    """For one export of a .glb. Those that are packing options too are the settings' own unless they are changed."""
 
 
 @dataclass(frozen=True)

@@ -100,6 +100,15 @@ class PackOptions(Options):
         formats=("gltf",),
         file=".glb",
     )
+    compress: bool = option(
+        False,
+        "Compress",
+        "Compress a .glb with EXT_meshopt_compression, which the engine's loader must then have. It reorders the "
+        "triangles and rounds morph targets",
+        formats=("gltf",),
+        file=".glb",
+        per_object=False,
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

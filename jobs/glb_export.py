@@ -1,22 +1,33 @@
-"""Exporting a quantized .glb."""
+"""Exporting a .glb, which is played back and compared with Blender's scene before it is written."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..analysis.report import analyze_stage
+import numpy as np
+
+from ..analysis.checks.check import Errors
+from ..analysis.checks.posed import POSED
+from ..analysis.checks.position import POSITION
+from ..analysis.measuring import MeasuredPart
+from ..analysis.report import analyze_stage, summed_up
 from ..analysis.settings import Settings
 from ..encoding.formats import FORMATS
 from ..encoding.indexed.gltf import GLTF
 from ..encoding.options import PackOptions
 from ..files import output
-from ..files.gltf.assembly import assemble
-from ..files.gltf.result import GltfResult
+from ..files.gltf.assembly import Assembly
+from ..files.gltf.container import Glb
+from ..files.gltf.motion.player import Player
+from ..files.gltf.motion.proof import Proof
+from ..files.gltf.result import GltfResult, Playback
+from ..model.hierarchy import armature_clips
 from ..model.job import Job, Progress
 from ..model.messages import Notice
-from ..scene.animate.clips import require_short_actions
-from ..scene.gltf.outline import read_outline
+from ..scene.gltf.left_out import left_out_of_clips
+from ..scene.gltf.wardrobe import read_wardrobe
+from ..scene.hierarchy.reading import read_hierarchy, showing
 from .session import Session, require_complete, require_exportable
 
 
@@ -25,31 +36,76 @@ def export_glb_job(scene: Any, settings: Settings, path: Path, names: Collection
     usable, session = settings.updated(format=GLTF.name, generated_levels=0), Session()
     stage = yield from session.read(scene, usable, names)
     require_exportable(stage, settings, "export")
-    if settings.glb.animations:
-        require_short_actions()
-    stage = yield from session.animated(scene, stage)
+    yield Progress("Playing clips", 0, 1)
+    hierarchy = read_hierarchy(scene, stage, names, settings.glb.export_clips if settings.glb.animations else None)
+    stage = replace((yield from session.posed(scene, stage)), clips=armature_clips(hierarchy))
     analysis = yield from analyze_stage(stage, usable, session.packer)
-    yield Progress("Exporting materials and clips", 0, 1)
-    outline = read_outline(scene, [part.packed for part in analysis.parts], names, settings.glb.animations)
-    report = analysis.report.warned(*outline.notices, *_not_used(settings))
-    require_complete(report.warnings, settings)
-    yield Progress("Writing", 0, 1)
-    glb = assemble(outline)
+
+    yield Progress("Exporting materials", 0, 1)
+    wardrobe, of_materials = read_wardrobe(scene, stage.parts)
+    of_motion = list(left_out_of_clips(scene, stage.parts, hierarchy, settings.glb.animations))
+    warnings = analysis.report.warned(*of_motion, *of_materials, *_not_used(settings)).warnings
+    require_complete(warnings, settings)
+
+    yield Progress("Putting the file together", 0, 1)
+    assembly = Assembly(hierarchy, [part.packed for part in analysis.parts], wardrobe, settings.pack.compress)
+    for done, clip in enumerate(hierarchy.clips):
+        yield Progress("Storing clips", done, len(hierarchy.clips))
+        assembly.add_clip(clip, None)
+    glb, sizes = assembly.finish()
     content = glb.content()
+
+    yield Progress("Playing the file back", 0, 1)
+    proof = Proof(Player(Glb.parse(content, *glb.buffers[1:])), hierarchy, assembly.written)
+    proof.at_rest()
+    with showing(scene, hierarchy, names) as show:
+        for clip in hierarchy.clips:
+            proof.in_clip(clip, show)
+    parts = [
+        _proved(part, proof.errors[each], each in proof.moved)
+        for part, each in zip(analysis.parts, assembly.written, strict=True)
+    ]
+    report = yield from summed_up(parts, stage, usable, warnings)
+
+    yield Progress("Writing", 0, 1)
     output.write(path, content)
+    worst, errors = max(proof.errors.items(), key=lambda item: item[1].figure)
+    frames = sum(len(clip.frames) for clip in hierarchy.clips)
     return GltfResult(
         verdict=report.verdict,
         verdict_message=report.verdict_message,
         file_bytes=len(content),
+        file_bytes_by_content=output.ContentBytes(**sizes | {"other": len(content) - sum(sizes.values())}),
         objects=tuple(replace(figures, format="glb") for figures in report.objects),
         totals=report.totals,
         materials=len(glb.json.get("materials", ())),
-        animations=tuple(clip["name"] for clip in glb.json["animations"]),
+        animations=tuple(clip["name"] for clip in glb.json.get("animations", ())),
+        playback=Playback(
+            max_distance_m=errors.figure,
+            object=worst.packed.part.object,
+            clip=errors.clip,
+            frame=errors.frame,
+            frames=frames,
+        ),
         problems=report.problems,
         over_budget=report.over_budget,
-        # The outline says more about a missing image: that its texture is left out.
+        # The export says more about a missing image: that its texture is left out.
         warnings=tuple(notice for notice in report.warnings if notice.code != "missing-image"),
     )
+
+
+def _proved(part: MeasuredPart, played: Errors, moves: bool) -> MeasuredPart:
+    """What was found in playing the file is its posed error. What never moves has none, unless it is misplaced."""
+    known = part.errors.get(POSED)
+    if known:
+        played = replace(
+            played if played.figure > known.figure else known,
+            values=np.maximum(played.values, known.values),
+            partly=known.partly,
+        )
+    elif not moves and played.figure <= part.errors[POSITION].figure + (part.settings.limit(POSED) or 0):
+        return part
+    return replace(part, findings={**part.findings, POSED: played})
 
 
 def _not_used(settings: Settings) -> Iterator[Notice]:

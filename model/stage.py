@@ -56,6 +56,7 @@ class Dress:
     uv_shifts: tuple[tuple[int, int], ...]  # for each UV set, what brings the tile to the first
     textured: frozenset[int]  # the UV sets that its textures use
     colors: tuple[tuple[int | None, int | None], ...]  # the mesh's layers that give RGB and alpha; None gives ones
+    turned: bool = False  # whether it, or a variant of it, rotates a texture
 
 
 @dataclass(frozen=True, eq=False)

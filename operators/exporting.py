@@ -4,20 +4,34 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, CollectionProperty, StringProperty
+from bpy.props import BoolProperty, CollectionProperty, IntProperty, StringProperty
 from bpy_extras.io_utils import ExportHelper, poll_file_object_drop
 
-from ..analysis.settings import GltfOptions
+from ..analysis.settings import OPTIONS, GltfOptions
 from ..analysis.verdict import SAFE, headline
 from ..model.job import Job
 from ..model.messages import InputError, counted
 from ..model.options.export import VpackOptions
 from ..model.options.option import Options
 from ..model.units import BYTES
+from ..preview.live import live
+from ..scene.hierarchy.reading import clip_choices
+from ..scene.lookup import names_in_scope, selected_uids
 from ..scene.settings import saved
 from ..scene.settings.properties import declarations, get_value, set_value
 from ..scene.write import editing
 from .base import JobOperator
+
+_ANALYZED = "Export only the objects that the sidebar has analyzed"
+
+
+class VertPackClipChoice(bpy.types.PropertyGroup):
+    chosen: BoolProperty(name="Export", description="Write this clip")  # type: ignore[valid-type]
+
+
+class VERTPACK_UL_clips(bpy.types.UIList):
+    def draw_item(self, context: Any, layout: Any, data: Any, item: Any, icon: Any, active: Any, name: Any) -> None:  # type: ignore[override]
+        layout.prop(item, "chosen", text=item.name, translate=False)
 
 
 class _Export(ExportHelper):
@@ -29,20 +43,38 @@ class _Export(ExportHelper):
     use_selection: BoolProperty(name="Selected Only", description="Export only the selected objects")  # type: ignore[valid-type]
     # A collection exporter sets this.
     collection: StringProperty(name="Collection", options={"HIDDEN", "SKIP_SAVE"})  # type: ignore[valid-type]
+    # The sidebar's button sets this.
+    use_analyzed: BoolProperty(name="Analyzed Only", description=_ANALYZED, options={"SKIP_SAVE"})  # type: ignore[valid-type]
+    # The dialog's way to set `export_clips`.
+    clips: CollectionProperty(type=VertPackClipChoice, options={"HIDDEN", "SKIP_SAVE"})  # type: ignore[valid-type]
+    active_clip: IntProperty(name="Clip", options={"HIDDEN", "SKIP_SAVE"})  # type: ignore[valid-type]
 
     def invoke(self: Any, context: Any, event: Any) -> Any:
         """The dialog starts from what the scene has set, so that the file is the one that was previewed."""
         for option in self.group.declared():
             if (value := get_value(context.scene.vertpack, option)) != option.default or option.formats:
                 set_value(self, option, value)
+        self.clips.clear()
+        for name, chosen in (
+            clip_choices(context.scene, get_value(self, OPTIONS["export_clips"])).items()
+            if hasattr(self, "export_clips")
+            else ()
+        ):
+            choice = self.clips.add()
+            choice.name, choice.chosen = name, chosen
         return ExportHelper.invoke(self, context, event)
 
     def draw(self: Any, context: Any) -> None:
         layout = self.layout
         layout.use_property_split, layout.use_property_decorate = True, False
         if context.space_data.type == "FILE_BROWSER":
-            layout.prop(self, "use_selection")
+            layout.prop(self, "use_analyzed" if self.properties.is_property_set("use_analyzed") else "use_selection")
         for option in self.group.declared():
+            if option.name == "export_clips" and self.clips:
+                column = layout.column()
+                column.active = self.animations
+                column.template_list("VERTPACK_UL_clips", "", self, "clips", self, "active_clip")
+                continue
             row = layout.row()
             row.use_property_split = not option.unit.symbol  # with its unit, a label is too long for its column
             row.prop(self, option.name)
@@ -50,12 +82,17 @@ class _Export(ExportHelper):
 
     def job(self: Any, context: Any) -> Job[None]:
         from ..jobs.exporting import export_job, file_kind
+        from ..reports.export import content_text
 
         scene, path = context.scene, Path(bpy.path.abspath(self.filepath))
         if file_kind(path) != self.filename_ext:
             raise InputError(f"{path}: the name must end in {self.filename_ext}")
         given = (option for option in self.group.declared() if self.properties.is_property_set(option.name))
         values = {o.name: value for o in given if (value := get_value(self, o)) != get_value(scene.vertpack, o)}
+        if self.clips:
+            chosen = tuple(clip.name for clip in self.clips if clip.chosen)
+            values["export_clips"] = chosen if len(chosen) < len(self.clips) else ()
+            values["animations"] = self.animations and bool(chosen)
         result = yield from export_job(scene, saved.saved_settings(scene).updated(**values), path, self._names(context))
         for notice in result.warnings:
             self.report({"WARNING"}, f"{notice.object}: {notice.message}" if notice.object else notice.message)
@@ -65,6 +102,8 @@ class _Export(ExportHelper):
             (len(result.over_budget), "figure over budget", "figures over budget"),
             (len(result.warnings), "warning", None),
         )
+        if sizes := getattr(result, "file_bytes_by_content", None):
+            self.report({"INFO"}, content_text(sizes))
         summary = [f"Wrote {path.name}, {BYTES.show(result.file_bytes)}", *(counted(*r) for r in remarks if r[0])]
         if result.verdict and result.verdict_message and result.verdict != SAFE:
             summary.append(headline(result.verdict, result.verdict_message))
@@ -75,6 +114,9 @@ class _Export(ExportHelper):
             if not (collection := bpy.data.collections.get(self.collection)):
                 raise InputError(f'There is no collection named "{self.collection}"')
             return {obj.name_full for obj in {*collection.all_objects} & {*context.scene.objects}}
+        if self.use_analyzed:
+            results = live.results_of(context.scene)
+            return names_in_scope(context.scene, results.selection if results else selected_uids(context.scene))
         return {obj.name_full for obj in context.selected_objects} if self.use_selection else None
 
 
@@ -148,7 +190,7 @@ class VERTPACK_FH_glb(bpy.types.FileHandler):
     bl_export_operator = VERTPACK_OT_export_glb.bl_idname
 
 
-def export_entries(menu: Any, _context: Any) -> None:
+def _export_entries(menu: Any, _context: Any) -> None:
     menu.layout.operator(VERTPACK_OT_export_vpack.bl_idname, text="VertPack (.vpack)")
     menu.layout.operator(VERTPACK_OT_export_glb.bl_idname, text="Quantized glTF (.glb)")
 
@@ -158,16 +200,18 @@ def _import_entries(menu: Any, _context: Any) -> None:
 
 
 def register() -> None:
-    bpy.types.TOPBAR_MT_file_export.append(export_entries)
+    bpy.types.TOPBAR_MT_file_export.append(_export_entries)
     bpy.types.TOPBAR_MT_file_import.append(_import_entries)
 
 
 def unregister() -> None:
-    bpy.types.TOPBAR_MT_file_export.remove(export_entries)
+    bpy.types.TOPBAR_MT_file_export.remove(_export_entries)
     bpy.types.TOPBAR_MT_file_import.remove(_import_entries)
 
 
 CLASSES = (
+    VertPackClipChoice,
+    VERTPACK_UL_clips,
     VERTPACK_OT_export_vpack,
     VERTPACK_OT_export_glb,
     VERTPACK_OT_import_vpack,

@@ -1,11 +1,12 @@
 """The result of a .glb export as text."""
 
 from ..analysis.report import Report
-from ..files.gltf.result import GltfResult
+from ..files.gltf.result import GltfResult, Playback
+from ..files.output import ContentBytes
 from ..model.messages import counted
-from ..model.units import BYTES
+from ..model.units import BYTES, LENGTH
 from .report import report_text
-from .table import paragraphs
+from .table import paragraphs, printable
 
 
 def gltf_text(result: GltfResult) -> str:
@@ -19,4 +20,18 @@ def gltf_text(result: GltfResult) -> str:
         warnings=result.warnings,
     )
     contents = f"{counted(result.materials, 'material')} and {counted(len(result.animations), 'clip')}"
-    return paragraphs(report_text(report), f"Quantized glTF: {BYTES.show(result.file_bytes)}, with {contents}")
+    size = f"glTF: {BYTES.show(result.file_bytes)}, with {contents}\n{content_text(result.file_bytes_by_content)}"
+    return paragraphs(report_text(report), size, playback_text(result.playback))
+
+
+def content_text(sizes: ContentBytes) -> str:
+    """Largest first."""
+    parts = sorted(vars(sizes).items(), key=lambda item: -item[1])
+    return "Of that: " + ", ".join(f"{content} {BYTES.show(size)}" for content, size in parts if size)
+
+
+def playback_text(playback: Playback) -> str:
+    played = f"Played back through {counted(playback.frames, 'frame')}" if playback.frames else "Read back"
+    when = f' in "{playback.clip}", frame {playback.frame:g}' if playback.clip else ""
+    distance = LENGTH.show(playback.max_distance_m)
+    return printable(f"{played}, the file is at most {distance} from Blender's scene: {playback.object}{when}")

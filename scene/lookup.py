@@ -12,6 +12,10 @@ def objects_by_name() -> dict[str, Any]:
     return {obj.name_full: obj for obj in bpy.data.objects}
 
 
+def materials_by_name() -> dict[str, Any]:
+    return {material.name_full: material for material in bpy.data.materials}
+
+
 def scene_named(name: str) -> Any:
     scenes = {scene.name_full: scene for scene in bpy.data.scenes}
     if name not in scenes:

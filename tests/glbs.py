@@ -1,37 +1,18 @@
-"""Judges of a .glb that share no code with its writer: Khronos's validator, Blender's importer, and a bare reader."""
+"""Judges of a .glb that share no code with its writer: Blender's importer, and a bare reader."""
 
 import json
-import shutil
 import struct
-import subprocess
 from dataclasses import dataclass
 
 import bpy
 import numpy as np
+from consumers import decompressed
 from mathutils import Matrix, Quaternion
 from mathutils.kdtree import KDTree
-from support import unavailable
 
 from vertpack import api
 
-_VALIDATE = """
-const validator = require("gltf-validator"), fs = require("fs");
-const reports = process.argv.slice(1).map(path => validator.validateBytes(fs.readFileSync(path), {maxIssues: 0}));
-Promise.all(reports).then(all => console.log(JSON.stringify(all.map(report => report.issues.messages))));
-"""
 _Z_UP = np.array([[1.0, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]])
-
-
-def validator_errors(*paths):
-    """By file name, for the files that have any."""
-    if not shutil.which("node"):
-        unavailable("no node")
-    done = subprocess.run(["node", "-e", _VALIDATE, *paths], capture_output=True, text=True, timeout=300)
-    if "Cannot find module 'gltf-validator'" in done.stderr:
-        unavailable("no gltf-validator: install it with npm and set NODE_PATH")
-    assert done.returncode == 0, done.stderr
-    errors = ([issue for issue in issues if issue["severity"] == 0][:5] for issues in json.loads(done.stdout))
-    return {path.name: found for path, found in zip(paths, errors, strict=True) if found}
 
 
 @dataclass
@@ -55,6 +36,8 @@ class File:
         content = path.read_bytes()
         (size,) = struct.unpack_from("<I", content, 12)
         self.json, self.buffer = json.loads(content[20 : 20 + size]), content[28 + size :]
+        if len(self.json["buffers"]) > 1:
+            [self.buffer] = decompressed(path)
         self.primitives = [primitive for mesh in self.json["meshes"] for primitive in mesh["primitives"]]
 
     def codes(self, index):
@@ -71,7 +54,7 @@ class File:
         view = self.json["bufferViews"][place["bufferView"]]
         dtype = np.dtype({5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5126: "<f4"}[component])
         strides = view.get("byteStride", shape[1] * dtype.itemsize), dtype.itemsize
-        return np.ndarray(shape, dtype, self.buffer, view["byteOffset"] + place.get("byteOffset", 0), strides)
+        return np.ndarray(shape, dtype, self.buffer, view.get("byteOffset", 0) + place.get("byteOffset", 0), strides)
 
     def values(self, index):
         codes = self.codes(index)

@@ -25,6 +25,7 @@ from typing import NamedTuple
 ROOT = Path(__file__).resolve().parents[1]
 VENVS = ROOT / ".venvs"
 ZIP = ROOT / "dist" / "vertpack.zip"
+NODE_PACKAGES = ("gltf-validator", "meshoptimizer@1", "three@0.180")  # that read the tests' .glb files
 BPY_45, BPY_52 = "3.11", "3.13"  # the Python of each
 _NOT_SOURCE = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build", "dist", "tests", "vertpack-demo")
 _EVERY_BLENDER = "not once and not window and not outside"
@@ -115,7 +116,7 @@ def test_environment(*groups: str) -> Path:
     folder = environment(BPY_45, "test", "once", *groups)
     build_zip(folder)
     if npm := shutil.which("npm"):
-        call(npm, "install", "--silent", "--no-save", "--prefix", VENVS / "node", "gltf-validator")
+        call(npm, "install", "--silent", "--no-save", "--prefix", VENVS / "node", *NODE_PACKAGES)
         os.environ["NODE_PATH"] = str(VENVS / "node" / "node_modules")
     return folder
 

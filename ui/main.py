@@ -2,24 +2,13 @@
 
 from typing import Any
 
-import bpy
-
 from ..analysis.checks import CHECKS
 from ..analysis.verdict import SAFE, headline
+from ..encoding.formats import FORMATS
 from ..model.messages import counted
 from ..model.units import BYTES, change
-from ..operators.exporting import export_entries
 from ..preview.live import live
 from .widgets import Panel, fact, paragraph
-
-
-class VERTPACK_MT_export(bpy.types.Menu):
-    """Write the packed meshes to a file"""
-
-    bl_label = "Export"
-
-    def draw(self, context: Any) -> None:
-        export_entries(self, context)
 
 
 class VERTPACK_PT_main(Panel):
@@ -55,7 +44,8 @@ class VERTPACK_PT_main(Panel):
             _totals(layout, analysis.report)
             row = layout.row(align=True)
             row.operator("vertpack.html_report")
-            row.menu("VERTPACK_MT_export")
+            suffix = FORMATS[saved.format].file
+            row.operator(f"vertpack.export_{suffix[1:]}", text=f"Export {suffix}", icon="EXPORT").use_analyzed = True
 
 
 def errors(layout: Any, figures: Any, failing: set[str], name: str) -> None:
@@ -84,4 +74,4 @@ def _totals(layout: Any, report: Any) -> None:
     errors(layout, totals, {problem.check for problem in report.problems}, "")
 
 
-CLASSES = (VERTPACK_MT_export, VERTPACK_PT_main)
+CLASSES = (VERTPACK_PT_main,)

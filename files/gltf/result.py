@@ -6,6 +6,18 @@ from ...analysis.budgets import Excess
 from ...analysis.figures import Figures, ObjectFigures
 from ...analysis.verdict import Problem
 from ...model.messages import Notice
+from ..output import ContentBytes
+
+
+@dataclass(frozen=True, kw_only=True)
+class Playback:
+    """The furthest that a vertex of the written file was from Blender's, when the file was played back."""
+
+    max_distance_m: float
+    object: str
+    clip: str | None  # None with no clip playing
+    frame: float | None
+    frames: int  # that were played, of all the clips
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,10 +28,12 @@ class GltfResult:
     verdict: str
     verdict_message: str
     file_bytes: int  # with textures and clips; `totals.packed_bytes` is the geometry alone
+    file_bytes_by_content: ContentBytes
     objects: tuple[ObjectFigures, ...]  # worst first
     totals: Figures
     materials: int
     animations: tuple[str, ...]
+    playback: Playback
     problems: tuple[Problem, ...]
     over_budget: tuple[Excess, ...]
     warnings: tuple[Notice, ...]

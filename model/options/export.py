@@ -35,3 +35,6 @@ class GlbOptions(Options):
     scope: ClassVar = {"file": ".glb"}
 
     animations: bool = option(True, "Animations", "Write the objects' actions into a .glb as clips")
+    export_clips: tuple[str, ...] = option(
+        (), "Clips", "The clips to write, such as Idle, Run*. If none is named, all are written"
+    )

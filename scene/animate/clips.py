@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 import bpy
 
-from ...model.limits import MOST_CLIP_FRAMES, require_within
 from ...model.messages import InputError, listed
 
 _MOST_REPEATS = 1000  # Blender's limit for a strip
@@ -50,14 +49,6 @@ def named_clips(armature: Any, names: Sequence[str]) -> list[Clip]:
     return [known.get(name) or known[name.casefold()] for name in names]
 
 
-def require_short_actions() -> None:
-    """An export samples every frame of a clip, and one stray key can make that millions."""
-    for action in bpy.data.actions:
-        start, end = round(action.frame_range[0]), round(action.frame_range[1])
-        remedy = f"delete any stray key (it runs from frame {start:,} to {end:,}), or set its Manual Frame Range"
-        require_within(MOST_CLIP_FRAMES, end - start + 1, f'frames in the action "{action.name_full}"', remedy)
-
-
 def clear_tracks(armature: Any) -> Any:
     """Stop whatever it plays. Its drivers stay."""
     animation = armature.animation_data_create()
@@ -77,6 +68,11 @@ def add_strip(track: Any, clip: Clip, start: float, repeats: float = 1) -> Any:
     strip.frame_start_ui = start
     strip.repeat = min(repeats, _MOST_REPEATS)
     return strip
+
+
+def has_clips(block: Any) -> bool:
+    animation = block and block.animation_data
+    return bool(animation and (animation.action or animation.nla_tracks))
 
 
 def animated_paths(obj: Any) -> set[str]:

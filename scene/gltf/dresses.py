@@ -1,20 +1,20 @@
 """Asking Blender's glTF exporter which UV maps and colours each material needs, as the gltf format must know."""
 
 from dataclasses import replace
+from functools import cache
 from typing import Any, NamedTuple
 
-import bpy
 import numpy as np
 
-from ...encoding.indexed.gltf_uvs import tiles_of
-from ...files.gltf.container import Glb, as_floats
-from ...files.gltf.textures import textures_of, uv_index
+from ...encoding.indexed.gltf.uvs import tiles_of
+from ...files.gltf.container import Glb, Json
+from ...files.gltf.materials import textures_of, uv_index
 from ...model.stage import Dress, Material, Part, Stage
-from ..lookup import depsgraph_of
+from ..lookup import materials_by_name, objects_by_name
+from ..read.materials import read_material
 from ..scratch import scratch_scene
-from .exporter import run_exporter
-from .stand_ins import StandIns
 from .swatches import COLOR_STEP, UV_MARK, Swatches, is_tiled
+from .variants import variant_names, variants_of
 
 
 class _Question(NamedTuple):
@@ -31,24 +31,32 @@ class Dresser:
         self._answers: dict[_Question, Dress] = {}
 
     def dressed(self, scene: Any, stage: Stage) -> Stage:
-        materials = {material.name_full: material for material in bpy.data.materials}
+        materials = materials_by_name()
         tiled = {
             name for name in {m.name for part in stage.parts for m in part.materials} if is_tiled(materials.get(name))
         }
         asked = {level: _questions(level, tiled) for part in stage.parts for level in part.levels}
         if new := list(dict.fromkeys(q for own in asked.values() for _, q in own if q not in self._answers)):
             with scratch_scene(scene) as scratch:
-                swatches = Swatches(StandIns(scratch, depsgraph_of(scene)), with_pixels=False)
+                swatches = Swatches(scratch, with_pixels=False)
                 tags = [swatches.tag(materials.get(q.material.name), q.uvs, q.colors, q.tile) for q in new]
-                glb = Glb.parse(run_exporter(scratch.scene, animations=False))
-            meshes = {node["name"]: node["mesh"] for node in glb.json["nodes"] if "mesh" in node}
-            self._answers |= {q: _read(glb, meshes.get(tag), q) for q, tag in zip(new, tags, strict=True)}
+                glb, primitives = swatches.exported()
+            self._answers |= {q: _read(glb, primitives[tag], q) for q, tag in zip(new, tags, strict=True)}
+
+        objects, names, turns = objects_by_name(), variant_names(scene), cache(_turns_a_texture)
 
         def dressed(part: Part) -> Part:
-            dresses = tuple(replace(self._answers[question], slot=slot) for slot, question in asked[part])
-            return replace(part, dresses=dresses, lower=tuple(map(dressed, part.lower)))
+            variants, dresses = variants_of(objects[part.names[-1]], names), []
+            for slot, question in asked[part]:
+                worn = [materials.get(question.material.name), *(material for _, material in variants.get(slot, ()))]
+                dresses.append(replace(self._answers[question], slot=slot, turned=any(map(turns, filter(None, worn)))))
+            return replace(part, dresses=tuple(dresses), lower=tuple(map(dressed, part.lower)))
 
         return replace(stage, parts=tuple(map(dressed, stage.parts)))
+
+
+def _turns_a_texture(material: Any) -> bool:
+    return any(texture.uv_transform[1] for texture in read_material(material).textures)
 
 
 def _questions(part: Part, tiled: set[str]) -> list[tuple[int, _Question]]:
@@ -63,11 +71,12 @@ def _questions(part: Part, tiled: set[str]) -> list[tuple[int, _Question]]:
     return questions
 
 
-def _read(glb: Glb, mesh: int | None, question: _Question) -> Dress:
+def _read(glb: Glb, primitive: Json, question: _Question) -> Dress:
     """A swatch's UVs and colours are marks, which show what the exporter did with each layer."""
-    primitive = {} if mesh is None else glb.json["meshes"][mesh]["primitives"][0]
-    marks = {name: as_floats(glb.read(index))[0] for name, index in primitive.get("attributes", {}).items()}
-    textured = frozenset(map(uv_index, textures_of(glb, primitive.get("material"))))
+    marks = {name: glb.values(index)[0] for name, index in primitive.get("attributes", {}).items()}
+    textured = frozenset(
+        map(uv_index, textures_of(glb.json["materials"][primitive["material"]] if "material" in primitive else None))
+    )
     u, v = np.add(question.tile or (0, 0), UV_MARK)
     given = np.array([u, 1 - v])
     count = max([len(question.uvs), *(index + 1 for index in textured)])

@@ -16,22 +16,18 @@ from ..context import disown_context
 _CHANNELS = {"location": 3, "rotation_quaternion": 4, "rotation_euler": 3, "rotation_axis_angle": 4, "scale": 3}
 
 
-def run_exporter(scene: Any, animations: bool) -> bytes:
+def run_exporter(scene: Any) -> bytes:
     if "gltf" not in dir(bpy.ops.export_scene):
         raise InputError('a .glb needs Blender\'s "glTF 2.0 format" add-on: enable it in the preferences')
     with tempfile.TemporaryDirectory() as folder, _showing(scene):
-        path = Path(folder, "outline.glb")
+        path = Path(folder, "materials.glb")
         try:
             bpy.ops.export_scene.gltf(
                 filepath=str(path),
                 export_format="GLB",
                 use_active_scene=True,
-                export_current_frame=True,
-                export_animations=animations,
+                export_animations=False,
                 export_normals=False,
-                # These two would otherwise be left out even where they carry a mesh.
-                export_cameras=True,
-                export_lights=True,
             )
         except RuntimeError as error:
             cause = next((line for line in reversed(str(error).splitlines()) if "Error" in line), str(error))
@@ -50,10 +46,6 @@ def _showing(scene: Any) -> Iterator[None]:
         try:
             window.scene = scene
             with bpy.context.temp_override(window=window, scene=scene, view_layer=scene.view_layers[0]):
-                # It reads `matrix_world` from the objects themselves, which only the scene on show writes back.
-                for obj in scene.objects:
-                    obj.update_tag()
-                scene.view_layers[0].update()
                 yield
         finally:
             window.scene, window.view_layer = shown, view_layer

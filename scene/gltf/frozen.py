@@ -7,13 +7,12 @@ import numpy as np
 
 from ...model.arrays import Floats
 from ...model.messages import Notice, listed
-from ..animate.clips import animated_paths
+from ..animate.clips import animated_paths, has_clips
 from ..animate.poses import sampled_frames
 from ..bulk import read, read_positions
 from ..copies import unposed
 from ..rigs import armature_of
 from ..scratch import scratch_scene
-from .stand_ins import has_clips
 
 _TIMED = {"BUILD", "CLOTH", "EXPLODE", "FLUID", "MESH_CACHE", "MESH_SEQUENCE_CACHE", "OCEAN", "SOFT_BODY", "WAVE"}
 _TOLERANCE = 1e-4  # of the largest coordinate: well above the rounding of moving transforms

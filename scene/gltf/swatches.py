@@ -1,4 +1,8 @@
-"""One-triangle objects that show the glTF exporter each material with a mesh's UV maps and colour layers."""
+"""One-triangle objects that show the glTF exporter each material with a mesh's UV maps and colour layers.
+
+It is not given the real meshes: it drops some instances and kinds of object, writes broken tangents or none, cannot
+take shape keys through modifiers, and rounds normals.
+"""
 
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -7,9 +11,13 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ...files.gltf.container import Glb, Json
 from ...model.messages import Notice, listed
+from ..animate.clips import has_clips
+from ..hierarchy.properties import custom_properties
 from ..read.materials import images_of
-from .stand_ins import StandIns, has_clips
+from ..scratch import Scratch
+from .exporter import run_exporter
 
 UV_MARK = 0.5  # within its tile
 COLOR_STEP = 1 / 256  # colour layer i holds (i + 1) steps
@@ -18,15 +26,36 @@ COLOR_STEP = 1 / 256  # colour layer i holds (i + 1) steps
 class Swatches:
     """Without pixels, the exporter has no images to encode, and still says which layers the materials use."""
 
-    def __init__(self, stand_ins: StandIns, with_pixels: bool = True) -> None:
-        self._stand_ins = stand_ins
+    def __init__(self, scratch: Scratch, with_pixels: bool = True) -> None:
+        self._scratch = scratch
+        self._originals: dict[str, Any] = {}  # by tag
         self._with_pixels = with_pixels
-        self._blank = cache(lambda _image: stand_ins.own(bpy.data.images.new(".VertPack", 1, 1)))
+        self._blank = cache(lambda _image: self._own(bpy.data.images.new("", 1, 1)))
         self.tag = cache(self._build)
         self._copy = cache(self._copied)
 
+    def exported(self) -> tuple[Glb, dict[str, Json]]:
+        """What the exporter writes, and in that the primitive of each swatch by its tag."""
+        glb = Glb.parse(run_exporter(self._scratch.scene))
+        for material in glb.json.get("materials", ()):
+            tag, dot, tile = material["name"].partition(".")  # it adds the number of a UDIM tile
+            if original := self._originals.get(tag):
+                material["name"] = original.name + dot + tile
+                material |= {"extras": extras} if (extras := custom_properties(original)) else {}
+        meshes = glb.json.get("meshes", ())
+        return glb, {
+            node["name"]: meshes[node["mesh"]]["primitives"][0] if "mesh" in node else {} for node in glb.json["nodes"]
+        }
+
+    def _own(self, block: Any, original: Any = None) -> Any:
+        """Blender would rename a copy, and the exporter goes by names. So each gets a tag, a name that is unique."""
+        block.name = f"VertPack-{len(self._originals):08}"
+        self._originals[block.name] = original
+        self._scratch.owned.append(block)
+        return block
+
     def _build(self, material: Any, uvs: tuple[str, ...], colors: tuple[str, ...], tile: tuple[int, int] | None) -> str:
-        data = self._stand_ins.own(bpy.data.meshes.new(""))
+        data = self._own(bpy.data.meshes.new(""))
         data.from_pydata(np.eye(3).tolist(), [], [(0, 1, 2)])
         for name in uvs:
             data.uv_layers.new(name=name).uv.foreach_set("vector", np.tile(np.add(tile or (0, 0), UV_MARK), 3))
@@ -37,13 +66,14 @@ class Swatches:
             data.color_attributes.render_color_index = data.color_attributes.active_color_index = 0
         if material:
             data.materials.append(self._copy(material))
-        return self._stand_ins.link(bpy.data.objects.new("", data), "").name
+        self._scratch.scene.collection.objects.link(swatch := self._own(bpy.data.objects.new("", data)))
+        return swatch.name
 
     def _copied(self, block: Any) -> Any:
         """A material or node group as it is now, without the missing images and groups that the exporter raises on."""
         if block is None:
             return None
-        copy = self._stand_ins.own(self._stand_ins.tag(block.copy(), block.name))
+        copy = self._own(block.copy(), block)
         tree = getattr(copy, "node_tree", copy)
         copy.animation_data_clear()
         if tree:

@@ -6,7 +6,8 @@ import bpy
 import numpy as np
 import pytest
 from builders import codes
-from glbs import File, assert_survives, triangulate, validator_errors
+from consumers import validator_errors
+from glbs import File, assert_survives, triangulate
 from support import ASSETS, CHAIR, asset, vertpack
 
 from vertpack import api

@@ -6,7 +6,8 @@ import bpy
 import numpy as np
 import pytest
 from builders import add_armature, add_cube, add_material, add_mesh, add_rock, codes, link
-from glbs import File, assert_survives, drawn, validator_errors
+from consumers import validator_errors
+from glbs import File, assert_survives, drawn
 from rigs import key, limb
 
 from vertpack import api
@@ -175,7 +176,6 @@ def test_what_has_no_place_in_the_file_is_named(path):
     result = api.export(path, None, api.Settings().updated(format="cluster"))
     assert messages(result, "motion-left-out")[0].endswith('"Ripple"')
     assert "animated materials" in messages(result, "motion-left-out")[1]
-    assert "where its keys put it" in messages(result, "pose-left-out")[0]
     assert messages(result, "settings-not-used")[0].endswith("format")
 
 

@@ -4,7 +4,8 @@ import bpy
 import numpy as np
 import pytest
 from builders import add_armature, add_camera, add_cube, add_material, add_mesh, add_rock, add_sheet, codes, link
-from glbs import assert_survives, triangulate, validator_errors
+from consumers import validator_errors
+from glbs import assert_survives, triangulate
 from rigs import drive, key, limb, reach_for
 
 from vertpack import api

@@ -2,10 +2,13 @@ import shutil
 
 import bpy
 import pytest
+from glbs import File
+from rigs import key
 from vpacks import GOLDEN
 
 from vertpack.files.vpack.reader import read_vpack
 from vertpack.reports.listing import listing_json
+from vertpack.scene.hierarchy.reading import clip_choices
 from vertpack.scene.settings import saved
 
 
@@ -71,3 +74,22 @@ def test_bad_input_is_a_message(tmp_path):
         bpy.ops.vertpack.export_vpack(filepath=str(tmp_path / "a.vpack"))
     with pytest.raises(RuntimeError, match=r"^Error: .* not a \.vpack file"):
         bpy.ops.vertpack.import_vpack(filepath=__file__)
+
+
+def test_the_sidebars_button_exports_what_was_analyzed(props, tmp_path):
+    bpy.context.scene.vertpack.scope = "SELECTION"
+    bpy.ops.vertpack.analyze()
+    for obj in bpy.data.objects:
+        obj.select_set(obj.name == "Cube")
+    bpy.ops.vertpack.export_vpack(filepath=str(path := tmp_path / "a.vpack"), use_analyzed=True)
+    assert listed(path)[0] == ["Cone"]
+
+
+@pytest.mark.parametrize(("ticked", "written"), [((True, False), {"ConeAction"}), ((False, False), set())])
+def test_the_dialogs_list_chooses_the_clips(props, tmp_path, ticked, written):
+    for obj in bpy.data.objects:
+        key(obj, "location", {1: (0, 0, 0), 9: (1, 0, 0)})
+    assert clip_choices(bpy.context.scene, ["cube*"]) == {"ConeAction": False, "CubeAction": True}
+    clips = [{"name": name, "chosen": on} for name, on in zip(("ConeAction", "CubeAction"), ticked, strict=True)]
+    bpy.ops.vertpack.export_glb(filepath=str(path := tmp_path / "a.glb"), clips=clips)
+    assert {clip["name"] for clip in File(path).json.get("animations", ())} == written

@@ -10,17 +10,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...model.arrays import Floats, Ints, bounds
-from ...model.mesh import Mesh
-from ...model.messages import Notice
-from ...model.stage import Dress
-from ...model.units import TEXELS
-from ..codecs.grid import Grid
-from ..format import Request
+from ....model.arrays import Floats, Ints, bounds
+from ....model.mesh import Mesh
+from ....model.messages import Notice
+from ....model.stage import Dress
+from ....model.units import TEXELS
+from ...codecs.grid import Grid
+from ...format import Request
+from .precision import Precision
 
 Box = tuple[float, ...]  # least u, v, then greatest, with glTF's V, which runs down the image
 UNIT: Box = (0.0, 0.0, 1.0, 1.0)
-_HALF_STEP = 0.5 / 65535
+_CODES = 65535
+_HALF_STEP = 0.5 / _CODES
 _DOWN = np.array([1.0, -1.0])
 
 
@@ -28,14 +30,23 @@ _DOWN = np.array([1.0, -1.0])
 class UvSet:
     shift: tuple[int, int]  # that brings a UDIM tile to the first
     box: Box | None  # what the codes span; None for floats
-    bits: int
+    codes: int  # the largest
+    step: float = 0  # that floats are multiples of, at most
 
     @property
     def grid(self) -> Grid:
         """From what is stored to Blender's UVs."""
         low, high = np.reshape(self.box or UNIT, (2, 2))
-        scale = (high - low) / (2**self.bits - 1 if self.box else 1)
+        scale = (high - low) / (self.codes if self.box else 1)
         return Grid(((low - self.shift) * _DOWN + (0, 1)).astype(np.float32), (scale * _DOWN).astype(np.float32))
+
+    @property
+    def decoding(self) -> tuple[Floats, Floats] | None:
+        """The offset and scale that a texture must apply to what a GPU fetches, if any."""
+        if not self.box or (self.box, self.codes) == (UNIT, _CODES):
+            return None
+        low, high = np.reshape(self.box, (2, 2))
+        return low, (high - low) * _CODES / self.codes
 
 
 def uv_values(mesh: Mesh, index: int) -> Floats:
@@ -61,29 +72,39 @@ def dress_of_triangles(mesh: Mesh, dresses: Sequence[Dress]) -> Ints:
     return chosen
 
 
-def plan_uvs(requests: Sequence[Request], bits: int) -> tuple[list[tuple[tuple[UvSet, ...], ...]], list[Notice]]:
+def plan_uvs(
+    requests: Sequence[Request], precisions: Sequence[Precision], bits: int
+) -> tuple[list[tuple[tuple[UvSet, ...], ...]], list[Notice]]:
     """By request, dress and UV set."""
     users: dict[object, list[_Use]] = {}
     uses: list[list[list[_Use]]] = []
-    for request in requests:
+    for request, precision in zip(requests, precisions, strict=True):
         part = request.part
         chosen = dress_of_triangles(part.mesh, part.dresses)
         uses.append([])
         for number, dress in enumerate(part.dresses):
             corners = part.mesh.triangles[chosen == number].ravel()
-            uses[-1].append([_Use(request, dress, index, corners) for index in range(len(dress.uv_shifts))])
+            uses[-1].append(
+                [_Use(request, precision.uv_step, dress, index, corners) for index in range(len(dress.uv_shifts))]
+            )
             material = part.materials[dress.slot].name, max(dress.uv_shifts, key=any, default=())
             for use in uses[-1][-1]:
                 users.setdefault((material, use.index, use.textured), []).append(use)
     notices = [notice for alike in users.values() for notice in _choose_boxes(alike)]
-    sets = [tuple(tuple(UvSet(use.shift, use.box, bits) for use in of_dress) for of_dress in own) for own in uses]
+    sets = [
+        tuple(
+            tuple(UvSet(use.shift, use.box, min(use.codes, 2**bits - 1), use.step or 0) for use in of_dress)
+            for of_dress in own
+        )
+        for own in uses
+    ]
     return sets, notices
 
 
 class _Use:
     """One UV set of one mesh under one material."""
 
-    def __init__(self, request: Request, dress: Dress, index: int, corners: Ints) -> None:
+    def __init__(self, request: Request, step: float | None, dress: Dress, index: int, corners: Ints) -> None:
         part, maps = request.part, list(request.part.mesh.uvs)
         self.object, self.precision_texels = part.object, request.options.uv_precision_texels
         self.index, self.shift, self.textured = index, dress.uv_shifts[index], index in dress.textured
@@ -91,7 +112,9 @@ class _Use:
         ends = np.array(bounds(uv_values(part.mesh, index).take(corners, axis=0))) * _DOWN + (0, 1) + self.shift
         self.low, self.high = ends.min(axis=0), ends.max(axis=0)
         self.fits = bool(self.low.min() >= -_HALF_STEP and self.high.max() <= 1 + _HALF_STEP)
+        self.turned, self.step = dress.turned, step
         self.box: Box | None = None
+        self.codes = _CODES
 
     def is_fine(self, extent: Floats | float) -> bool:
         return math.hypot(*(np.multiply(extent, self.texels) * _HALF_STEP)) <= self.precision_texels
@@ -100,15 +123,27 @@ class _Use:
 def _choose_boxes(uses: Sequence[_Use]) -> list[Notice]:
     """For the uses of one UV set of one material."""
     low, high = np.min([use.low for use in uses], axis=0), np.max([use.high for use in uses], axis=0)
-    high = np.where(high > low, high, low + 1)  # a transform without extent cannot be inverted
-    rescaled = uses[0].textured and not all(use.fits for use in uses) and all(use.is_fine(high - low) for use in uses)
+    extent = np.where(high > low, high - low, 1)  # a transform without extent cannot be inverted
+    steps = [use.step for use in uses if use.step]
+    # three.js scales after it has rotated, where glTF scales first. Those agree only if the scale is even.
+    if steps or any(use.turned for use in uses):
+        extent[:] = np.max(high - low) or 1
+    codes = math.ceil(extent[0] / min(steps)) if len(steps) == len(uses) else _CODES
+    if steps:
+        rescaled = uses[0].textured and extent[0] / min(steps) <= _CODES
+    else:
+        rescaled = uses[0].textured and not all(use.fits for use in uses) and all(use.is_fine(extent) for use in uses)
     notices = []
     for use in uses:
         name = f"TEXCOORD_{use.index}"
+        if use.step == 0:
+            continue
         if rescaled:
-            use.box = (*low.tolist(), *high.tolist())
+            use.box, use.codes, use.step = (*low.tolist(), *(low + extent).tolist()), codes, None
             message = f"{name} is rescaled to 0..1, and KHR_texture_transform on its textures undoes that"
             notices.append(Notice("uvs-rescaled", use.object, message))
+        elif use.step:
+            use.step = 2.0 ** math.floor(math.log2(use.step))
         elif use.fits and use.is_fine(1):
             use.box = UNIT
         else:

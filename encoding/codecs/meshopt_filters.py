@@ -1,0 +1,66 @@
+"""The filters of `EXT_meshopt_compression`, after appendix B of its specification.
+
+A filter turns small whole numbers, which compress well, into an accessor's values once they are decompressed.
+"""
+
+import itertools
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...model.arrays import Floats, Ints, dot, length, normalized
+
+_MOST_MANTISSA = 2**23 - 1
+_MOST_EXPONENT = 100
+
+
+class Filtered(NamedTuple):
+    name: str
+    codes: NDArray[Any]  # what is compressed
+    values: NDArray[Any]  # what the filter makes of them
+
+
+def octahedral(vectors: Floats, bits: int, scalar: str) -> Filtered:
+    """(N, 3) of unit length, or (N, 4) with a sign, as points on an unfolded octahedron with `bits` for each axis.
+
+    Of the four codes around each, it takes the one that comes back nearest.
+    """
+    one, full, exact = 2 ** (bits - 1) - 1, np.iinfo(scalar).max, vectors[:, :3].astype(np.float64)
+    flat = exact[:, :2] / np.abs(exact).sum(axis=1, keepdims=True)
+    below = np.floor(np.where(exact[:, 2:] < 0, np.copysign(1 - np.abs(flat[:, ::-1]), flat), flat) * one)
+    codes, values, best = np.zeros((len(exact), 4), scalar), np.zeros(vectors.shape, scalar), np.full(len(exact), -2.0)
+    for corner in itertools.product((0, 1), repeat=2):
+        tried = (below + corner).clip(-one, one)
+        height = one - np.abs(tried).sum(axis=1, keepdims=True)
+        back = np.rint(
+            full * normalized(np.hstack([tried + np.where(tried < 0, -1, 1) * np.minimum(height, 0), height]))
+        )
+        better = (cosines := dot(back, exact) / length(back)) > best
+        codes[better, :2], values[better, :3], best[better] = tried[better], back[better], cosines[better]
+    codes[:, 2] = one
+    values[:, 3:] = codes[:, 3 : vectors.shape[1]] = np.sign(vectors[:, 3:]) * full
+    return Filtered("OCTAHEDRAL", codes, values)
+
+
+def quaternions(rotations: Floats, bits: Ints) -> Filtered:
+    """(..., 4) of unit length, as their three least components with 4 to 16 `bits` each; these broadcast."""
+    largest = np.abs(rotations).argmax(axis=-1, keepdims=True)
+    turned = np.take_along_axis(rotations, (largest + np.arange(1, 5)) % 4, axis=-1)
+    one = 2 ** (bits - 1) - 1
+    least = np.rint(turned[..., :3] * np.sign(turned[..., 3:]) * 2**0.5 * one).clip(-one, one)
+    codes = np.concatenate([least, one & ~3 | largest], axis=-1).astype("<i2")
+
+    least = least / one / 2**0.5
+    turned = np.concatenate([least, np.sqrt(np.maximum(1 - dot(least, least), 0))[..., None]], axis=-1)
+    values = np.take_along_axis(turned, (np.arange(-1, 3) - largest) % 4, axis=-1)
+    return Filtered("QUATERNION", codes, np.rint(values * 32767).astype("<i2"))
+
+
+def exponentials(values: Floats, steps: Floats) -> Filtered:
+    """Floats as multiples of a power of two: the largest within `steps`, which broadcast, that 24 bits allow."""
+    needed = np.frexp(np.abs(values) / _MOST_MANTISSA)[1] - _MOST_EXPONENT * (values == 0)
+    exponents = np.maximum(np.frexp(steps)[1] - 1, needed).clip(-_MOST_EXPONENT, _MOST_EXPONENT)
+    mantissas = np.rint(np.ldexp(values, -exponents)).astype(np.int32)
+    codes = (exponents.astype(np.int32) << 24 | mantissas & 0xFFFFFF).astype("<i4")
+    return Filtered("EXPONENTIAL", codes, np.ldexp(mantissas, exponents).astype("<f4"))

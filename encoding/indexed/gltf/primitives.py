@@ -1,0 +1,190 @@
+"""Packing a mesh as the primitives of a .glb."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ....model.arrays import Floats, Ints
+from ....model.mesh import Mesh, Morphs
+from ....model.messages import Notice, listed
+from ....model.stage import Dress
+from ...codecs import weights
+from ...codecs.codec import FLOAT32, SNORM8, SNORM16, STEPS16, UINT8, UINT16, UNORM8, UNORM16, Codec
+from ...codecs.meshopt_filters import Filtered, exponentials, octahedral
+from ...codecs.texels import Palette, kept_in_texels
+from ...packed import Encoded, Layer
+from .. import slots, vertex_cache
+from ..buffers import Indexed, Submesh, encode_streams
+from ..layout import SKIN, Field, Layout
+from . import morphs
+from .spec import Y_UP, Spec, from_mesh
+from .uvs import UvSet, dress_of_triangles, uv_values
+
+_CODES = 65535
+_NAMES = {"joints": "JOINTS_0", "weights": "WEIGHTS_0", "indices": "indices", "morphs": "targets"}
+_SHARES = {8: UNORM8, 16: UNORM16}
+_DIRECTIONS = {"i1": SNORM8, "<i2": SNORM16, "<f4": FLOAT32}
+
+
+@dataclass(frozen=True, eq=False)
+class Primitives(Indexed):
+    spec: Spec
+    primitives: tuple[Submesh, ...]
+    dresses: tuple[int, ...]  # of each primitive, into the spec's
+    filtered: tuple[Mapping[str, Filtered], ...]  # of each, by semantic: what a compressed file holds instead
+
+    @property
+    def submeshes(self) -> tuple[Submesh, ...]:
+        return self.primitives
+
+    @property
+    def to_mesh(self) -> Floats:
+        return np.linalg.inv(from_mesh(self.spec.baked))
+
+    @property
+    def span(self) -> float:
+        return _span(self.spec)
+
+    @property
+    def matrix(self) -> Floats:
+        """(4, 4) from positions as a GPU fetches them to the mesh's own space, with Y up."""
+        matrix, unbaked = np.eye(4), Y_UP @ self.to_mesh
+        matrix[:3, :3] = self.span * unbaked
+        matrix[:3, 3] = unbaked @ self.spec.lattice.grid.offset if self.spec.lattice else 0
+        return matrix
+
+    def morph_bytes(self, targets: Morphs) -> int:
+        return morphs.stored_bytes(targets, self.span, self.spec.precision)
+
+    def shown_name(self, semantic: str) -> str:
+        kind, number = semantic.rstrip("0123456789"), semantic.lstrip("_uvcolr")
+        if numbered := {"uv": "TEXCOORD_", "color": "COLOR_", "_color": "_COLOR_"}.get(kind):
+            return numbered + number
+        return _NAMES.get(semantic, semantic.upper())
+
+
+def encode(source: Mesh, spec: Spec) -> Encoded[Primitives]:
+    mesh, precision = source.transformed(from_mesh(spec.baked)), spec.precision
+    custom = {"_" + name.lower().removeprefix("_"): name for name in mesh.attributes}
+    common = {"position": mesh.positions, "normal": mesh.normals}
+    common |= {} if mesh.tangents is None else {"tangent": mesh.tangents}
+    common |= {semantic: mesh.attributes[name] for semantic, name in custom.items()}
+    if mesh.skin and spec.skinned:
+        common |= weights.quantized(mesh.skin, _SHARES[precision.weight_bits], 4)
+
+    pieces = slots.split(mesh.positions, mesh.triangles, dress_of_triangles(mesh, spec.dresses), lambda _: True)
+    if spec.reorder:
+        pieces = [vertex_cache.reordered(slot, mesh.positions) for slot in pieces]
+    primitives, filtered = [], []
+    for slot in pieces:
+        dress, uvs, own = spec.dresses[slot.material], spec.uvs[slot.material], slot.vertices
+        values = {name: rows.take(own, axis=0) for name, rows in common.items()}
+        values |= {
+            f"uv{index}": _uvs(mesh, index, uv, spec.palettes, dress)[own] for index, uv in enumerate(uvs)
+        } | _colors(mesh, dress, own)
+        grids = {f"uv{index}": uv.grid for index, uv in enumerate(uvs)}
+        grids |= {"position": spec.lattice.grid} if spec.lattice else {}
+        layout = _layout(values, uvs, spec)
+        filtered.append(dict(_filtered(values, uvs, spec)))
+        streams = encode_streams(layout, values, grids, spec.bits)
+        for name, each in filtered[-1].items():
+            streams[layout.by_semantic[name].stream][name] = each.values
+        targets = mesh.morphs and morphs.rounded(mesh.morphs, own, _span(spec), precision)
+        primitives.append(Submesh(dress.slot, layout, streams, slot.indices.astype("<u2"), grids, morphs=targets))
+
+    layers = {f"uv{index}": Layer("uvs", name, 2) for index, name in enumerate(mesh.uvs)}
+    layers |= {semantic: Layer("attributes", name, mesh.attributes[name].shape[1]) for semantic, name in custom.items()}
+    return Encoded(
+        Primitives(spec, tuple(primitives), tuple(slot.material for slot in pieces), tuple(filtered)),
+        *slots.origins(pieces),
+        layers | _color_layers(mesh, spec.dresses),
+        tuple(_notices(mesh, spec)),
+    )
+
+
+def _span(spec: Spec) -> float:
+    """The length that a position of 1 stands for, as a GPU fetches it."""
+    return float(spec.lattice.grid.scale[0]) * _CODES if spec.lattice else 1.0
+
+
+def _layout(values: Mapping[str, Floats], uvs: Sequence[UvSet], spec: Spec) -> Layout:
+    """What every material needs is interleaved. Then come the skin, and a stream for each further attribute."""
+    precision = spec.precision
+    codecs: dict[str, Codec] = {
+        "position": STEPS16 if spec.lattice else FLOAT32,
+        "normal": _DIRECTIONS[precision.normals.scalar],
+        "tangent": _DIRECTIONS[precision.tangents.scalar],
+        "joints": UINT16 if "joints" in values and values["joints"].max() > 255 else UINT8,
+        "weights": _SHARES[precision.weight_bits],
+        **{name: _SHARES[precision.color_bits] for name in values if name.startswith("color")},
+        **{f"uv{index}": STEPS16 for index, uv in enumerate(uvs) if uv.box},
+    }
+    together = [
+        [name for name in names if name in values] for names in (("position", "uv0", "normal", "tangent"), SKIN)
+    ]
+    streams = [*filter(None, together), *([name] for name in values if not any(name in names for names in together))]
+    return Layout(
+        tuple(
+            Field(name, codecs.get(name, FLOAT32), values[name].shape[1], at)
+            for at, names in enumerate(streams)
+            for name in names
+        )
+    )
+
+
+def _filtered(values: Mapping[str, Floats], uvs: Sequence[UvSet], spec: Spec) -> Iterator[tuple[str, Filtered]]:
+    for name, (scalar, bits) in (("normal", spec.precision.normals), ("tangent", spec.precision.tangents)):
+        if bits and name in values:
+            yield name, octahedral(values[name], bits, scalar)
+    for index, uv in enumerate(uvs):
+        if uv.step and not uv.box:
+            yield f"uv{index}", exponentials(uv.grid.encode(values[f"uv{index}"]), np.array(uv.step))
+
+
+def _uvs(mesh: Mesh, index: int, uv: UvSet, palettes: Sequence[Palette], dress: Dress) -> Floats:
+    """Floats need their margin too: V is flipped, which would take a UV on a texel's border to the other side."""
+    own = [palette for palette in palettes if palette.slot == dress.slot]
+    if not own or index >= len(mesh.uvs):
+        return uv_values(mesh, index)
+    return kept_in_texels(mesh, list(mesh.uvs)[index], own, np.abs(uv.grid.scale) / 2 if uv.box else uv.step / 2)
+
+
+def _colors(mesh: Mesh, dress: Dress, vertices: Ints) -> dict[str, Floats]:
+    layers, values = list(mesh.colors.values()), {}
+    for index, (rgb, alpha) in enumerate(dress.colors):
+        color = values[f"color{index}"] = np.ones((len(vertices), 4), np.float32)
+        if rgb is not None:
+            color[:, :3] = layers[rgb][vertices, :3]
+        if alpha is not None:
+            color[:, 3] = layers[alpha][vertices, 3]
+        if _beyond_unit(color):
+            values[f"_color{index}"] = color
+    return values
+
+
+def _color_layers(mesh: Mesh, dresses: Sequence[Dress]) -> dict[str, Layer]:
+    """The colour sets that hold the same layer under every material that has them."""
+    names, layers = list(mesh.colors), {}
+    for index in range(max(len(dress.colors) for dress in dresses)):
+        sources = {dress.colors[index] for dress in dresses if index < len(dress.colors)}
+        if len({rgb for rgb, _ in sources}) == 1 and (rgb := next(iter(sources))[0]) is not None:
+            layers[f"color{index}"] = Layer("colors", names[rgb], 4 if sources == {(rgb, rgb)} else 3)
+    # Any other is held in another set under each material, so no one channel of the decoded mesh has it.
+    held = {names[rgb] for dress in dresses for rgb, _ in dress.colors if rgb is not None}
+    return layers | {
+        f"mixed {name}": Layer("colors", name, 0) for name in sorted(held - {x.name for x in layers.values()})
+    }
+
+
+def _beyond_unit(values: Floats) -> bool:
+    return bool(np.abs(values - 0.5).max() > 0.5 + 0.5 / _CODES)
+
+
+def _notices(mesh: Mesh, spec: Spec) -> Iterator[Notice]:
+    if bright := [name for name, values in mesh.colors.items() if _beyond_unit(values)]:
+        message = f"glTF's colours end at 0 and 1, so COLOR_n is clamped and _COLOR_n has the floats: {listed(bright)}"
+        yield Notice("colors-kept-float", mesh.name, message)
+    if mesh.morphs and spec.lattice and not spec.precision.integer_morphs:
+        message = "morph targets are kept as floats, so that they add no error; compressing the file rounds them"
+        yield Notice("morphs-kept-float", mesh.name, message)

@@ -1,0 +1,25 @@
+"""Which triangles meet along an edge. Side `3 * t + i` runs from corner `i` of triangle `t` to its next corner."""
+
+import numpy as np
+
+from ...model.arrays import Ints
+from .. import runs
+
+
+def twins(triangles: Ints) -> Ints:
+    """(3 * T,) the side that runs against each side, or -1.
+
+    Where more than two triangles meet, the n-th that runs along the edge is paired with the n-th that runs against it.
+    """
+    start, end = triangles.ravel().astype(np.int64), triangles[:, [1, 2, 0]].ravel().astype(np.int64)
+    keys = np.minimum(start, end) << 32 | np.maximum(start, end) << 1 | (start > end)
+    order = np.argsort(keys, kind="stable")
+    keys = keys[order]
+    counts = runs.lengths(keys)
+    firsts = runs.starts(counts)
+    met = np.flatnonzero(keys[firsts[:-1]] ^ 1 == keys[firsts[1:]])
+    pairs = np.minimum(counts[met], counts[met + 1])
+    along, against = (order[runs.spread(firsts[run], pairs)] for run in (met, met + 1))
+    found = np.full(triangles.size, -1, np.int32)
+    found[along], found[against] = against, along
+    return found

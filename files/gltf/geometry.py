@@ -1,0 +1,103 @@
+"""Packed meshes as glTF primitives, in the order that compresses best if the file is compressed."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...encoding import runs
+from ...encoding.codecs.meshopt_filters import Filtered
+from ...encoding.indexed.buffers import Submesh
+from ...encoding.indexed.gltf import morphs
+from ...encoding.indexed.gltf.primitives import Primitives
+from ...encoding.topology import rings
+from ...encoding.topology.weld import distinct
+from ...model.arrays import Ints
+from .container import Json
+from .storage import Storage, Values
+
+_TRIANGLES_AT_ONCE = 1 << 15  # of small primitives, which are ordered together
+
+
+class Geometry(NamedTuple):
+    primitives: list[Json]  # without materials
+    vertices: Ints  # (V,) the decoded vertex that each of theirs is
+
+
+class _Order(NamedTuple):
+    vertices: Ints  # (v,) old numbers
+    indices: Ints  # (t, 3) new numbers
+
+
+def write_geometry(storage: Storage, meshes: Sequence[Primitives]) -> list[Geometry]:
+    """A mesh that is ordered for the vertex cache stays so."""
+    free = [primitive for mesh in meshes if storage.compress and not mesh.spec.reorder for primitive in mesh.primitives]
+    orders = dict(zip(free, (order for batch in _batches(free) for order in _in_rings(batch)), strict=True))
+    written = []
+    for mesh in meshes:
+        own = [orders.get(each) or _Order(np.arange(each.count), each.indices) for each in mesh.primitives]
+        firsts = runs.starts(mesh.piece_vertices)
+        primitives = [_primitive(storage, mesh, number, order) for number, order in enumerate(own)]
+        written.append(
+            Geometry(primitives, np.concatenate([each.vertices + at for each, at in zip(own, firsts, strict=True)]))
+        )
+    return written
+
+
+def _primitive(storage: Storage, mesh: Primitives, number: int, order: _Order) -> Json:
+    primitive = mesh.primitives[number]
+
+    def stored(semantic: str) -> Values:
+        if filtered := mesh.filtered[number].get(semantic):
+            return Filtered(filtered.name, filtered.codes[order.vertices], filtered.values[order.vertices])
+        return primitive.codes(semantic).take(order.vertices, axis=0)
+
+    def offsets(name: str, codes: NDArray[Any]) -> int:
+        rows = morphs.sparse_rows(codes := codes.take(order.vertices, axis=0))
+        # The compression takes no list of 16-bit rows, and makes little of zeros anyway.
+        if rows is None or storage.compress:
+            return storage.attributes("morphs", {name: codes})[name]
+        return storage.sparse("morphs", name, codes, rows)
+
+    attributes: dict[str, int] = {}
+    for dtype in primitive.layout.dtypes:
+        attributes |= storage.attributes(
+            "geometry", {mesh.shown_name(name): stored(name) for name in dtype.names or ()}
+        )
+    written: Json = {"attributes": attributes, "indices": storage.indices(order.indices)}
+    if primitive.morphs:
+        targets = morphs.stored(primitive.morphs, mesh.span, mesh.spec.precision)
+        written["targets"] = [{name: offsets(name, codes) for name, codes in target.items()} for target in targets]
+    return written
+
+
+def _batches(primitives: Sequence[Submesh]) -> Iterator[list[Submesh]]:
+    batch, triangles = [], 0
+    for primitive in primitives:
+        batch.append(primitive)
+        triangles += len(primitive.indices)
+        if triangles >= _TRIANGLES_AT_ONCE or primitive is primitives[-1]:
+            yield batch
+            batch, triangles = [], 0
+
+
+def _in_rings(primitives: Sequence[Submesh]) -> Iterator[_Order]:
+    counts, sizes = np.array([(each.count, len(each.indices)) for each in primitives]).T
+    firsts, owners = runs.starts(counts), np.arange(len(counts), dtype=np.int32)
+    triangles = (np.concatenate([each.indices for each in primitives]) + np.repeat(firsts, sizes)[:, None]).astype(
+        np.int32
+    )
+    positions = np.concatenate([each.codes("position") for each in primitives], dtype=np.float32)
+    order = rings.order(triangles, distinct([positions, np.repeat(owners, counts)[:, None]])[1])
+    triangles = triangles.take(order[np.argsort(np.repeat(owners, sizes)[order], kind="stable")], axis=0)
+
+    first_uses = np.empty(counts.sum(), np.int32)
+    first_uses[triangles.ravel()[::-1]] = np.arange(triangles.size)[::-1]
+    vertices = np.argsort(first_uses)
+    numbers = np.empty_like(first_uses)
+    numbers[vertices] = np.arange(len(vertices))
+    pieces = zip(
+        np.split(vertices, firsts[1:]), np.split(numbers[triangles], np.cumsum(sizes)[:-1]), firsts, strict=True
+    )
+    return (_Order(own - first, (indices - first).astype("<u2")) for own, indices, first in pieces)

@@ -1,0 +1,1 @@
+"""Encoders for `EXT_meshopt_compression`, in numpy."""

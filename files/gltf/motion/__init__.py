@@ -1,0 +1,1 @@
+"""Nodes and clips: writing them, making them smaller, playing them back and comparing them with Blender's."""

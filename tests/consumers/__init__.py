@@ -1,0 +1,68 @@
+"""Other people's programs that read a .glb: Khronos's validator, meshoptimizer's decoder, three.js and Godot."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+from support import ROOT, unavailable
+
+_HERE = Path(__file__).parent
+_VALIDATE = """
+const validator = require("gltf-validator"), fs = require("fs");
+const reports = process.argv.slice(1).map(path => validator.validateBytes(fs.readFileSync(path), {maxIssues: 0}));
+Promise.all(reports).then(all => console.log(JSON.stringify(all.map(report => report.issues.messages))));
+"""
+
+
+def _node(*arguments):
+    if not shutil.which("node"):
+        unavailable("no node")
+    done = subprocess.run(["node", *arguments], capture_output=True, text=True, timeout=300)
+    if "Cannot find module" in done.stderr:
+        unavailable("install gltf-validator, meshoptimizer and three with npm, and set NODE_PATH")
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def validator_errors(*paths):
+    """By file name, for the files that have any."""
+    reports = json.loads(_node("-e", _VALIDATE, *paths))
+    errors = ([issue for issue in issues if issue["severity"] == 0][:5] for issues in reports)
+    return {path.name: found for path, found in zip(paths, errors, strict=True) if found}
+
+
+def decompressed(*paths):
+    """For each file, the buffer that meshoptimizer's decoder fills."""
+    _node(_HERE / "meshopt.mjs", *(each for path in paths for each in (path, path.with_suffix(".bin"))))
+    return [path.with_suffix(".bin").read_bytes() for path in paths]
+
+
+def _in_blenders_axes(drawn):
+    return np.reshape(drawn["positions"], (-1, 3, 3))[..., [0, 2, 1]] * (1, -1, 1)
+
+
+def three_draws(path, moments):
+    """At each clip or None, and seconds: the (T, 3, 3) corners, and (T, 3, 2) where they sample the base colour."""
+    _node(_HERE / "three.mjs", path, json.dumps(moments), out := path.with_suffix(".json"))
+    return [
+        (_in_blenders_axes(drawn), np.array(drawn["uvs"], float).reshape(-1, 3, 2) * (1, -1) + (0, 1))
+        for drawn in json.loads(out.read_text())
+    ]
+
+
+def godot_draws(path, moments):
+    """The corners likewise, after Godot's editor has imported the file into a new project."""
+    godot = [ROOT / ".ci" / "in-debian-13", "godot3-server"]
+    if b"3.6" not in subprocess.run([*godot, "--version"], capture_output=True, check=False).stdout:
+        unavailable("no godot3-server 3.6")
+    (project := path.with_suffix("")).mkdir()
+    shutil.copy(path, project / "a.glb")
+    shutil.copy(_HERE / "godot.gd", project)
+    (project / "project.godot").write_text("config_version=4\n")
+    (project / "moments.json").write_text(json.dumps(moments))
+    for step in (["--editor", "--quit"], ["--script", "godot.gd"]):
+        done = subprocess.run([*godot, *step], cwd=project, capture_output=True, text=True, timeout=80)
+    assert (project / "out.json").exists(), done.stderr
+    return [_in_blenders_axes(drawn) for drawn in json.loads((project / "out.json").read_text())]

@@ -1,0 +1,39 @@
+// node three.mjs IN.glb MOMENTS OUT.json: the triangles that three.js draws at each [clip or null, seconds] of MOMENTS.
+import fs from "node:fs";
+import { createRequire } from "node:module";
+import path from "node:path";
+
+const root = path.resolve(createRequire(import.meta.url).resolve("three"), "../..");
+const THREE = await import(`${root}/build/three.module.js`);
+const { GLTFLoader } = await import(`${root}/examples/jsm/loaders/GLTFLoader.js`);
+const { MeshoptDecoder } = await import(`${root}/examples/jsm/libs/meshopt_decoder.module.js`);
+
+// Node decodes no images, and only the textures' transforms are wanted.
+const blankImages = () => ({ name: "blank images", loadTexture: async () => new THREE.Texture() });
+const loader = new GLTFLoader().setMeshoptDecoder(MeshoptDecoder).register(blankImages);
+const gltf = await loader.parseAsync(new Uint8Array(fs.readFileSync(process.argv[2])).buffer, "");
+
+function drawn([name, seconds]) {
+  const mixer = new THREE.AnimationMixer(gltf.scene);
+  if (name !== null) {
+    const action = mixer.clipAction(gltf.animations.find((clip) => clip.name === name));
+    action.clampWhenFinished = true;
+    action.setLoop(THREE.LoopOnce).play();
+    mixer.update(seconds);
+  }
+  gltf.scene.updateMatrixWorld(true);
+  const positions = [], uvs = [], point = new THREE.Vector3(), uv = new THREE.Vector2();
+  gltf.scene.traverse((mesh) => {
+    if (!mesh.isMesh) return;
+    const { map } = mesh.material, coordinates = map && mesh.geometry.attributes[`uv${map.channel || ""}`];
+    map?.updateMatrix();
+    for (const vertex of mesh.geometry.index.array) {
+      positions.push(mesh.getVertexPosition(vertex, point).applyMatrix4(mesh.matrixWorld).toArray());
+      uvs.push(map ? uv.fromBufferAttribute(coordinates, vertex).applyMatrix3(map.matrix).toArray() : [null, null]);
+    }
+  });
+  mixer.stopAllAction();
+  return { positions, uvs };
+}
+
+fs.writeFileSync(process.argv[4], JSON.stringify(JSON.parse(process.argv[3]).map(drawn)));
