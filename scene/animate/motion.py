@@ -25,11 +25,30 @@ from ..scratch import scratch_scene
 from .avatars import find_armature, skinned_by_owner
 from .clips import clips_of
 from .linearity import linearity_notices
-from .tracks import Recorder, Track
+from .solo import solo_poses
+from .tracks import Recorder, Track, only_posing, require_room
 from .viewpoint import Viewpoint, default_camera
 
 _NAMED_CLIPS = 60
 _LARGEST_AVATAR_M = 30  # a larger one was most likely made in centimetres
+
+
+class _Poses:
+    """One armature's, and the palettes made of them, which meshes share that are placed alike on it."""
+
+    def __init__(self, recorded: Floats) -> None:
+        self._recorded, self.is_finite = recorded, np.isfinite(recorded).all(axis=1)
+        self._palettes: dict[tuple[bytes, bytes], Floats] = {}
+
+    def palettes(self, rig: Rig, held: Ints, to_armature: Floats) -> Floats:
+        key = held.tobytes(), to_armature.tobytes()
+        if key not in self._palettes:
+            frames, joints = len(held), len(rig.bones)
+            poses = self._recorded[held].reshape(frames, joints, 4, 4)
+            rows = poses.transpose(1, 0, 3, 2).astype(np.float64, order="C")
+            deformations = (rows.reshape(joints, 4 * frames, 4) @ np.linalg.inv(rig.rest)).reshape(rows.shape)
+            self._palettes[key] = palette_of(deformations.swapaxes(0, 1), to_armature).astype(np.float32, order="C")
+        return self._palettes[key]
 
 
 def sample_motion(scene: Any, rate_hz: float, armature: str | None = None) -> Job[Motion]:
@@ -47,8 +66,11 @@ def sample_motion(scene: Any, rate_hz: float, armature: str | None = None) -> Jo
     skins = _read_skins(scene, (source for sources in drawn.values() for source in sources))
     drawn = most_detailed(drawn, {name: len(mesh.triangles) for name, (mesh, _) in skins.items()})
 
+    require_room(drawn, len(scene_frames))
+    known = yield from solo_poses(scene, only_posing(drawn), scene_frames)
     with scratch_scene(scene) as scratch:
-        recorder, viewpoint = Recorder(scratch, drawn, len(scene_frames)), Viewpoint(scratch, scene, scene_frames)
+        recorder = Recorder(scratch, drawn, len(scene_frames), known)
+        viewpoint = Viewpoint(scratch, scene, scene_frames)
         for frame, scene_frame in enumerate(scene_frames.tolist()):
             yield Progress("Sampling poses", frame, len(scene_frames))
             depsgraph = scratch.evaluate(scene_frame)
@@ -97,6 +119,7 @@ def _assemble(
     placements = _placements(recorder.tracks.values())
     tracks = sorted(placements, key=lambda track: (track.owner, placements[track], track.source))
     users = Counter(skins[track.source][1].armature for track in tracks)
+    by_armature = {name: _Poses(recorder.poses.pop(name)) for name in users}
     places: dict[object, int] = {}
     avatars: list[Avatar] = []
     groups: list[Group] = []
@@ -110,7 +133,7 @@ def _assemble(
         if avatar == len(avatars):
             avatars.append(Avatar(_numbered(prefix + rig.armature, avatar_names), rig.armature, selectable))
         users[rig.armature] -= 1  # the last user frees the poses, which are as large as the palettes
-        poses = recorder.poses[rig.armature] if users[rig.armature] else recorder.poses.pop(rig.armature)
+        poses = by_armature[rig.armature] if users[rig.armature] else by_armature.pop(rig.armature)
         groups.append(_group(_numbered(prefix + track.source, group_names), avatar, track, mesh, rig, poses, metres))
     return tuple(avatars), tuple(groups)
 
@@ -130,17 +153,14 @@ def _numbered(name: str, seen: Counter[str]) -> str:
     return name if seen[name] == 1 else f"{name} #{seen[name]}"
 
 
-def _group(name: str, avatar: int, track: Track, mesh: Mesh, rig: Rig, poses: Floats, metres: float) -> Group:
+def _group(name: str, avatar: int, track: Track, mesh: Mesh, rig: Rig, poses: _Poses, metres: float) -> Group:
     held = _held(track.visible)
-    recorded, poses = track.matrices[held].astype(np.float64), poses[held]
-    if not (np.isfinite(recorded).all() and np.isfinite(poses).all()):
+    recorded = track.matrices[held].astype(np.float64)
+    if not (np.isfinite(recorded).all() and poses.is_finite[held].all()):
         raise InputError(f'"{name}" has a NaN or infinite transform or pose')
     matrices, own, armature = recorded.swapaxes(0, 1)
-    to_armature = _mesh_to_armature(own, armature)
-    frames, joints = len(poses), len(rig.bones)
-    rows = poses.reshape(frames, joints, 4, 4).transpose(1, 0, 3, 2).astype(np.float64, order="C")
-    deformations = (rows.reshape(joints, 4 * frames, 4) @ np.linalg.inv(rig.rest)).reshape(rows.shape)
-    palettes = palette_of(deformations.swapaxes(0, 1), to_armature).astype(np.float32, order="C")
+    moving = slice(None if (recorded != recorded[0]).any() else 1)
+    to_armature = _mesh_to_armature(own[moving], armature[moving])
     heads = (rig.rest[:, :, 3] @ np.linalg.pinv(to_armature[0]).T)[:, :3]
     return Group(
         name=name,
@@ -149,7 +169,7 @@ def _group(name: str, avatar: int, track: Track, mesh: Mesh, rig: Rig, poses: Fl
         mesh=mesh,
         rig=rig,
         heads=np.vstack([heads, np.zeros(3)]),
-        palettes=palettes,
+        palettes=poses.palettes(rig, held, to_armature),
         matrices=matrices * np.array([metres, metres, metres, 1])[:, None],
         visible=track.visible,
         reshaped=track.reshaped,
