@@ -21,6 +21,7 @@ TOPICS = {
     "redraw": redrawing.rows,
     "party": refits.rows,
     "agreement": agreement.rows,
+    "scheduler": refits.scheduler_rows,
     "scaling": scaling.rows,
 }
 

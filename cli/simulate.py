@@ -9,6 +9,7 @@ from ..files import output
 from ..files.settings import settings_text
 from ..model.options.refit import RefitBudgets
 from ..model.units import PIXELS, SHARE
+from ..refit.trace import trace_bytes
 from ..reports.simulation import frames_csv, groups_csv, simulation_text, tuning_text
 from ..reports.table import paragraphs, printable
 from .arguments import Parser, reader, text_file
@@ -23,6 +24,7 @@ def add_arguments(parser: Parser) -> None:
     add = parser.add_argument
     add("--csv", type=text_file, metavar="OUT.csv", help="write the statistics of each frame")
     add("--groups-csv", type=text_file, metavar="OUT.csv", help="write the statistics of each group")
+    add("--trace", type=text_file, metavar="OUT.trace", help="write each frame's inputs and decisions, for refit.h")
     add("--tune-error", type=reader(PIXELS.parse), metavar="PX", help="use the cheapest settings within this error")
     add("--tune-cost", type=reader(SHARE.parse), metavar="SHARE", help="use the most accurate within this cost ratio")
     add("--write-settings", type=text_file, metavar="OUT.toml", help="write the settings that were used")
@@ -32,7 +34,7 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(arguments: Namespace, terminal: Terminal) -> Status:
-    outputs = Outputs(arguments, arguments.csv, arguments.groups_csv, arguments.write_settings)
+    outputs = Outputs(arguments, arguments.csv, arguments.groups_csv, arguments.trace, arguments.write_settings)
     scene, settings = open_source(arguments)
     armature = arguments.armature if arguments.crowd is None else None
     simulation = api.simulate(scene, settings, armature=armature, on_progress=terminal.progress)
@@ -49,6 +51,8 @@ def run(arguments: Namespace, terminal: Terminal) -> Status:
     for path, csv in ((arguments.csv, frames_csv), (arguments.groups_csv, groups_csv)):
         if path:
             output.write_csv(path, csv(simulation))
+    if arguments.trace:
+        output.write(arguments.trace, trace_bytes(simulation.motion, simulation.schedule, settings))
     if arguments.write_settings and not missed:
         output.write(arguments.write_settings, settings_text(settings).encode())
     verdict, message = incomplete(simulation.warnings) or (None, None)

@@ -2,89 +2,121 @@
 
 A skinned vertex moves by a weighted mean of what its joints would each do to it, so by no more than the largest of
 those. One joint moves points by an affine map, whose length over a box is greatest at a corner.
+
+refit.h does the same float32 operations in the same order, and so gets the same bits: otherwise a rounding would
+sooner or later tip a decision, and every later one would differ. That rules out `@`, `einsum` and `sum` here.
+The last axis of every array counts N bones, of whichever groups and frames. Matrices are (columns, rows, N).
 """
 
-from dataclasses import dataclass
-from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
-from ..model.arrays import Floats, Ints
-from ..model.mesh import Mesh
-from ..model.motion import Group
+from ..model.arrays import Floats, Ints, Records
 
-_ROUNDING = 1.0001  # keeps the bound above the true error, although both are computed in float32
-_CORNERS = np.array(list(product((False, True), repeat=3)))
+_ROUNDING = np.float32(1.0001)  # keeps the bound above the true error, although both are computed in float32
+_EVEN = 1e-5  # a scale counts as even where its axes differ by less than this, which `_ROUNDING` covers
 
 
-@dataclass(frozen=True, eq=False)
-class BoneBoxes:
-    """Around the vertices that each joint influences, in bind pose. Two boxes a joint fit closer than one."""
+class Shapes(NamedTuple):
+    """Of N bones in bind pose."""
 
-    joints: Ints  # (K,) each box's
-    corners: Floats  # (K, 8, 4) homogeneous, float32
+    centres: Floats  # (2, 3, N) of each bone's two boxes
+    halves: Floats  # (2, 3, N) half their sides
+    heads: Floats  # (3, N)
 
+    @classmethod
+    def of(cls, bones: Records, heads: Floats) -> "Shapes":
+        """From N of `BONE`, and (N, 3) heads."""
+        low, high = np.ascontiguousarray(bones["boxes"].transpose(2, 1, 3, 0))
+        return cls((low + high) / 2, (high - low) / 2, np.ascontiguousarray(heads.T, np.float32))
 
-def bone_boxes(mesh: Mesh) -> BoneBoxes:
-    assert mesh.skin
-    vertices, ranks = np.nonzero(mesh.skin.weights)
-    joints, points = mesh.skin.joints[vertices, ranks], mesh.positions[vertices]
-    used, low, high = _boxes_by(joints, points)
-    box = np.searchsorted(used, joints)
-    axis = (high - low).argmax(axis=1)[box]
-    is_upper = points[np.arange(len(points)), axis] > (low + high)[box, axis] / 2
-    halves, low, high = _boxes_by(2 * joints + is_upper, points)
-    corners = np.ones((len(halves), 8, 4), np.float32)
-    corners[..., :3] = np.where(_CORNERS, high[:, None], low[:, None])
-    return BoneBoxes(halves // 2, corners)
+    def take(self, bones: Ints) -> "Shapes":
+        return Shapes(*(values.take(bones, axis=-1) for values in self))
 
 
-def _boxes_by(keys: Ints, points: Floats) -> tuple[Ints, Floats, Floats]:
-    order = np.argsort(keys, kind="stable")
-    distinct, starts = np.unique(keys[order], return_index=True)
-    return distinct, np.minimum.reduceat(points[order], starts), np.maximum.reduceat(points[order], starts)
+def split_scale(matrices: Floats) -> tuple[Floats, Floats | None]:
+    """(M, 4, 4) instance matrices as (M,) factors and (3, 3, M) linear maps, which together change lengths alike.
 
-
-def by_joint(palettes: Floats) -> Floats:
-    """(N, J, 3, 4) as (J, 4, 3, N), in which one matrix product moves a joint's points in all N frames."""
-    return np.ascontiguousarray(palettes.transpose(1, 3, 2, 0))
-
-
-def in_world(matrices: Floats, joints: Floats) -> Floats:
-    """(J, 4, 3, N) through the rotation and scale of (N, 4, 4) instance matrices."""
-    linear = np.ascontiguousarray(matrices[:, :3, :3].transpose(1, 2, 0), np.float32)
-    return np.einsum("abn,jcbn->jcan", linear, joints)
-
-
-def applied(joints: Floats, points: Floats) -> Floats:
-    """(J, P, 3, N): each joint's (J, P, 4) homogeneous points through its (J, 4, 3, N) matrices."""
-    return (points @ joints.reshape(len(joints), 4, -1)).reshape(*points.shape[:2], 3, -1)
-
-
-def longest(vectors: Floats) -> Floats:
-    """(N,) the greatest length among (P, 3, N) vectors."""
-    return np.sqrt(np.einsum("pan,pan->pn", vectors, vectors).max(axis=0))
-
-
-def drift(group: Group, boxes: BoneBoxes, now: Floats, then: Floats, matrices: Floats) -> Floats:
-    """(N, 3): the bound on the stale error (m), the furthest move of a joint (m) and the largest turn (degrees).
-
-    `now` and `then` are (K, 4, 3, N), of each box's joint. `matrices` are the instance's, now.
+    A rotation changes no length, so an evenly scaled instance needs no map. That is None where none does.
     """
-    change = now - then
-    points = np.ones((len(now), 9, 4), np.float32)
-    points[:, :8], points[:, 8, :3] = boxes.corners, group.heads[boxes.joints]
-    moves = applied(in_world(matrices, change), points)
-    squares = np.einsum("jpan,jpan->jpn", moves, moves).max(axis=0)
-
-    # Rotations an angle apart differ by sqrt(8) sin(angle / 2) and have length sqrt(3). Scaling counts as turning.
-    difference, size = (np.einsum("jcan,jcan->jn", m[:, :3], m[:, :3]) for m in (change, then))
-    sine = np.sqrt(3 / 8 * (difference / np.maximum(size, 1e-12)).max(axis=0))
-    turn_deg = np.degrees(2 * np.arcsin(np.minimum(sine, 1)))
-    return np.column_stack([_ROUNDING * np.sqrt(squares[:8].max(axis=0)), np.sqrt(squares[8]), turn_deg])
+    columns = matrices[:, :3, :3].T.astype(np.float32)
+    exact = columns.astype(np.float64)
+    products = np.array([[_dot(a, b) for a in exact] for b in exact])
+    square = (products[0, 0] + products[1, 1] + products[2, 2]) / 3
+    identity = np.eye(3, dtype=np.float32)[..., None]
+    is_even = (np.abs(products - identity * square) <= _EVEN * square).all(axis=(0, 1))
+    factors = np.where(is_even, np.sqrt(square), 1).astype(np.float32)
+    return factors, None if is_even.all() else np.where(is_even, identity, columns)
 
 
-def world_box(boxes: BoneBoxes, now: Floats, matrices: Floats) -> Floats:
-    """(N, 2, 3) the least and greatest corner of the box around the posed bone boxes."""
-    corners = applied(in_world(matrices, now), boxes.corners)
-    return np.stack([corners.min(axis=(0, 1)).T, corners.max(axis=(0, 1)).T], axis=1) + matrices[:, None, :3, 3]
+def mapped(linear: Floats | None, matrices: Floats) -> Floats:
+    """(4, 3, N) through (3, 3, N)."""
+    if linear is None:
+        return matrices
+    return linear[0] * matrices[:, :1] + linear[1] * matrices[:, 1:2] + linear[2] * matrices[:, 2:]
+
+
+def furthest_squared(change: Floats, shapes: Shapes) -> Floats:
+    """(N,) how far the difference of two matrices moves a corner of the bone's boxes."""
+    x, y, z, _ = change
+    xx, yy, zz, xy, xz, yz = _dot(x, x), _dot(y, y), _dot(z, z), _dot(x, y), _dot(x, z), _dot(y, z)
+    squares = []
+    for centre, (i, j, k) in zip(shapes.centres, shapes.halves, strict=True):
+        # A corner moves by p +- i x +- j y +- k z. In the square of that, only the mixed products depend on the signs,
+        # and opposite corners differ only in the sign of a + b + c.
+        p = _applied(change, centre)
+        a, b, c = _dot(x, p) * i, _dot(y, p) * j, _dot(z, p) * k
+        d, e, f = xy * i * j, xz * i * k, yz * j * k
+        mixed = np.maximum(_either(a + b, c, e + f) + d, _either(a - b, c, e - f) - d)
+        squares.append(_dot(p, p) + xx * i * i + yy * j * j + zz * k * k + (mixed + mixed))
+    return np.maximum(*squares)
+
+
+def head_squared(change: Floats, shapes: Shapes) -> Floats:
+    """(N,) how far it moves the bone's head."""
+    move = _applied(change, shapes.heads)
+    return _dot(move, move)
+
+
+def turn_squared(change: Floats, then: Floats) -> Floats:
+    """(N,) the size of the change beside that of the matrix, without translation. Scaling counts as turning."""
+    difference, size = (_dot(x, x) + _dot(y, y) + _dot(z, z) for x, y, z, _ in (change, then))
+    return difference / np.maximum(size, np.float32(1e-12))
+
+
+def bound_m(furthest: Floats, factors: Floats) -> Floats:
+    """From the greatest `furthest_squared` of a group."""
+    return np.sqrt(furthest) * factors * _ROUNDING
+
+
+def turn_deg(turn: Floats) -> Floats:
+    """From `turn_squared`. Rotations an angle apart differ by sqrt(8) sin(angle / 2), and have length sqrt(3)."""
+    sine = np.minimum(np.sqrt(3 / 8 * turn.astype(np.float64)), 1)
+    return np.degrees(2 * np.arcsin(sine)).astype(np.float32)
+
+
+def posed_box(poses: Floats, shapes: Shapes) -> tuple[Floats, Floats]:
+    """(3, N) the least and the greatest corner around each bone's posed boxes."""
+    x, y, z = np.abs(poses[:3])
+    centres = np.array([_applied(poses, centre) for centre in shapes.centres])
+    reaches = np.array([x * i + y * j + z * k for i, j, k in shapes.halves])
+    return np.minimum(*(centres - reaches)), np.maximum(*(centres + reaches))
+
+
+def ahead(now: Floats, before: Floats, leads: Floats) -> Floats:
+    """Palettes in any layout, carried on by so many frames at the speed of the last one."""
+    return now + (now - before) * leads
+
+
+def _dot(a: Floats, b: Floats) -> Floats:
+    x, y, z = a * b
+    return x + y + z
+
+
+def _applied(matrices: Floats, points: Floats) -> Floats:
+    return matrices[3] + matrices[0] * points[0] + matrices[1] * points[1] + matrices[2] * points[2]
+
+
+def _either(a: Floats, b: Floats, c: Floats) -> Floats:
+    return np.maximum(np.abs(a + b) + c, np.abs(a - b) - c)

@@ -10,10 +10,9 @@ import numpy as np
 
 from ..model.arrays import Floats, Ints
 from ..model.mesh import Mesh
-from ..model.motion import Group
-from .drift import by_joint, in_world, longest
 
-_VERTICES, _FRAMES = 256, 512  # at a time: the product stays in the cache
+_VERTICES = 256  # in a block
+POSES = 512  # at a time: the product stays in the cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,14 +39,14 @@ def blocks_of(mesh: Mesh) -> list[Block]:
     return blocks
 
 
-def stale_error_m(group: Group, blocks: list[Block], frames: Ints, snapshots: Ints) -> Floats:
-    """(N,) the largest distance between a vertex in each of `frames` and in its snapshot."""
-    errors = np.zeros(len(frames))
-    for start in range(0, len(frames), _FRAMES):
-        part = slice(start, start + _FRAMES)
-        now, then = frames[part], snapshots[part]
-        change = in_world(group.matrices[now], by_joint(group.palettes[now] - group.palettes[then]))
-        for block in blocks:
-            moves = block.weighted @ change[block.joints].reshape(-1, 3 * len(now))
-            errors[part] = np.maximum(errors[part], longest(moves.reshape(-1, 3, len(now))))
-    return errors
+def stale_error_m(blocks: list[Block], changes: Floats, matrices: Floats) -> Floats:
+    """(N,) the furthest that a vertex is moved by (N, J, 3, 4) differences of palettes, under (N, 4, 4) matrices."""
+    count = len(changes)
+    rows = np.ascontiguousarray(changes.transpose(1, 3, 2, 0))  # one product then moves a vertex in all N poses
+    linear = np.ascontiguousarray(matrices[:, :3, :3].transpose(1, 2, 0), np.float32)
+    rows = np.einsum("abn,jcbn->jcan", linear, rows)
+    squares = np.zeros(count, np.float32)
+    for block in blocks:
+        moves = (block.weighted @ rows[block.joints].reshape(-1, 3 * count)).reshape(-1, 3, count)
+        np.maximum(squares, np.einsum("van,van->vn", moves, moves).max(axis=0), out=squares)
+    return np.sqrt(squares)

@@ -6,16 +6,18 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ..model.arrays import Floats, Ints
+from ..model.arrays import Floats, Ints, Records
+from ..model.bones import bone_boxes
+from ..model.camera import Camera
 from ..model.job import Job, Progress
+from ..model.mesh import Mesh
 from ..model.motion import Motion
-from .drift import bone_boxes, by_joint, drift, world_box
-from .errors import blocks_of, stale_error_m
-from .forced import forced_refits
-from .importance import Sight, look
+from . import errors
+from .forced import avatar_teleports, camera_cuts, forced_refits
+from .importance import Sight, look, views_of
+from .snapshots import TABLED_AGES, measure, snapshot_palettes
 
-_TABLED_AGES = 4  # all that the default cap reaches; older snapshots are measured as they occur
-_FRAMES = 1024  # at a time
+Resolution = tuple[int, ...] | None  # the engine's, or None for the scene's
 
 
 class Facts:
@@ -25,59 +27,66 @@ class Facts:
         self._groups, self._cameras, self._sun = motion.groups, motion.cameras, motion.sun
         shape = len(motion.scene_frames), len(motion.groups)
         self.triangles = np.array([len(group.mesh.triangles) for group in motion.groups], np.int64)
-        self.visible = np.array([group.visible for group in motion.groups], bool).T.reshape(shape)
-        self.forced = forced_refits(motion)
-        self._bone_boxes, self._blocks = cache(bone_boxes), cache(blocks_of)
-        self._boxes = np.zeros((*shape, 2, 3))
-        self._drifts = np.zeros((*shape, _TABLED_AGES + 1, 3), np.float32)
-        self._errors_m = np.full((*shape, _TABLED_AGES + 1), np.nan, np.float32)
-        self._sights: dict[tuple[int, ...] | None, Sight] = {}
+        self.visible = np.array([group.visible for group in motion.groups], bool).T.reshape(shape).copy()
+        self._cuts, self.teleports = camera_cuts(motion), avatar_teleports(motion)
+        self.forced = forced_refits(motion, self._cuts, self.teleports)
+        self.bones: list[Records] = []
+        self.boxes = np.zeros((*shape, 2, 3), np.float32)
+        self.drifts = np.zeros((*shape, TABLED_AGES + 1, 3), np.float32)
+        self._blocks = cache(errors.blocks_of)
+        self._errors_m = np.full((*shape, TABLED_AGES + 1), np.nan, np.float32)
+        self._errors_m[..., 0] = 0
+        self._sights: dict[Resolution, Sight] = {}
 
     def measure(self) -> Job[None]:
+        bones_of = cache(bone_boxes)
         for index, group in enumerate(self._groups):
             yield Progress("Bounding errors", index, len(self._groups))
-            boxes = self._bone_boxes(group.mesh)
-            for start in range(0, len(self.visible), _FRAMES):
-                part = slice(max(start - _TABLED_AGES, 0), start + _FRAMES)
-                poses, matrices = by_joint(group.palettes[part])[boxes.joints], group.matrices[part]
-                self._boxes[part, index] = world_box(boxes, poses, matrices)
-                for age in range(1, min(_TABLED_AGES + 1, len(matrices))):
-                    drifts = drift(group, boxes, poses[..., age:], poses[..., :-age], matrices[age:])
-                    self._drifts[part, index, age][age:] = drifts
+            self.bones.append(bones_of(group.mesh))
+            self.boxes[:, index], self.drifts[:, index] = measure(group, self.bones[index])
 
-    def drifts(self, frame: int, ages: Ints) -> Floats:
-        """(G, 3) each group's `drift` from a snapshot of that age."""
-        drifts = self._drifts[frame, np.arange(len(ages)), np.minimum(ages, _TABLED_AGES)]
-        for index in np.flatnonzero(ages > _TABLED_AGES).tolist():
-            group = self._groups[index]
-            boxes = self._bone_boxes(group.mesh)
-            now, then = (by_joint(group.palettes[None, f, boxes.joints]) for f in (frame, frame - ages[index]))
-            drifts[index] = drift(group, boxes, now, then, group.matrices[None, frame])[0]
-        return drifts
+    def errors_m(self, frames: Ints, groups: Ints, ages: Ints, leads: Floats) -> Floats:
+        """(N,) the true stale error of each of `groups` in one of `frames`, with a snapshot of that age and lead."""
+        found = np.full(len(frames), np.nan, np.float32)
+        tabled = (ages <= TABLED_AGES) & (leads == 0)
+        cells = frames[tabled], groups[tabled], ages[tabled]
+        found[tabled] = self._errors_m[cells]
+        for mesh, batch in self._by_mesh(groups, np.flatnonzero(np.isnan(found))):
+            changes, matrices = [], []
+            for own in np.split(batch, np.flatnonzero(np.diff(groups[batch])) + 1):
+                group, now = self._groups[groups[own[0]]], frames[own]
+                changes.append(group.palettes[now] - snapshot_palettes(group, now - ages[own], leads[own]))
+                matrices.append(group.matrices[now])
+            found[batch] = errors.stale_error_m(self._blocks(mesh), np.concatenate(changes), np.concatenate(matrices))
+        self._errors_m[cells] = found[tabled]
+        return found
 
-    def errors_m(self, index: int, ages: Ints) -> Floats:
-        """(F,) one group's true stale error, with snapshots of these ages."""
-        group, known, tabled = self._groups[index], self._errors_m[:, index], np.flatnonzero(ages <= _TABLED_AGES)
-        errors = np.full(len(ages), np.nan, np.float32)
-        errors[tabled] = known[tabled, ages[tabled]]
-        errors[ages == 0] = 0
-        frames = np.flatnonzero(np.isnan(errors))
-        errors[frames] = stale_error_m(group, self._blocks(group.mesh), frames, frames - ages[frames])
-        known[tabled, ages[tabled]] = errors[tabled]
-        return errors
+    def cameras(self, resolution: Resolution) -> tuple[Camera, ...]:
+        if not resolution:
+            return self._cameras
+        return tuple(replace(camera, resolution=(resolution[0], resolution[1])) for camera in self._cameras)
 
-    def sight(self, resolution: tuple[int, ...] | None) -> Sight:
-        """At the engine's `resolution`, or at the scene's."""
+    def views(self, resolution: Resolution) -> Records:
+        return views_of(self.cameras(resolution), self._sun, self._cuts)
+
+    def sight(self, resolution: Resolution) -> Sight:
         if resolution not in self._sights:
-            cameras = self._cameras
-            if resolution:
-                cameras = tuple(replace(camera, resolution=(resolution[0], resolution[1])) for camera in cameras)
-            self._sights = {resolution: look(cameras, self._sun, self._boxes, self._avatar_boxes())}
+            self._sights = {resolution: look(self.views(resolution), self.boxes, self._avatar_boxes())}
         return self._sights[resolution]
+
+    def _by_mesh(self, groups: Ints, wanted: Ints) -> list[tuple[Mesh, Ints]]:
+        """`wanted`, which index `groups`, in batches that share a mesh and a size of palette."""
+        wanted = wanted[np.argsort(groups[wanted], kind="stable")]
+        distinct, starts = np.unique(groups[wanted], return_index=True)
+        alike: dict[tuple[Mesh, int], list[Ints]] = {}
+        for index, own in zip(distinct.tolist(), np.split(wanted, starts)[1:], strict=True):
+            alike.setdefault((self._groups[index].mesh, len(self._groups[index].heads)), []).append(own)
+        joined = ((mesh, np.concatenate(parts)) for (mesh, _), parts in alike.items())
+        return [(mesh, of[at : at + errors.POSES]) for mesh, of in joined for at in range(0, len(of), errors.POSES)]
 
     def _avatar_boxes(self) -> Floats:
         """(F, G, 2, 3) around each group and the others of its avatar that are visible."""
-        boxes, avatars = self._boxes.copy(), np.array([group.avatar for group in self._groups], int)
+        boxes, avatars = self.boxes.copy(), np.array([group.avatar for group in self._groups], int)
         for avatar in np.flatnonzero(np.bincount(avatars) > 1):
             members = avatars == avatar
             own, shown = boxes[:, members], self.visible[:, members, None]

@@ -9,13 +9,21 @@ from .outcome import Outcome
 JUMP_M = 2.0  # in one frame
 
 
-def forced_refits(motion: Motion) -> Ints:
-    """(F, G) the reason for each forced refit, and 0 elsewhere."""
-    cuts = motion.cuts | _jumps(np.array([camera.position for camera in motion.cameras]))
-    teleports = np.zeros((len(motion.avatars), len(cuts)), bool)
+def camera_cuts(motion: Motion) -> Bools:
+    """(F,) another camera takes over, or the camera jumps."""
+    return motion.cuts | _jumps(np.array([camera.position for camera in motion.cameras]))
+
+
+def avatar_teleports(motion: Motion) -> Bools:
+    """(avatars, F)."""
+    teleports = np.zeros((len(motion.avatars), len(motion.cuts)), bool)
     for group in motion.groups:
         teleports[group.avatar] |= _teleports(group) & group.visible & np.roll(group.visible, 1)
+    return teleports
 
+
+def forced_refits(motion: Motion, cuts: Bools, teleports: Bools) -> Ints:
+    """(F, G) the reason for each forced refit, and 0 elsewhere."""
     forced = np.zeros((len(cuts), len(motion.groups)), np.int8)
     for column, group in zip(forced.T, motion.groups, strict=True):
         reasons = {

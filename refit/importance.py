@@ -6,10 +6,19 @@ from enum import IntEnum
 
 import numpy as np
 
-from ..model.arrays import Floats, Ints, dot, length
+from ..model.arrays import Bools, Floats, Ints, Records, dot, length
 from ..model.camera import Camera
 from ..model.motion import EYE_HEIGHT_M
 from ..model.options.refit import AvatarOptions, RefitOptions
+
+# `refit_view` of refit.h, which explains the fields.
+VIEW = np.dtype(
+    [
+        *(("eye", "<f4", 3), ("up", "<f4", 3), ("planes", "<f4", (5, 4)), ("sun", "<f4", 3)),
+        *((name, "<f4") for name in ("focal_px", "height_px", "near_m")),
+        *((name, "<u4") for name in ("orthographic", "up_axis", "cut")),
+    ]
+)
 
 
 class Tier(IntEnum):
@@ -31,27 +40,47 @@ class Sight:
     distance_m: Floats  # to the nearest point of the box
     screen_share: Floats  # of the screen's height; -1 off screen
     shadow_distance_m: Floats  # to the nearest part of the shadow that is in view; infinite where none is
-    pixels_per_metre: Floats  # at the nearest point of the group's own box
+    pixels_per_metre: Floats  # float32, at the nearest point of the group's own box
 
 
-def look(cameras: Sequence[Camera], sun: Floats, boxes: Floats, avatar_boxes: Floats) -> Sight:
+def views_of(cameras: Sequence[Camera], sun: Floats, cuts: Bools) -> Records:
+    """(F,) of `VIEW`."""
+    views, matrices = np.zeros(len(cameras), VIEW), np.array([camera.matrix for camera in cameras])
+    views["eye"], views["up"], views["sun"] = matrices[:, :3, 3], matrices[:, :3, 1], sun
+    clip = world_to_clip(cameras)
+    planes = clip[:, 3:] + clip[:, [0, 0, 1, 1, 2]] * np.array([1, -1, 1, -1, 1])[:, None]
+    views["planes"] = planes / np.maximum(length(planes[..., :3]), 1e-12)[..., None]
+    lenses = [(camera.focal_px, camera.resolution[1], camera.clip_m[0], camera.orthographic) for camera in cameras]
+    views["focal_px"], views["height_px"], views["near_m"], views["orthographic"] = zip(*lenses, strict=True)
+    views["up_axis"], views["cut"] = 2, cuts
+    return views
+
+
+def world_to_clip(cameras: Sequence[Camera]) -> Floats:
+    """(F, 4, 4) to OpenGL's clip space."""
+    return np.array([camera.projection for camera in cameras]) @ np.linalg.pinv([camera.matrix for camera in cameras])
+
+
+def look(views: Records, boxes: Floats, avatar_boxes: Floats) -> Sight:
     """Both kinds of box are (F, G, 2, 3): least corner, then greatest."""
-    eyes = np.array([camera.position for camera in cameras])[:, None]
-    planes = _view_planes(cameras)
+    eyes, ups, sun, focal_px, height_px, near_m = (
+        views[name][:, None].astype(np.float64) for name in ("eye", "up", "sun", "focal_px", "height_px", "near_m")
+    )
+    planes, avatar_boxes = views["planes"].swapaxes(1, 2).astype(np.float64), avatar_boxes.astype(np.float64)
     distance_m = _distance_m(eyes, avatar_boxes)
-    centres, halves = avatar_boxes.mean(axis=2), (avatar_boxes[:, :, 1] - avatar_boxes[:, :, 0]) / 2
+    low, high = avatar_boxes[:, :, 0], avatar_boxes[:, :, 1]
+    centres, halves = (low + high) / 2, (high - low) / 2
     on_screen = (_heights(planes, centres) + halves @ np.abs(planes[:, :3]) >= 0).all(axis=2)
 
     def pixels_per_metre(distances: Floats) -> Floats:
-        return np.array([camera.pixels_per_metre(row) for camera, row in zip(cameras, distances, strict=True)])
+        return focal_px / np.where(views["orthographic"][:, None], 1, np.maximum(distances, near_m))
 
-    ups = np.abs([camera.matrix[:3, 1] / camera.resolution[1] for camera in cameras])[:, None]
-    share = 2 * dot(halves, ups) * pixels_per_metre(distance_m)
+    share = 2 * dot(halves, np.abs(ups)) / height_px * pixels_per_metre(distance_m)
     return Sight(
         distance_m=distance_m,
         screen_share=np.where(on_screen, share, -1),
-        shadow_distance_m=_shadow_distance_m(eyes, planes, sun[:, None], centres, halves),
-        pixels_per_metre=pixels_per_metre(_distance_m(eyes, boxes)),
+        shadow_distance_m=_shadow_distance_m(eyes, planes, sun, centres, halves),
+        pixels_per_metre=pixels_per_metre(_distance_m(eyes, boxes)).astype(np.float32),
     )
 
 
@@ -78,13 +107,6 @@ def periods_of(tiers: Ints, options: RefitOptions, avatars: Sequence[AvatarOptio
 
 def _distance_m(eyes: Floats, boxes: Floats) -> Floats:
     return length(np.clip(eyes, boxes[:, :, 0], boxes[:, :, 1]) - eyes)
-
-
-def _view_planes(cameras: Sequence[Camera]) -> Floats:
-    """(F, 4, 5) left, right, bottom, top and near, with unit normals that point inwards."""
-    clip = np.array([camera.projection for camera in cameras]) @ np.linalg.pinv([camera.matrix for camera in cameras])
-    planes = clip[:, 3:] + clip[:, [0, 0, 1, 1, 2]] * np.array([1, -1, 1, -1, 1])[:, None]
-    return (planes / np.maximum(length(planes[..., :3]), 1e-12)[..., None]).swapaxes(1, 2)
 
 
 def _heights(planes: Floats, points: Floats) -> Floats:

@@ -7,16 +7,19 @@ import numpy as np
 from ..analysis.settings import Settings
 from ..model.arrays import Floats, Ints
 from ..model.job import Job, Progress
-from ..model.motion import Avatar, Motion
-from ..model.options.refit import AvatarOptions
+from ..model.motion import Avatar, Group, Motion
+from ..model.options.refit import AvatarOptions, RefitOptions
 from . import policies
-from .facts import facts_of
+from .facts import Facts, facts_of
 from .importance import periods_of, tiers_of
 from .outcome import Outcome, is_refit
+from .policies import Now
+from .snapshots import TABLED_AGES, Followed, Tabled, snapshot_palettes
 from .stagger import Turns, staggered
 
-_STATELESS = {"every-frame": policies.every_frame, "bounded": policies.bounded, "budget": policies.budget}
-_FRAMES_A_STEP = 200
+_STATELESS = {"bounded": policies.bounded, "budget": policies.budget}
+_FRAMES_A_STEP = 100
+_FIRST_MEASURED = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +28,7 @@ class Schedule:
 
     outcomes: Ints  # of `Outcome`
     staleness: Ints  # frames since the last refit
+    leads: Floats  # frames by which the snapshot ran ahead of the pose when it was taken
     tiers: Ints  # of `Tier`; only the cadence policy acts on them
     pixels_per_metre: Floats  # at the nearest point of the group's box
     bound_px: Floats  # never below the true error
@@ -32,8 +36,13 @@ class Schedule:
 
     @property
     def snapshots(self) -> Ints:
-        """The frame whose pose the ray tracer sees."""
+        """The frame in which the snapshot that the ray tracer sees was taken."""
         return np.arange(len(self.staleness))[:, None] - self.staleness
+
+    def snapshot(self, group: Group, index: int, frame: int) -> Floats:
+        """The palette that the ray tracer sees in this frame, of the group at `index`."""
+        at = slice(frame, frame + 1), index
+        return snapshot_palettes(group, frame - self.staleness[at], self.leads[at])[0]
 
     @property
     def error_px(self) -> Floats | None:
@@ -42,41 +51,78 @@ class Schedule:
 
 def make_schedule(motion: Motion, settings: Settings) -> Job[Schedule]:
     facts, options = (yield from facts_of(motion)), settings.refit
-    sight = facts.sight(options.resolution)
-    by_avatar = [_options_of(avatar, settings) for avatar in motion.avatars]
-    avatars = [by_avatar[group.avatar] for group in motion.groups]
+    sight, avatars = facts.sight(options.resolution), avatar_options(motion, settings)
     tiers = tiers_of(sight, options, avatars)
-    periods = periods_of(tiers, options, avatars) * facts.visible
-    free = facts.visible & (facts.forced == Outcome.HIDDEN)
-
+    free = facts.visible & (facts.forced == Outcome.HIDDEN.value)
     frames, groups = shape = free.shape
-    outcomes, staleness, bound_px = facts.forced.copy(), np.zeros(shape, np.int32), np.zeros(shape)
-    turns = Turns(np.zeros(groups, int), np.zeros(groups, int))
-    for frame in range(frames):
+    staleness, leads, bound_px = np.zeros(shape, np.int32), np.zeros(shape, np.float32), np.zeros(shape)
+    if options.policy == "every-frame" or not groups:
+        outcomes = np.where(free, np.int8(Outcome.DUE), facts.forced)
+        return Schedule(outcomes, staleness, leads, tiers, sight.pixels_per_metre, bound_px)
+
+    is_tabled = options.max_staleness < TABLED_AGES and not options.lead
+    snapshots = Tabled(facts.drifts) if is_tabled else Followed(motion.groups, facts.bones)
+    periods, triangles = periods_of(tiers, options, avatars) * facts.visible, facts.triangles * facts.visible
+    decided, turns = np.zeros(shape, np.int8), Turns(np.zeros(groups, int), np.zeros(groups, int))
+    ages, held = np.zeros(groups, int), np.zeros(groups)
+    for frame, (is_free, pixels_per_metre) in enumerate(zip(free, sight.pixels_per_metre, strict=True)):
         if frame % _FRAMES_A_STEP == 0:
             yield Progress("Scheduling refits", frame, frames)
-        ages = (staleness[frame - 1] + 1) * free[frame]
-        bound_m, move_m, turn_deg = facts.drifts(frame, ages).T
-        triangles, bounds = facts.triangles * facts.visible[frame], bound_m * sight.pixels_per_metre[frame]
-        now = policies.Now(frame, triangles, ages, sight.distance_m[frame], bounds, move_m, turn_deg)
+        ages, held = (ages + 1) * is_free, held * is_free
+        bound_m, move_m, turn_deg = snapshots.drifts(frame, ages)
+        bound_px[frame] = bound_m * pixels_per_metre
+        now = Now(frame, triangles[frame], ages, held, sight.distance_m[frame], bound_px[frame], move_m, turn_deg)
         if options.policy == "cadence":
-            turns = staggered(turns, periods[frame], frame, ages, triangles, options.max_staleness)
-            decided = policies.cadence(now, options, turns)
+            turns = staggered(turns, periods[frame], frame, ages, now.triangles, options.max_staleness)
+            decided[frame] = policies.cadence(now, options, turns)
         else:
-            decided = _STATELESS[options.policy](now, options)
-        np.copyto(outcomes[frame], decided, where=free[frame])
-        stale = ~is_refit(decided)
-        staleness[frame], bound_px[frame] = ages * stale, bounds * stale
-    return Schedule(outcomes, staleness, tiers, sight.pixels_per_metre, bound_px)
+            decided[frame] = _STATELESS[options.policy](now, options)
+        refitted = is_refit(decided[frame])
+        bound_px[frame][refitted] = 0
+        staleness[frame] = ages = np.where(refitted, 0, ages)
+        if isinstance(snapshots, Followed):
+            if options.lead:
+                step_px = (facts.drifts[frame, :, 1, 0] * pixels_per_metre).astype(np.float64)
+                wanted = policies.wanted_leads(now, options, turns, step_px) * (is_free & refitted)
+                taken, fresh_px = _within_limit(wanted, snapshots.bounds_ahead_m(wanted) * pixels_per_metre, options)
+                leads[frame] = held = np.where(refitted, taken, held)
+                bound_px[frame] += fresh_px
+            snapshots.refit(ages == 0, leads[frame])
+    return Schedule(np.where(free, decided, facts.forced), staleness, leads, tiers, sight.pixels_per_metre, bound_px)
+
+
+def _within_limit(leads: Floats, bound_px: Floats, options: RefitOptions) -> tuple[Floats, Floats]:
+    """Both, but 0 where rounding would have a snapshot of `bounded` begin over its limit."""
+    allowed = (bound_px.astype(np.float64) <= options.max_error_px) | (options.policy != "bounded")
+    return leads * allowed, bound_px * allowed
 
 
 def with_errors(motion: Motion, schedule: Schedule) -> Job[Schedule]:
     facts = yield from facts_of(motion)
-    error_m = np.zeros(schedule.staleness.shape)
-    for index, ages in enumerate(schedule.staleness.T):
+    error_m, frames = np.zeros(schedule.staleness.shape), np.arange(len(schedule.staleness))
+    for index, (ages, leads) in enumerate(zip(schedule.staleness.T, schedule.leads.T, strict=True)):
         yield Progress("Measuring stale error", index, len(motion.groups))
-        error_m[:, index] = facts.errors_m(index, ages)
+        error_m[:, index] = facts.errors_m(frames, np.full(len(frames), index), ages, leads)
     return replace(schedule, error_m=error_m)
+
+
+def worst_error_px(facts: Facts, schedule: Schedule) -> float:
+    """The greatest of `with_errors`, measuring only where the bound is above the worst so far, largest bounds first."""
+    bounds = schedule.bound_px.ravel()
+    worst, cells, count = 0.0, np.flatnonzero(bounds), _FIRST_MEASURED
+    while len(cells):
+        order = np.argpartition(-bounds[cells], min(count, len(cells) - 1))
+        at, cells = np.unravel_index(cells[order[:count]], schedule.bound_px.shape), cells[order[count:]]
+        errors_m = facts.errors_m(at[0], at[1], schedule.staleness[at], schedule.leads[at]).astype(np.float64)
+        worst = max(worst, float((errors_m * schedule.pixels_per_metre[at]).max()))
+        cells, count = cells[bounds[cells] > worst], 4 * count
+    return worst
+
+
+def avatar_options(motion: Motion, settings: Settings) -> list[AvatarOptions]:
+    """For each group."""
+    by_avatar = [_options_of(avatar, settings) for avatar in motion.avatars]
+    return [by_avatar[group.avatar] for group in motion.groups]
 
 
 def _options_of(avatar: Avatar, settings: Settings) -> AvatarOptions:

@@ -29,6 +29,8 @@ class _Figures:
     max_staleness_frames: int
     cost_ratio: float | None
     estimated_ms: float | None  # a frame: see `cost`
+    extra_skinned_vertices_per_frame: float | None  # of refits with a lead, which cannot use the pose that is drawn
+    extra_skinning_ratio: float | None  # those vertices over the visible ones
     max_bound_px: float | None
     max_error_m: float | None
     max_error_px: float | None
@@ -88,6 +90,9 @@ def summarize(motion: Motion, schedule: Schedule, options: RefitOptions, hardwar
     triangles = np.array([len(group.mesh.triangles) for group in motion.groups], np.int64)
     refitted, shown = is_refit(outcomes) * triangles, (outcomes != Outcome.HIDDEN) * triangles
     times = estimate(triangles, refitted, shown, hardware, options.every_frame_ms)
+    vertices = np.array([len(group.mesh.positions) for group in motion.groups], np.int64)
+    skinned_again = vertices * (is_refit(outcomes) & (schedule.leads > 0)).sum(axis=0)
+    skinned = vertices * (outcomes[1:] != Outcome.HIDDEN).sum(axis=0)
     badness = schedule.bound_px if error_px is None else error_px
     steps, all_shown = len(outcomes) - 1, shown[1:].sum()
 
@@ -106,6 +111,8 @@ def summarize(motion: Motion, schedule: Schedule, options: RefitOptions, hardwar
             "max_staleness_frames": int(schedule.staleness[:, columns].max(initial=0)),
             "cost_ratio": _ratio(spent, shown[1:, columns].sum()),
             "estimated_ms": None if times.by_group is None else float(times.by_group[columns].sum()),
+            "extra_skinned_vertices_per_frame": _ratio(skinned_again[columns].sum(), steps),
+            "extra_skinning_ratio": _ratio(skinned_again[columns].sum(), skinned[columns].sum()),
             "max_bound_px": largest(schedule.bound_px),
             "max_error_m": largest(error_m),
             "max_error_px": largest(error_px),

@@ -4,13 +4,15 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from ..analysis.settings import Settings
 from ..model.job import Job, Progress, run
 from ..model.messages import Notice
 from ..model.motion import Motion
 from .facts import facts_of
-from .schedule import make_schedule, with_errors
-from .statistics import summarize
+from .outcome import is_refit
+from .schedule import make_schedule, worst_error_px
 
 _HALVINGS = 11
 _LARGEST_BAND_M = _LARGEST_LIMIT_PX = 1000.0
@@ -40,20 +42,20 @@ class Tuning:
 
 
 def search(motion: Motion, settings: Settings, max_error_px: float | None, max_cost_ratio: float | None) -> Job[Tuning]:
-    """With both limits, the cheapest that keeps to both. The cap and the rules for single avatars stay as they are."""
-    yield from facts_of(motion)
+    """With both limits, the cheapest that keeps to both. The cap, the lead and rules for avatars stay as they are."""
+    facts = yield from facts_of(motion)
     trials: list[Trial] = []
 
     def attempt(values: dict[str, Any]) -> Job[Trial]:
         yield Progress("Tuning", len(trials), len(_DIALS) * (_HALVINGS + 2) + 1)
         if known := next((trial for trial in trials if trial.values == values), None):
             return known
-        tried = settings.updated(**values)
-        schedule = run(with_errors(motion, run(make_schedule(motion, tried))))
-        totals = summarize(motion, schedule, tried.refit, tried.hardware).totals
-        cost, error_px = totals.cost_ratio or 0.0, totals.max_error_px or 0.0
-        within = _keeps(error_px, max_error_px) and _keeps(cost, max_cost_ratio)
-        trials.append(Trial(values, cost, totals.peak_cost_ratio or 0.0, error_px, within))
+        schedule = run(make_schedule(motion, settings.updated(**values)))
+        refitted, shown = is_refit(schedule.outcomes[1:]) @ facts.triangles, facts.visible[1:] @ facts.triangles
+        cost, peak = refitted.sum() / max(shown.sum(), 1), (refitted / np.maximum(shown, 1)).max(initial=0)
+        error_px = worst_error_px(facts, schedule)
+        within = _keeps(error_px, max_error_px) and _keeps(float(cost), max_cost_ratio)
+        trials.append(Trial(values, float(cost), float(peak), error_px, within))
         return trials[-1]
 
     yield from attempt({"policy": "every-frame"})

@@ -79,8 +79,51 @@ def random_motion(rng, frames=40):
     return motion_of(*groups, cuts=rng.random(frames) < 0.02, sun=rng.normal(size=3))
 
 
+def rotations(vectors):
+    """(..., 3, 3) from rotation vectors."""
+    angles = np.linalg.norm(vectors, axis=-1)[..., None, None]
+    cross = np.cross(np.eye(3), vectors[..., None, :]) / np.maximum(angles, 1e-12)
+    return np.eye(3) + np.sin(angles) * cross + (1 - np.cos(angles)) * cross @ cross
+
+
+def erratic_motion(rng, frames=40):
+    """Characters of several meshes that move smoothly, and at times turn round, stop dead or change clip."""
+    groups, avatars = [], []
+    for avatar in range(rng.integers(2, 6)):
+        joints = int(rng.integers(4, 20))
+        events = rng.choice(["go on", "turn", "stop", "cut"], frames, p=[0.8, 0.08, 0.06, 0.06])
+        pose, speed, poses = np.zeros((joints, 6)), np.zeros((joints, 6)), []
+        for event in ["cut", *events[1:]]:
+            if event == "cut":
+                pose, speed = rng.normal(size=(2, joints, 6))
+                pose, speed = 0.2 * pose, 10 ** rng.uniform(-3.5, -2) * speed
+            speed = speed * {"turn": -1, "stop": 0}.get(event, 1)
+            poses.append(pose := pose + speed)
+        poses = np.array(poses)
+        palettes = np.concatenate([rotations(poses[..., :3]), poses[..., 3:, None]], axis=-1)
+        matrices = np.tile(np.eye(4), (frames, 1, 1))
+        matrices[:, :3, :3] = rotations(np.cumsum(rng.normal(size=(frames, 3)) / 9, axis=0)) * rng.uniform(0.5, 2)
+        matrices[:, :3, 3] = rng.uniform((-30, -10, 0), (30, 60, 0)) + np.arange(frames)[:, None] * (0, -0.3, 0)
+        for count in rng.choice([20, 50, 90], rng.integers(1, 4)):
+            mesh = array_mesh(rng.normal(size=(count, 3)) / 3, skin=random_skin(rng, count, joints))
+            heads, visible = rng.normal(size=(joints + 1, 3)) / 9, rng.random(frames) < 0.98
+            groups.append(group_of(mesh, palettes, matrices, heads=heads, visible=visible))
+            avatars.append(avatar)
+    return motion_of(*groups, avatars=avatars, sun=(*rng.normal(size=2) * 4, -1))
+
+
+def random_values(rng, policy):
+    periods = {name: int(rng.integers(1, 8)) for name in ("mid_period", "far_period")}
+    limits = {"max_error_px": 10 ** rng.uniform(-1, 2), "budget": rng.random(), "pose_move_m": rng.random() / 10}
+    return {"policy": policy, "max_staleness": int(rng.integers(0, 11)), "pose_turn_deg": 5.0, **periods, **limits}
+
+
+def settings_of(rules=None, **values):
+    return Settings(rules=tuple(Rule(*rule) for rule in (rules or {}).items())).updated(**values)
+
+
 def simulated(motion, rules=None, **values):
-    settings = Settings(rules=tuple(Rule(*rule) for rule in (rules or {}).items())).updated(**values)
+    settings = settings_of(rules, **values)
     schedule = run(with_errors(motion, run(make_schedule(motion, settings))))
     return summarize(motion, schedule, settings.refit, settings.hardware)
 

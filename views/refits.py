@@ -60,12 +60,12 @@ def group_sphere(group: Group, frame: int) -> tuple[Floats, float]:
 def _group_items(item: Item, indices: list[int], shown: Shown, simulation: Simulation, frame: int) -> Iterator[Item]:
     schedule = simulation.schedule
     for index in indices:
-        group, staleness = simulation.motion.groups[index], int(schedule.staleness[frame, index])
+        group = simulation.motion.groups[index]
         if group.visible[frame]:
             yield replace(
                 item,
                 part=replace(item.part, matrices=group.matrices[frame, None], palette=group.palette(frame)),
-                snapshot=group.palette(frame - staleness),
+                snapshot=schedule.snapshot(group, index, frame),
                 pixels_per_metre=float(schedule.pixels_per_metre[frame, index]),
                 **shown(simulation, frame, index),
             )

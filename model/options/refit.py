@@ -34,6 +34,12 @@ class RefitOptions(Options):
         range=(0, 240),
         policies=("cadence", "bounded", "budget"),
     )
+    lead: bool = option(
+        False,
+        "Lead",
+        "Refit to where the pose is going, so that a snapshot lasts longer. Its positions are skinned a second time",
+        policies=("cadence", "bounded", "budget"),
+    )
     near_m: float = option(
         20.0, "Near Band", "Within this distance, refit every frame", unit=DISTANCE, policies=("cadence",)
     )

@@ -153,6 +153,15 @@ def test_refit_modes_show_the_frames_state():
     assert resembles(at(picture(settings, mode="importance"), middle, 1.25), colors.BLUE)
 
 
+def test_with_a_lead_the_ghost_is_first_ahead_and_then_behind():
+    settings = add_swinging_sheet() | {"lead": True}
+    for frame, sides in ((4, [False, True]), (7, [True, False])):  # refitted in frame 4, for frame 5.5
+        bpy.context.scene.frame_set(frame)
+        pixels = picture(settings, mode="stale-ghost")
+        beside = (at(pixels, -1.25 + 0.1 * frame + step, 1.25) for step in (-0.33, 0.33))
+        assert [red > green + 20 for red, green, *_ in beside] == sides
+
+
 @pytest.mark.parametrize("mode", [name for name, mode in MODES.items() if not mode.lit])
 def test_every_mode_draws_a_skinned_cluster_mesh_beside_a_static_one(mode):
     settings = api.Settings().updated(**add_swinging_sheet()).with_rules([api.Rule("Sheet", {"format": "cluster"})])

@@ -140,13 +140,14 @@ def test_a_character_before_and_after_refits(packed_format, builds):
     assert len(builds) == len(tracer.analysis.parts)
 
 
-def skipped_group(packed_format):
+def skipped_group(packed_format, **settings):
     """A limb that bends and travels. Its tracer, a frame at which it is 3 behind, and that of its last refit."""
     rig, _ = limb()
     key(rig, "location", {1: (0, 0, 0), 9: (3, 0, 0)})
     key(rig, "rotation_euler", {1: (0, 0, 0), 9: (0, 0, 1)})
     add_camera(location=(0, -100, 1))
-    tracer = Tracer(simulated=True, format=packed_format, precision_m=2e-5, pose_move_m=0.0, pose_turn_deg=0.0)
+    settings |= {"format": packed_format, "precision_m": 2e-5, "pose_move_m": 0.0, "pose_turn_deg": 0.0}
+    tracer = Tracer(simulated=True, **settings)
     frame = 1 + int(np.flatnonzero(tracer.simulation.schedule.staleness[:, 0] == 3)[-1])
     return tracer, frame, frame - 3
 
@@ -161,6 +162,14 @@ def test_a_skipped_group_keeps_its_old_pose_at_its_new_transform(packed_format, 
     assert agreement(tracer, shown(now)) < 0.9
     assert agreement(tracer, shown(then)) < 0.9
     assert agreement(tracer, shown(now), lagging=False) > 0.995
+
+
+def test_with_a_lead_rays_see_where_the_pose_was_going():
+    tracer, now, then = skipped_group("vertex20", lead=True)
+    (taken, triangles), (before, _) = shown(then, now), shown(then - 1, now)
+    tracer.draw(now)
+    assert agreement(tracer, ((2.5 * np.array(taken) - 1.5 * np.array(before)).tolist(), triangles)) > 0.995
+    assert agreement(tracer, (taken, triangles)) < 0.9
 
 
 @formats

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from motions import FRAMES, camera_at, figure, motion_of, random_motion, simulated, timeline
+from motions import FRAMES, camera_at, figure, motion_of, random_motion, random_values, simulated, timeline
 
 from vertpack.refit.facts import _known
 from vertpack.refit.outcome import Outcome, is_refit
@@ -76,12 +76,6 @@ def test_the_cache_is_freed_with_its_motion():
     assert facts() is None
 
 
-def random_values(rng, policy):
-    periods = {name: int(rng.integers(1, 8)) for name in ("mid_period", "far_period")}
-    limits = {"max_error_px": 10 ** rng.uniform(-1, 2), "budget": rng.random(), "pose_move_m": rng.random() / 10}
-    return {"policy": policy, "max_staleness": int(rng.integers(0, 9)), "pose_turn_deg": 5.0, **periods, **limits}
-
-
 @pytest.mark.parametrize("seed", range(25))
 def test_properties(seed):
     rng = np.random.default_rng(seed)
@@ -120,8 +114,9 @@ def test_long_motions_are_measured_across_their_blocks():
     assert schedule.bound_px == pytest.approx(schedule.error_px, rel=2e-4)
 
 
+@pytest.mark.parametrize("lead", [False, True])
 @pytest.mark.parametrize("policy", POLICIES)
-def test_no_policy_looks_ahead(policy):
+def test_no_policy_looks_ahead(policy, lead):
     motion = random_motion(np.random.default_rng(5))
 
     def start(of, names):
@@ -129,4 +124,6 @@ def test_no_policy_looks_ahead(policy):
 
     groups = tuple(start(group, ("palettes", "matrices", "visible", "reshaped")) for group in motion.groups)
     short = replace(start(motion, ("scene_frames", "cameras", "cuts", "sun")), groups=groups)
-    assert timeline(simulated(short, policy=policy)) == [w[:17] for w in timeline(simulated(motion, policy=policy))]
+    early, whole = (simulated(of, policy=policy, lead=lead, max_error_px=30.0) for of in (short, motion))
+    assert timeline(early) == [word[:17] for word in timeline(whole)]
+    assert (early.schedule.bound_px == whole.schedule.bound_px[:17]).all()
