@@ -84,7 +84,7 @@ def tuning_json(tuning: Tuning) -> dict[str, Any]:
     }
 
 
-def extra_skinning(totals: SimulationTotals) -> str:
+def _extra_skinning(totals: SimulationTotals) -> str:
     vertices, share = totals.extra_skinned_vertices_per_frame, totals.extra_skinning_ratio or 0
     return f"{NUMBER.show(vertices)} vertices a frame, {NUMBER.show(100 * share)}% of those visible"
 
@@ -121,7 +121,7 @@ def _summary(simulation: Simulation) -> list[str]:
         f"Cost ratio:       {NUMBER.show(totals.cost_ratio)}, peak {NUMBER.show(totals.peak_cost_ratio)}",
         f"Time (estimate):  {spent} a frame, against {baseline} for refitting everything",
         f"Estimated for:    {printable(times_source(totals))}",
-        *([f"Extra skinning:   {extra_skinning(totals)}"] if totals.extra_skinning_ratio else []),
+        *([f"Extra skinning:   {_extra_skinning(totals)}"] if totals.extra_skinning_ratio else []),
         f"Worst error:      {worst}",
         f"Refits by reason: {reasons or 'none'}",
     ]

@@ -138,6 +138,8 @@ def _statistics(layout: Any, totals: Any) -> None:
         ("", f"{NUMBER.show(totals.skipped_by_pose_per_frame)} by pose"),
     ):
         fact(column, label, value)
+    if totals.extra_skinning_ratio:
+        fact(column, "Extra Skinning", f"{NUMBER.show(100 * totals.extra_skinning_ratio)}% of vertices")
     for index, (reason, count) in enumerate(totals.refits_by_reason.items()):
         fact(column, "All Refits" * (not index), f"{count:,} {reason.replace('_', ' ')}")
 

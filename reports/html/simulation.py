@@ -24,6 +24,7 @@ def simulation_tiles(simulation: Simulation) -> Html:
         return tag("p", "Nothing to refit: no visible mesh is deformed by an armature.", class_="card")
     played = f"in {counted(totals.frames, 'frame')} at {HERTZ.show(options.rate_hz)}"
     baseline = f"a frame; {MILLISECONDS.show(totals.estimated_every_frame_ms)} to refit all; for {times_source(totals)}"
+    again = f"{NUMBER.show(totals.extra_skinned_vertices_per_frame)} vertices"
     return page.tiles(
         (
             f"Cost ratio, {options.policy}",
@@ -32,6 +33,7 @@ def simulation_tiles(simulation: Simulation) -> Html:
         ),
         ("Avatars", f"{totals.avatars:,}", f"with {counted(totals.groups, 'skinned mesh', 'skinned meshes')}"),
         ("Estimated time", MILLISECONDS.show(totals.estimated_ms), baseline),
+        *([("Extra skinning", again, "a frame, for the lead")] if totals.extra_skinning_ratio else []),
         ("Worst stale error", PIXELS.show(totals.max_error_px), totals.worst_group or ""),
         ("Most behind", counted(totals.max_staleness_frames, "frame"), played),
     )
