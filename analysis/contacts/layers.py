@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from ...model.arrays import Bools, Floats, Ints, Records
+from ...model.arrays import FLOAT32_EPSILON, Bools, Floats, Ints, Records
 from .columns import cross, dot, length
 from .meetings import Meetings
 from .pairs import Pairs
@@ -39,6 +39,9 @@ class LayerFinder:
     def __init__(self, surfaces: Surfaces, meetings: Meetings, margins: Floats) -> None:
         self._surfaces, self._meetings = surfaces, meetings
         self._reach_m = (margins[meetings.meshes] * meetings.stretch).sum(axis=0)
+        # Less than `rounding_m`, which on a road of 2 km would take in markings that are 1 mm above it.
+        noise_m = FLOAT32_EPSILON * (2 * meetings.size_m + meetings.far_m)
+        self._coincident_m = np.maximum(noise_m, _COINCIDENT * meetings.pixel_m)
         self._probes = [np.empty(0, PROBE)]
         self._merging: list[Ints] = [np.empty(0, np.int64)]
 
@@ -60,7 +63,7 @@ class LayerFinder:
         gaps = np.where(valid, dot(weights, pairs.heights[0][:, None]), np.nan)
         least, most = np.fmin.reduce(gaps), np.fmax.reduce(gaps)
         pixel = self._meetings.pixel_m.take(pairs.meetings)
-        touch = np.maximum(pairs.rounding_m, _COINCIDENT * pixel)
+        touch = self._coincident_m.take(pairs.meetings)
         merging = (least <= touch) & (most >= -touch)
         self._merging.append(self._places(pairs.triangles[:, merging], pairs.meetings[merging]).ravel())
 

@@ -49,10 +49,15 @@ class Meetings:
     frames: Floats  # (2, M, 3, 4) from each mesh to metres, as in the largest such pair
     stretch: Floats  # (2, M) of those
     size_m: Floats  # (M,) the largest coordinate of either mesh
-    rounding_m: Floats  # (M,) surfaces this close touch, as far as float32 can tell
+    far_m: Floats  # (M,) the largest of their places in the world; 0 within one instance
     user_meetings: Ints  # (U,)
     user_parts: Ints  # (2, U)
     user_instances: Ints  # (2, U) the largest first
+
+    @cached_property
+    def rounding_m(self) -> Floats:
+        """(M,) surfaces this close were meant to touch."""
+        return ROUNDING * self.size_m + 2 * FLOAT32_EPSILON * self.far_m
 
     @cached_property
     def pixel_m(self) -> Floats:
@@ -98,6 +103,5 @@ def _meetings(instances: Instances, pairs: Ints, alike: list[Floats], magnitudes
     meshes, stretch, frames = instances.meshes[shown], instances.stretch[shown], instances.matrices[shown][:, :, :3]
     far = np.abs(frames[..., 3]).max(axis=(0, 2)) * (shown[0] != shown[1])
     size = (stretch * magnitudes[meshes]).max(axis=0)
-    rounding = ROUNDING * size + 2 * FLOAT32_EPSILON * far
     frames[..., 3] = frames[..., 3] - frames[0, :, :, 3]
-    return Meetings(meshes, frames, stretch, size, rounding, meetings, instances.parts[pairs], instances.numbers[pairs])
+    return Meetings(meshes, frames, stretch, size, far, meetings, instances.parts[pairs], instances.numbers[pairs])

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from builders import add_armature, add_mesh, add_sheet, codes, figures, link, report
 from damages import QUAD, add_quads, add_road, flat_quad, found
+from mathutils import Euler
 
 from vertpack import api
 from vertpack.analysis.checks.fighting import FIGHTING
@@ -94,6 +95,14 @@ def test_every_instance_counts_but_a_triangle_over_two_surfaces_counts_once():
         "Scatter", [(0, 0, heights), (5, 0, heights), (9, 0, heights), (9, 0, 1)], [], instance_type="VERTS"
     )
     assert fighting() == 6
+
+
+@pytest.mark.parametrize(("lift", "count"), [(0.001, 2), (0, 0)])
+def test_a_millimetre_is_more_than_rounding_on_a_sloping_road_of_two_kilometres(lift, count):
+    turn = np.array(Euler((0.1, 0.2, 0.7)).to_matrix())
+    markings = (flat_quad(x, x + 3, 0, 1, lift) for x in np.linspace(-990, 990, 20))
+    add_quads("Road", *(np.array([flat_quad(-1000, 1000, -4, 4, 0), *markings]) @ turn.T))
+    assert min(fighting(), 2) == count
 
 
 def test_strips_that_only_cross_are_layers():
