@@ -1,6 +1,7 @@
 """Building shaders from `shaders/*.glsl`, and giving them their inputs."""
 
 import atexit
+import gc
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -57,6 +58,7 @@ def bind(program: Program, **inputs: Any) -> Any:
 @atexit.register  # Blender can crash at exit while Python still holds a shader
 def release() -> None:
     if _compiled:
+        gc.collect()  # on Vulkan it crashes too if a buffer in a dead cycle is freed later than this
         gpu.shader.unbind()
         _compiled.clear()
 
