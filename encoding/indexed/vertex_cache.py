@@ -15,7 +15,7 @@ _BATCH = 32
 
 
 def shaded_vertices(triangles: Ints) -> int:
-    ages = batches.ages_of(*batches.uses(triangles), _BATCH)
+    ages = batches.ages_of(triangles, _BATCH)
     begins = batches.greedy_cuts(ages, np.arange(len(triangles)) == 0, _BATCH)
     return int(batches.vertex_counts(ages, runs.lengths(np.cumsum(begins))).sum())
 

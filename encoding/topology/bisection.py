@@ -26,38 +26,47 @@ def order(points: Floats, counts: Ints, leaf: int, corners: Corners | None = Non
 
     The points are float32 and about the unit box. With `corners`, they are the centres of those triangles.
     """
-    result = np.arange(points.shape[1])
+    # A point and its number move together in one aligned read, and each part's stay side by side in memory.
+    rows = np.zeros((points.shape[1] + int(counts.max()), 4), np.int32)
+    x, y, z, numbers = rows[: points.shape[1]].T
+    x[:], y[:], z[:], numbers[:] = *points.view(np.int32), np.arange(len(numbers))
     firsts = runs.starts(counts)
-    rows = np.zeros((len(result), 4), np.float32)  # a point is then gathered in one aligned read
-    rows[:, :3] = points.T
     for level in reversed(range(int((counts.max() - 1) // leaf).bit_length())):
         # Only parts within a factor of two in size are cut together, since they are padded to rows of one length.
         large = counts > leaf << level
         cut_firsts, cut_counts = firsts[large], counts[large]
         step = max(_BLOCK // int(cut_counts.max()), 1)
         for at in range(0, len(cut_firsts), step):
-            _sort(result, cut_firsts[at : at + step, None], cut_counts[at : at + step, None], rows, corners)
+            _sort(rows, cut_firsts[at : at + step], cut_counts[at : at + step, None], corners)
         before = -(-cut_counts // leaf) // 2 * leaf
         firsts = np.concatenate([firsts[~large], np.column_stack([cut_firsts, cut_firsts + before]).ravel()])
         counts = np.concatenate([counts[~large], np.column_stack([before, cut_counts - before]).ravel()])
-    return result
+    return numbers.astype(np.int64)
 
 
-def _sort(result: Ints, firsts: Ints, counts: Ints, rows: Floats, corners: Corners | None) -> None:
-    """Sort each of these (S, 1) parts of `result` along its own best direction."""
-    columns = np.arange(counts.max())
-    samples = min(_SAMPLES, len(columns))
-    sample = result.take(firsts + (2 * np.arange(samples) + 1) * counts // (2 * samples))
-    points = np.ascontiguousarray(rows.take(sample, axis=0).transpose(2, 0, 1)[:3])
-    x, y, z = _directions(points, corners(sample) if corners else None).T[:, :, None]
+def _sort(rows: Ints, firsts: Ints, counts: Ints, corners: Corners | None) -> None:
+    """Sort each of these parts of `rows`, which are (S, 1) `counts` long, along its own best direction."""
+    shortest, longest = int(counts.min()), int(counts.max())
+    samples = min(_SAMPLES, longest)
+    sample = rows.take(firsts[:, None] + (2 * np.arange(samples) + 1) * counts // (2 * samples), axis=0)
+    sample = np.ascontiguousarray(sample.transpose(2, 0, 1))
+    x, y, z = _directions(sample[:3].view(np.float32), corners(sample[3]) if corners else None).T[:, :, None]
 
-    places, real = firsts + np.minimum(columns, counts - 1), columns < counts
-    points = rows.take(result.take(places), axis=0)
+    # `windows[i]` is the `longest` rows from row i on. What follows a shorter part there is padding, and is sorted last.
+    windows: Ints = np.ndarray((len(rows) - longest + 1, longest, 4), rows.dtype, rows, strides=(16, 16, 4))
+    points, padding = windows[firsts].view(np.float32), np.arange(shortest, longest) >= counts
     along = points[..., 0] * x + points[..., 1] * y + points[..., 2] * z
+    np.copyto(along[:, shortest:], along[:, :1], where=padding)
     along -= along.min(axis=1, keepdims=True)
     along *= _LAST_RANK / (along.max(axis=1, keepdims=True) + np.float32(1e-30))
-    ranks = np.where(real, along.astype(np.uint16), np.uint16(_LAST_RANK))
-    result[places[real]] = result.take((firsts + np.argsort(ranks, axis=1, kind="stable"))[real])
+    ranks = along.astype(np.uint16)
+    ranks[:, shortest:][padding] = _LAST_RANK
+    places = np.argsort(ranks, axis=1, kind="stable")
+    places += firsts[:, None]
+    parts, columns = np.nonzero(~padding)
+    ends = rows.take(places[parts, shortest + columns], axis=0)
+    windows[firsts, :shortest] = rows.take(places[:, :shortest], axis=0)
+    rows[firsts[parts] + shortest + columns] = ends
 
 
 def _directions(points: Floats, corners: Floats | None) -> Floats:

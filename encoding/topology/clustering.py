@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...model.arrays import Floats, Ints, bounds
+from ...model.arrays import Bools, Floats, Ints, bounds
 from .. import runs
 from . import batches, bisection
 from .connected import components
@@ -36,11 +36,22 @@ def split(positions: Floats, triangles: Ints, materials: Ints, limit: int = LIMI
     """Every triangle is kept, with its corners in their order."""
     if len(triangles) <= limit and len(positions) <= limit:
         order: Ints = np.argsort(materials, kind="stable")
-        return _indexed(order, runs.lengths(materials[order]), *batches.uses(triangles[order]))
+        return _indexed(order, runs.lengths(materials[order]), triangles)
     order, patches = _patches(positions, triangles, materials, limit)
-    vertices, corners = batches.uses(triangles.take(order, axis=0))
-    counts = _within_limit(patches, materials.take(order), batches.ages_of(vertices, corners, limit), limit)
-    return _indexed(order, counts, vertices, corners)
+    corners = triangles.take(order, axis=0)
+    firsts = batches.first_uses(corners, patches)
+    over = (patches > limit) | (_stored(firsts, patches)[1] > limit)
+    if not over.any():
+        return _numbered(order, patches, corners, firsts)
+    # Patches that fit stay, and each stretch of the others is cut greedily.
+    starts, begins = runs.starts(patches), np.zeros(len(order), bool)
+    begins[starts] = True
+    begins[starts[1:][over[1:] & over[:-1] & (np.diff(materials[order[starts]]) == 0)]] = False
+    places = runs.spread(starts[over], patches[over])
+    recut, recut_corners = corners.take(places, axis=0), runs.spread(3 * starts[over], 3 * patches[over])
+    begins[places] = cuts = batches.greedy_cuts(batches.ages_of(recut, limit), begins[places], limit)
+    firsts[recut_corners] = recut_corners.take(batches.first_uses(recut, _lengths(cuts)))
+    return _numbered(order, _lengths(begins), corners, firsts)
 
 
 def narrowed(clusters: Clustering, codes: Ints, triangles: Ints, extent: int) -> Clustering:
@@ -66,7 +77,7 @@ def narrowed(clusters: Clustering, codes: Ints, triangles: Ints, extent: int) ->
         low, high = np.minimum.reduceat(lows[members], within), np.maximum.reduceat(highs[members], within)
         firsts = places[within]
         begins[firsts] = True
-    return _indexed(order, runs.lengths(np.cumsum(begins)), *batches.uses(triangles.take(order, axis=0)))
+    return _indexed(order, _lengths(begins), triangles)
 
 
 def _patches(positions: Floats, triangles: Ints, materials: Ints, limit: int) -> tuple[Ints, Ints]:
@@ -96,26 +107,23 @@ def _patches(positions: Floats, triangles: Ints, materials: Ints, limit: int) ->
     return order.take(by_material), runs.lengths(patches.take(by_material))
 
 
-def _within_limit(patches: Ints, materials: Ints, ages: Ints, limit: int) -> Ints:
-    """Triangle counts of clusters: patches that fit stay, and each stretch of the others is cut greedily."""
-    over = (patches > limit) | (batches.vertex_counts(ages, patches) > limit)
-    if not over.any():
-        return patches
-    firsts, begins = runs.starts(patches), np.zeros(len(materials), bool)
-    begins[firsts] = True
-    begins[firsts[1:][over[1:] & over[:-1] & (np.diff(materials[firsts]) == 0)]] = False
-    places = runs.spread(firsts[over], patches[over])
-    begins[places] = batches.greedy_cuts(ages.take(places, axis=1), begins[places], limit)
-    return runs.lengths(np.cumsum(begins))
+def _lengths(begins: Bools) -> Ints:
+    return np.diff(np.flatnonzero(begins), append=len(begins))
 
 
-def _indexed(order: Ints, counts: Ints, vertices: Ints, corners: Ints) -> Clustering:
-    clusters = np.repeat(np.arange(len(counts), dtype=np.int32), 3 * counts).take(corners)
-    first_uses = np.flatnonzero(np.append(True, (vertices[1:] != vertices[:-1]) | (clusters[1:] != clusters[:-1])))
-    by_corner = np.argsort(corners.take(first_uses))
-    vertex_counts = np.bincount(clusters.take(first_uses))
-    local = np.empty(len(first_uses), np.uint8)
-    local[by_corner] = runs.spread(0 * counts, vertex_counts)
-    indices = np.empty(len(corners), np.uint8)
-    indices[corners] = np.repeat(local, np.diff(first_uses, append=len(corners)))
-    return Clustering(counts, vertex_counts, order, vertices.take(first_uses.take(by_corner)), indices.reshape(-1, 3))
+def _indexed(order: Ints, counts: Ints, triangles: Ints) -> Clustering:
+    corners = triangles.take(order, axis=0)
+    return _numbered(order, counts, corners, batches.first_uses(corners, counts))
+
+
+def _stored(firsts: Ints, counts: Ints) -> tuple[Ints, Ints]:
+    """From `batches.first_uses`: the corners that bring a vertex into their cluster, and how many each cluster has."""
+    stored = np.flatnonzero(firsts == np.arange(len(firsts), dtype=np.int32))
+    return stored, np.diff(np.searchsorted(stored, 3 * runs.starts(counts)), append=len(stored))
+
+
+def _numbered(order: Ints, counts: Ints, corners: Ints, firsts: Ints) -> Clustering:
+    stored, vertex_counts = _stored(firsts, counts)
+    local = np.empty(len(firsts), np.uint8)
+    local[stored] = runs.spread(0 * counts, vertex_counts)
+    return Clustering(counts, vertex_counts, order, corners.take(stored), local[firsts].reshape(-1, 3))
