@@ -1,7 +1,7 @@
 """A mesh beside its packed form, and a part that is drawn from one."""
 
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -31,7 +31,9 @@ class PackedMesh:
 
     @cached_property
     def decoded(self) -> Mesh:
-        return self.packed.decode()
+        """With its morph targets under the source's names, which a format need not store."""
+        mesh, named = self.packed.decode(), self.source.morphs
+        return replace(mesh, morphs=replace(mesh.morphs, names=named.names)) if mesh.morphs and named else mesh
 
     def original(self, values: NDArray[Any]) -> NDArray[Any]:
         """One of the source's per-vertex arrays, in the order of the decoded vertices."""

@@ -1,6 +1,6 @@
 """The shipped decoders on a real driver: `python -m vertpack.benchmarks.gpu`. Needs numpy and moderngl, not Blender.
 
-Checks both decoders against numpy, then prints two Markdown tables. One mesh is encoded and stored many times over,
+Checks the decoders against numpy, then prints Markdown tables. One mesh is encoded and stored many times over,
 each copy in memory of its own, so that no cache holds what is timed.
 """
 
@@ -13,7 +13,7 @@ from ..encoding.formats import encode_alone
 from ..encoding.options import PackOptions
 from ..model.arrays import Floats, normalized
 from ..model.mesh import Mesh
-from . import gpu_checks, gpu_clusters, gpu_drawing
+from . import gpu_checks, gpu_clusters, gpu_dense, gpu_drawing
 
 
 def main() -> None:
@@ -29,13 +29,15 @@ def main() -> None:
     context = moderngl.create_standalone_context(require=430, backend="egl")  # type: ignore[arg-type]
     print(f"{context.info['GL_RENDERER']}, OpenGL {context.info['GL_VERSION']}")
     gpu_checks.check_decoders(context)
-    print("Both decoders match numpy.")
+    gpu_dense.check(context)
+    print("The decoders match numpy.")
 
     mesh, copies, runs = _bumpy_torus(arguments.side), arguments.copies, arguments.runs
     print(f"{copies * len(mesh.triangles):,} triangles, medians of {runs}.\n")
     packed = encode_alone(mesh, PackOptions(reorder=arguments.reorder)).packed
     print(gpu_drawing.table(context, packed, copies, runs), end="\n\n")
-    print(gpu_clusters.table(context, encode_alone(mesh, PackOptions(format="cluster")).packed, copies, runs))
+    clusters, dense = (encode_alone(mesh, PackOptions(format=name)).packed for name in ("cluster", "dense"))
+    print(gpu_clusters.table(context, clusters, dense, copies, runs))
 
 
 def _bumpy_torus(side: int) -> Mesh:

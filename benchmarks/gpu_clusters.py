@@ -1,55 +1,81 @@
-"""Decoding clusters into vertex and index buffers, beside copying as many bytes."""
+"""Decoding the cluster and dense formats into vertex and index buffers, beside copying as many bytes."""
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 
 import moderngl
 import numpy as np
 
 from ..encoding.cluster.format import Clusters
+from ..encoding.dense.packed import Dense
 from ..encoding.runs import starts
 from .gpu_checks import UNIT_SLACK
 from .gpu_tools import bind, download, medians_ms, poisoned, require_equal, source, upload
 
+_THREADS = {"cluster": 64, "dense": 128}
 _COPY_SHAPES = (256, 1), (256, 8), (512, 8), (1024, 4), (1024, 8), (512, 16)  # threads, and uvec4 a thread
 _ROW_QUADS = 8192  # copied by a row of groups. A copy is rounded up to whole rows, as a bounds check would slow it
 
 
-def table(context: moderngl.Context, packed: Clusters, copies: int, runs: int) -> str:
-    counts = np.column_stack([packed.piece_vertices, packed.fields.triangle_counts])
-    vertices, triangles = (copies * counts.sum(axis=0)).tolist()
-    firsts = np.column_stack([starts(np.tile(column, copies)) for column in counts.T]).astype("<u4")
-    inputs = [upload(context, packed.headers, copies), upload(context, packed.data, copies), upload(context, firsts)]
-    outputs = [poisoned(context, size) for size in (16 * vertices, 16 * vertices, 12 * triangles)]
-    packed_bytes, decoded_bytes = inputs[0].size + inputs[1].size, sum(buffer.size for buffer in outputs)
+@dataclass(frozen=True)
+class _Decoding:
+    clusters: int
+    triangles: int
+    packed_bytes: int
+    decoded_bytes: int
+    run: Callable[[], None]
+    run_storing_nothing: Callable[[], None]
 
-    def decoder(*, keep: bool) -> Callable[[], None]:
-        names = "decode_types", "cluster_words", "decode_cluster", "unpack.comp"
-        shader = context.compute_shader(source(*names, DATA_WORDS=packed.data.size, CLUSTERS=len(counts), KEEP=keep))
-        return partial(_dispatch, shader, [*inputs, *outputs], len(counts), copies)
 
-    decode = decoder(keep=True)
-    decode()
-    _require_decoded(packed, copies, *outputs)
-    cases = {
-        "Decode": decode,
-        "Decode, storing nothing": decoder(keep=False),
-        **_copiers(context, "packed", packed_bytes),
-        **_copiers(context, "decoded", decoded_bytes),
+def table(context: moderngl.Context, clusters: Clusters, dense: Dense, copies: int, runs: int) -> str:
+    """Both formats decode one mesh to the same outputs: positions, normals, UVs and 32-bit indices."""
+    decodings = {
+        "cluster": _decoding(context, "cluster", clusters, copies),
+        "dense": _decoding(context, "dense", dense, copies),
     }
-    times = medians_ms(context, cases, runs)
-    strictest = min(ms for name, ms in times.items() if name.startswith("Copy"))
+    cluster = decodings["cluster"]
+    cases = {
+        **{name: each.run for name, each in decodings.items()},
+        **{f"{name} unstored": each.run_storing_nothing for name, each in decodings.items()},
+    }
+    copiers = _copiers(context, "packed", cluster.packed_bytes) | _copiers(context, "decoded", cluster.decoded_bytes)
+    times = medians_ms(context, cases | copiers, runs)
     return "\n".join(
         [
-            f"{copies * len(counts):,} clusters: {packed_bytes / 1e6:,.0f} MB packed, "
-            f"{decoded_bytes / 1e6:,.0f} MB decoded. "
-            f"Decoding takes {times['Decode'] / strictest:.2f} times the fastest copy of the packed bytes.\n",
-            "| Clusters | Time | Decoding takes, times this |",
+            "| Format | Clusters | Packed | Decoded | Time | Triangles a second | Storing nothing |",
+            "|---|--:|--:|--:|--:|--:|--:|",
+            *(
+                f"| `{name}` | {d.clusters:,} | {d.packed_bytes / 1e6:,.0f} MB | {d.decoded_bytes / 1e6:,.0f} MB "
+                f"| {times[name]:.3f} ms | {d.triangles / times[name] / 1e6:.1f} billion "
+                f"| {times[f'{name} unstored']:.3f} ms |"
+                for name, d in decodings.items()
+            ),
+            "",
+            "| Beside decoding `cluster` | Time | Decoding takes, times this |",
             "|---|--:|--:|",
-            *(f"| {name} | {ms:.3f} ms | {times['Decode'] / ms:.2f} |" for name, ms in times.items()),
+            *(f"| {name} | {times[name]:.3f} ms | {times['cluster'] / times[name]:.2f} |" for name in copiers),
         ]
     )
+
+
+def _decoding(context: moderngl.Context, name: str, packed: Clusters | Dense, copies: int) -> _Decoding:
+    """Runs it once, and checks what it wrote."""
+    counts = packed.piece_triangles
+    columns = np.tile([packed.piece_vertices, counts], copies)
+    vertices, triangles = columns.sum(axis=1).tolist()
+    firsts = np.column_stack([starts(column) for column in columns]).astype("<u4")
+    inputs = [upload(context, packed.headers, copies), upload(context, packed.data, copies), upload(context, firsts)]
+    outputs = [poisoned(context, size) for size in (16 * vertices, 16 * vertices, 12 * triangles)]
+    files = "decode_types", f"{name}_words", f"decode_{name}", "unpack.comp"
+    sizes = {"DATA_WORDS": packed.data.size, "CLUSTERS": len(counts), "THREADS": _THREADS[name]}
+    shaders = (context.compute_shader(source(*files, **sizes, DENSE=name == "dense", KEEP=keep)) for keep in (1, 0))
+    run, run_storing_nothing = (partial(_dispatch, each, inputs + outputs, len(counts), copies) for each in shaders)
+    run()
+    _require_decoded(packed, copies, *outputs)
+    packed_bytes, decoded_bytes = inputs[0].size + inputs[1].size, sum(buffer.size for buffer in outputs)
+    return _Decoding(len(firsts), triangles, packed_bytes, decoded_bytes, run, run_storing_nothing)
 
 
 def _dispatch(shader: moderngl.ComputeShader, buffers: list[moderngl.Buffer], columns: int, rows: int) -> None:
@@ -79,7 +105,11 @@ def _copiers(context: moderngl.Context, kind: str, size: int) -> dict[str, Calla
 
 
 def _require_decoded(
-    packed: Clusters, copies: int, positions: moderngl.Buffer, normals: moderngl.Buffer, indices: moderngl.Buffer
+    packed: Clusters | Dense,
+    copies: int,
+    positions: moderngl.Buffer,
+    normals: moderngl.Buffer,
+    indices: moderngl.Buffer,
 ) -> None:
     mesh = packed.decode()
     position_u, normal_v = (download(b, "<f4").reshape(copies, -1, 4) for b in (positions, normals))

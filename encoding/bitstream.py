@@ -1,11 +1,13 @@
 """Fields of up to 32 bits at any bit position in little-endian 32-bit words, lowest bit first."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from ..model.arrays import Ints
 
 
-def pack(word_count: int, fields: list[tuple[Ints, Ints]]) -> Ints:
+def pack(word_count: int, fields: Iterable[tuple[Ints, Ints]]) -> Ints:
     """(word_count,) uint32, zero but for `fields`: (bit positions, values) pairs, no two of which overlap."""
     pairs = np.zeros(word_count, np.int64)  # the fields that start in each word, with what spills into the next
     for positions, values in fields:

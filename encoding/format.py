@@ -46,6 +46,16 @@ class Ladder:
         return len(self.rungs) <= 8
 
 
+def precisions(requests: Sequence[Request]) -> list[float]:
+    """Each one's precision in its mesh's own units, so that it holds in the world for the largest instance."""
+    scales: dict[Mesh, float] = {}
+    for part, *_ in requests:
+        scales[part.mesh] = max(scales.get(part.mesh, 0), float(part.stretch.max()))
+    # Rounded, so that the float noise of turning an object does not make it a new spec.
+    wanted = (options.precision_m / (float(f"{scales[part.mesh]:.5g}") or 1) for part, options, _ in requests)
+    return [min(max(precision, 1e-9), 1e3) for precision in wanted]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Holds:
     """What a format has room for. Which layers it took of a given mesh is in `Encoded.layers`."""

@@ -26,7 +26,7 @@ class PackOptions(Options):
         "Tangents",
         "Which meshes store tangents",
         choices={"always": "All of them", "normal-mapped": "Only those with a material that uses them"},
-        formats=("gltf",),
+        formats=("gltf", "dense"),
     )
     grid: str = option(
         "mesh",
@@ -73,16 +73,16 @@ class PackOptions(Options):
     precision_m: float = option(
         1e-4,
         "Precision",
-        "The largest position error of the cluster format",
+        "The largest position error of the cluster and dense formats",
         unit=LENGTH,
         range=(1e-9, 1e3),
-        formats=("cluster",),
+        formats=("cluster", "dense"),
     )
     attributes: tuple[str, ...] = option(
         (),
         "Attributes",
         "Mesh attributes to carry, each with a spare channel of the cluster format, such as wind=uv1, wear=color0",
-        formats=("cluster", "gltf"),
+        formats=("cluster", "gltf", "dense"),
     )
     normal_bits: int = option(
         8,

@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Generic, Literal, NamedTuple, Protocol, TypeVar
+from typing import Any, Generic, Literal, NamedTuple, Protocol, TypeVar
+
+import numpy as np
 
 from ..model.arrays import Floats, Ints
 from ..model.mesh import Mesh
@@ -77,10 +79,37 @@ P_co = TypeVar("P_co", bound=Packed, covariant=True)
 
 @dataclass(frozen=True, eq=False)
 class Encoded(Generic[P_co]):
-    """A packed mesh, and where each of its elements came from. Triangles keep their corner order."""
+    """A packed mesh, and where each of its elements came from.
+
+    A triangle keeps its winding but may begin at another corner, so corners are matched through `source_vertices`.
+    """
 
     packed: P_co
     source_vertices: Ints  # (decoded vertices,)
     source_triangles: Ints  # (decoded triangles,)
     layers: Mapping[str, Layer] = field(default_factory=dict)  # by channel. What is not here was left out
     notices: tuple[Notice, ...] = ()  # their `object` is the mesh's name
+
+
+@dataclass(frozen=True, eq=False)
+class _Decoded:
+    """Of `Packed`, only what the checks read."""
+
+    mesh: Mesh
+
+    @property
+    def piece_vertices(self) -> Ints:
+        return np.array([len(self.mesh.positions)])
+
+    @property
+    def piece_grids(self) -> Ints:
+        return np.zeros(1, np.int32)
+
+    def decode(self) -> Mesh:
+        return self.mesh
+
+
+def as_decoded(mesh: Mesh, layers: Mapping[str, Layer]) -> Encoded[Any]:
+    """For measuring a mesh that was rounded but not packed, and so has its source's vertices and triangles."""
+    vertices, triangles = (np.arange(len(each), dtype=np.int32) for each in (mesh.positions, mesh.triangles))
+    return Encoded(_Decoded(mesh), vertices, triangles, layers)

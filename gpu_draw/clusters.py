@@ -6,18 +6,19 @@ import gpu
 import numpy as np
 
 from ..encoding.cluster.format import Clusters
+from ..encoding.dense.packed import Dense
 from ..model.arrays import Ints
 from . import tables
 from .geometry import FROM_CLUSTERS, OUT, PRESKIN, Draw, Posing, dispatch
 from .programs import Program, bind
 
-CLUSTER_DECODER = ("cluster_words", "decode_cluster")
-
 
 class ClusterGeometry:
-    def __init__(self, packed: Clusters) -> None:
+    def __init__(self, packed: Clusters | Dense) -> None:
+        self.format = "dense" if isinstance(packed, Dense) else "cluster"
+        self.decoder = ("cluster_words", f"decode_{self.format}")
         self.count = len(packed.headers)
-        counts = np.column_stack([packed.fields.vertex_counts, packed.fields.triangle_counts])
+        counts = np.column_stack([packed.piece_vertices, packed.piece_triangles])
         firsts = np.cumsum(np.vstack([(0, 0), counts]), axis=0)
         self.words = {"u_headers": tables.words(packed.headers), "u_data": tables.words(packed.data)}
         self._firsts = tables.words(firsts.astype("<u4"))
@@ -28,7 +29,7 @@ class ClusterGeometry:
 
     def preskin(self, posing: Posing, out: Any) -> None:
         program = Program(
-            compute=(*PRESKIN, *CLUSTER_DECODER, "preskin_cluster.comp"),
+            compute=(*PRESKIN, *self.decoder, "store_triangle", f"preskin_{self.format}.comp"),
             defines=posing.defines,
             constants=(("u_count", "INT"),),
             floats=Posing.TABLES,

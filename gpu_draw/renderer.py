@@ -13,7 +13,7 @@ from mathutils import Matrix
 
 from ..model.arrays import Floats
 from . import colors, tables
-from .clusters import CLUSTER_DECODER, ClusterGeometry
+from .clusters import ClusterGeometry
 from .lighting import Lighting, Lit
 from .passes import QUAD, SCREEN, fill, state, target, view_block
 from .picture import Marks, Picture, View
@@ -39,15 +39,6 @@ _DOTS = Program(
     constants=(("u_marker", "VEC4"),),
     blocks=("u_view",),
     floats=("u_points",),
-)
-_BOXES = Program(
-    vertex=("decode_types", "tables", *CLUSTER_DECODER, "view", "boxes.vert"),
-    fragment=("boxes.frag",),
-    attributes=(("a_corner", "VEC3"),),
-    constants=(("u_count", "INT"), ("u_first_instance", "INT")),
-    blocks=("u_view",),
-    floats=("u_instances",),
-    words=("u_headers", "u_data"),
 )
 
 
@@ -119,9 +110,22 @@ class Renderer:
         for item, placement in self.surfaces.placed(picture):
             geometry = self.surfaces.resident(item.mesh).geometry
             if isinstance(geometry, ClusterGeometry):
-                shader = bind(_BOXES, u_view=block, u_count=geometry.count, **placement, **geometry.words)
+                shader = bind(_boxes_of(geometry), u_view=block, u_count=geometry.count, **placement, **geometry.words)
                 edges = batch_for_shader(shader, "LINES", {"a_corner": _CUBE_EDGES})
                 edges.draw_instanced(shader, instance_count=geometry.count * len(item.part.matrices))
+
+
+def _boxes_of(geometry: ClusterGeometry) -> Program:
+    return Program(
+        vertex=("decode_types", "tables", *geometry.decoder, "view", "boxes.vert"),
+        fragment=("boxes.frag",),
+        defines=(("DENSE", int(geometry.format == "dense")),),
+        attributes=(("a_corner", "VEC3"),),
+        constants=(("u_count", "INT"), ("u_first_instance", "INT")),
+        blocks=("u_view",),
+        floats=("u_instances",),
+        words=tuple(geometry.words),
+    )
 
 
 @contextmanager

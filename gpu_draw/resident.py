@@ -8,6 +8,7 @@ import numpy as np
 
 from ..analysis.packed import PackedMesh
 from ..encoding.cluster.format import Clusters
+from ..encoding.dense.packed import Dense
 from ..encoding.indexed.buffers import Indexed
 from ..model.arrays import Floats, length
 from ..model.mesh import Weights
@@ -19,7 +20,11 @@ from .indexed import IndexedGeometry
 from .programs import Program, bind
 
 # By the kind of packed mesh. Any format with ordinary vertex buffers is drawn from its layout alone.
-GEOMETRIES: dict[type, Callable[[Any], Geometry]] = {Indexed: IndexedGeometry, Clusters: ClusterGeometry}
+GEOMETRIES: dict[type, Callable[[Any], Geometry]] = {
+    Indexed: IndexedGeometry,
+    Clusters: ClusterGeometry,
+    Dense: ClusterGeometry,
+}
 _LEAF_TRIANGLES = 4
 
 

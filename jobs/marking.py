@@ -58,6 +58,6 @@ def _on_own_vertices(
             continue
         assert mesh.source.corner_vertices is not None
         _, values = by_data.setdefault(obj.data, (obj, np.zeros(mesh.source.blender_vertex_count, np.float32)))
-        corners = mesh.source.corner_vertices[mesh.encoded.source_triangles]
-        np.maximum.at(values, corners.ravel(), values_of(part).astype(np.float32)[mesh.decoded.triangles.ravel()])
+        at_corners = values_of(part).astype(np.float32)[mesh.decoded_corners]
+        np.maximum.at(values, mesh.source.corner_vertices.ravel(), at_corners.ravel())
     return dict(by_data.values()), list(dict.fromkeys(skipped))

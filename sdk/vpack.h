@@ -20,6 +20,8 @@
 #include "vpack/checks.h"
 #include "vpack/vertex20.h"
 #include "vpack/cluster.h"
+#include "vpack/dense.h"
+#include "vpack/dense_checks.h"
 #include "vpack/objects.h"
 #include "vpack/open.h"
 

@@ -29,8 +29,9 @@ def benchmark(checkout):
 def test_it_checks_and_times_without_blender(checkout):
     done = benchmark(checkout)
     assert done.returncode == 0, done.stderr
-    assert "Both decoders match numpy.\n18,432 triangles" in done.stdout
-    assert len(re.findall(r" ms \| \d+\.\d\d \|$", done.stdout, re.MULTILINE)) == 4 + 6
+    assert "The decoders match numpy.\n18,432 triangles" in done.stdout
+    assert len(re.findall(r" ms \| \d+\.\d\d \|$", done.stdout, re.MULTILINE)) == 4 + 4
+    assert re.search(r"^\| `dense` \| 144 \|.* billion", done.stdout, re.MULTILINE)
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from ...model.options.view import WhatIf
 from ...model.skin import Skin
 from ...model.units import LENGTH
 from .. import bitstream, runs
-from ..format import Format, Holds, Ladder, Remedy, Request
+from ..format import Format, Holds, Ladder, Remedy, Request, precisions
 from ..packed import ClusterFigures, Encoded, Sizes
 from ..topology import clustering
 from ..topology.clustering import Clustering
@@ -76,6 +76,10 @@ class Clusters:
         return self.fields.vertex_counts
 
     @property
+    def piece_triangles(self) -> Ints:
+        return self.fields.triangle_counts
+
+    @property
     def piece_grids(self) -> Ints:
         return np.zeros(len(self.headers), np.int32)
 
@@ -135,16 +139,10 @@ class Clusters:
 
 
 def plan(requests: Sequence[Request], bits: WhatIf) -> tuple[list[Spec], list[Notice]]:
-    """The precision holds in the world, for the largest instance of each mesh."""
-    scales: dict[Mesh, float] = {}
-    for part, *_ in requests:
-        scales[part.mesh] = max(scales.get(part.mesh, 0), float(part.stretch.max()))
     specs = []
-    for part, options, _ in requests:
-        # Rounded, so that the float noise of turning an object does not make it a new spec.
-        precision = options.precision_m / (float(f"{scales[part.mesh]:.5g}") or 1)
+    for (part, options, _), precision in zip(requests, precisions(requests), strict=True):
         carried = tuple(pair for pair in sorted(options.channels.items()) if pair[1] in part.mesh.attributes)
-        specs.append(Spec(min(max(precision, 1e-9), 1e3), carried, bits))
+        specs.append(Spec(precision, carried, bits))
     return specs, []
 
 
@@ -196,7 +194,7 @@ def encode(mesh: Mesh, spec: Spec) -> Encoded[Clusters]:
 
     notices = (*carried.notices, *coarsened, *_split_notices(mesh, whole, clusters))
     return Encoded(
-        Clusters(headers, _ranges(mesh, clusters), data), source, clusters.triangles, carried.layers, notices
+        Clusters(headers, ranges_of(mesh, clusters), data), source, clusters.triangles, carried.layers, notices
     )
 
 
@@ -246,7 +244,7 @@ def _snorm(vectors: Floats, bits: int) -> Ints:
     return np.rint(vectors * (2 ** (bits - 1) - 1)).clip(-_SNORM, _SNORM).astype("<i2") << 16 - bits
 
 
-def _ranges(mesh: Mesh, clusters: Clustering) -> Records:
+def ranges_of(mesh: Mesh, clusters: Clustering) -> Records:
     materials = mesh.materials[clusters.triangles[runs.starts(clusters.triangle_counts)]]
     counts = runs.lengths(materials)
     ranges = np.empty(len(counts), RANGE)

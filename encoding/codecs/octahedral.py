@@ -13,10 +13,15 @@ _BLOCK = 2048  # vectors at a time: the temporaries then stay in the cache
 
 def encode(vectors: Floats, bits: int = 16) -> Ints:
     """(N, 3) -> (N, 2) int16: the best of the four neighbouring codes. Fewer `bits` leave the low ones zero."""
-    codes = np.empty((len(vectors), 2), np.int16)
+    return nearest(vectors, _SNORM, 2 ** (16 - bits)).T.astype(np.int16, order="C")
+
+
+def nearest(vectors: Floats, one: int, stride: int = 1) -> Ints:
+    """(2, N) int32 from `-one` to `one`: those or multiples of `stride`."""
+    codes = np.empty((2, len(vectors)), np.int32)
     for start in range(0, len(vectors), _BLOCK):
         block = slice(start, start + _BLOCK)
-        codes[block, 0], codes[block, 1] = _best_codes(vectors[block], 2.0 ** (16 - bits))
+        codes[:, block] = _best_codes(vectors[block], one, stride)
     return codes
 
 
@@ -33,14 +38,14 @@ def decode(codes: Ints) -> Floats:
     return vectors
 
 
-def _best_codes(vectors: Floats, stride: float) -> Floats:
+def _best_codes(vectors: Floats, one: int, stride: int) -> Floats:
     """(2, N). The map is symmetric, so the search runs in the first quadrant and the signs are put back."""
     signed = vectors.T.astype(np.float64, order="C")  # the candidates' cosines differ only in the tenth digit
     sizes = np.abs(signed)
     x, y, z = sizes[0], sizes[1], signed[2]
-    unfolded = (sizes[:2] + np.maximum(-z, 0)) * (_SNORM / stride / (x + y + sizes[2]))
-    low, high = candidates = np.minimum(np.add.outer((0.0, 1.0), np.floor(unfolded)) * stride, _SNORM)
-    cx, cy, cz = _lifted(candidates[:, None, 0], candidates[None, :, 1], _SNORM)
+    unfolded = (sizes[:2] + np.maximum(-z, 0)) * (one / stride / (x + y + sizes[2]))
+    low, high = candidates = np.minimum(np.add.outer((0.0, 1.0), np.floor(unfolded)) * stride, one)
+    cx, cy, cz = _lifted(candidates[:, None, 0], candidates[None, :, 1], one)
     scores = np.square(cx * x + cy * y + cz * z) / (cx * cx + cy * cy + cz * cz)  # by u's choice, then v's
     best, v_wins = np.maximum(scores[:, 0], scores[:, 1]), scores[:, 1] > scores[:, 0]
     u_high = best[1] > best[0]

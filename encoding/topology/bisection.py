@@ -52,7 +52,7 @@ def _sort(rows: Ints, firsts: Ints, counts: Ints, corners: Corners | None) -> No
     sample = np.ascontiguousarray(sample.transpose(2, 0, 1))
     x, y, z = _directions(sample[:3].view(np.float32), corners(sample[3]) if corners else None).T[:, :, None]
 
-    # `windows[i]` is the `longest` rows from row i on. What follows a shorter part there is padding, and is sorted last.
+    # `windows[i]` is the `longest` rows from row i on. What follows a shorter part there is padding, which sorts last.
     windows: Ints = np.ndarray((len(rows) - longest + 1, longest, 4), rows.dtype, rows, strides=(16, 16, 4))
     points, padding = windows[firsts].view(np.float32), np.arange(shortest, longest) >= counts
     along = points[..., 0] * x + points[..., 1] * y + points[..., 2] * z

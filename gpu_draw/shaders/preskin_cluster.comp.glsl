@@ -21,10 +21,6 @@ void main()
     store(int(first_vertex + lane), v);
   }
   if (lane < cluster.triangle_count) {
-    uvec3 corners = first_vertex + vp_cluster_triangle(cluster, lane);
-    int first_corner = 3 * int(WORD(u_firsts, 2 * index + 1) + lane);
-    for (int i = 0; i < 3; i++) {
-      imageStore(u_indices, texel(first_corner + i), uvec4(corners[i]));
-    }
+    store_triangle(int(WORD(u_firsts, 2 * index + 1) + lane), first_vertex + vp_cluster_triangle(cluster, lane));
   }
 }

@@ -92,16 +92,22 @@ static inline int vpack__has_block(const vpack_file *f, const vpack_mesh *mesh, 
          !memcmp(block + 3, c->data, 4u * c->normals);
 }
 
-static inline const char *vpack__check_cluster(const vpack_file *f, const vpack_mesh *mesh) {
-  const vpack_cluster_header *headers = f->clusters + mesh->clusters.first;
-  uint32_t clusters = 0, blocks = 0, dxr2_words = 0, corners[3], widths[VPACK_CHANNEL_COUNT] = {0};
-  uint64_t vertices = 0, triangles = 0;
-  vpack_cluster first;
-  VPACK__EACH(vpack_range, range, f->ranges + mesh->ranges.first, mesh->ranges.count) {
-    VPACK__REQUIRE(vpack__follows(&clusters, range->first_cluster, range->cluster_count, mesh->clusters.count), "a mesh's ranges do not cover its clusters");
+static inline const char *vpack__check_ranges(const vpack_mesh *mesh, const vpack_range *ranges, uint32_t count, uint32_t clusters) {
+  uint32_t end = 0;
+  VPACK__EACH(vpack_range, range, ranges, count) {
+    VPACK__REQUIRE(vpack__follows(&end, range->first_cluster, range->cluster_count, clusters), "a mesh's ranges do not cover its clusters");
     VPACK__REQUIRE(range->material < mesh->material_count, "a material is missing");
   }
-  VPACK__REQUIRE(clusters && clusters == mesh->clusters.count, "a mesh's ranges do not cover its clusters");
+  VPACK__REQUIRE(clusters && end == clusters, "a mesh's ranges do not cover its clusters");
+  return NULL;
+}
+
+static inline const char *vpack__check_cluster(const vpack_file *f, const vpack_mesh *mesh) {
+  const vpack_cluster_header *headers = f->clusters + mesh->clusters.first;
+  uint32_t clusters = mesh->clusters.count, blocks = 0, dxr2_words = 0, corners[3], widths[VPACK_CHANNEL_COUNT] = {0};
+  uint64_t vertices = 0, triangles = 0;
+  vpack_cluster first;
+  VPACK__TRY(vpack__check_ranges(mesh, f->ranges + mesh->ranges.first, mesh->ranges.count, clusters));
   first = vpack__unpack(headers);
   VPACK__REQUIRE(first.exponent >= -126 && first.exponent <= 105, "an exponent is out of range");
   VPACK__REQUIRE(!first.skin_attributes == !mesh->joint_count, "a mesh's weights do not match its vertices");

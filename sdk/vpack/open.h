@@ -79,7 +79,10 @@ static inline const char *vpack_open_trusted(vpack_file *f, const void *data, si
   X(CLUSTER, vpack_mesh, meshes, MESHES, clusters, CLUSTERS) \
   X(CLUSTER, vpack_mesh, meshes, MESHES, cluster_data, CLUSTER_DATA) \
   X(CLUSTER, vpack_mesh, meshes, MESHES, dxr2_offsets, DXR2_OFFSETS) \
-  X(CLUSTER, vpack_mesh, meshes, MESHES, dxr2_data, DXR2_DATA)
+  X(CLUSTER, vpack_mesh, meshes, MESHES, dxr2_data, DXR2_DATA) \
+  X(DENSE, vpack_dense_mesh, dense_meshes, DENSE_MESHES, dense_ranges, DENSE_RANGES) \
+  X(DENSE, vpack_dense_mesh, dense_meshes, DENSE_MESHES, dense_clusters, DENSE_CLUSTERS) \
+  X(DENSE, vpack_dense_mesh, dense_meshes, DENSE_MESHES, dense_data, DENSE_DATA)
 
 /* The spans into each section lie end to end and cover it, so that no element is checked twice. */
 static inline const char *vpack__check_spans(const vpack_file *f) {
@@ -106,6 +109,7 @@ static inline const char *vpack__check_meshes(const vpack_file *f) {
   const struct { uint32_t version; const char *(*check)(const vpack_file *, const vpack_mesh *); } formats[] = {
     {1u, vpack__check_vertex20},
     {1u, vpack__check_cluster},
+    {2u, vpack__check_dense},
   };
   uint32_t version = 1u;
   VPACK__EACH(vpack_mesh, mesh, f->meshes, f->counts[VPACK_MESHES]) {

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /* ==== The file's records. ==== */
 
-#define VPACK_VERSION 1u /* the newest that this header reads */
+#define VPACK_VERSION 2u /* the newest that this header reads */
 #define VPACK_NONE 0xFFFFFFFFu
 #define VPACK_MIRRORED 1u /* of an instance: its winding is reversed. Of a vertex: its bitangent sign is -1 */
 
 enum { VPACK_Z_UP, VPACK_Y_UP, VPACK_Y_UP_LEFT, VPACK_Z_UP_LEFT };
-enum { VPACK_FORMAT_VERTEX20, VPACK_FORMAT_CLUSTER };
+enum { VPACK_FORMAT_VERTEX20, VPACK_FORMAT_CLUSTER, VPACK_FORMAT_DENSE };
 enum { VPACK_UV0, VPACK_UV1, VPACK_UV2, VPACK_COLOR0, VPACK_COLOR1, VPACK_COLOR2, VPACK_UV3, VPACK_ATTRIBUTE0, VPACK_CHANNEL_COUNT = 23 };
 
 /* A name is an offset into `strings`. A matrix is three rows, for column vectors. */
@@ -66,7 +66,11 @@ typedef struct {
   X(CLUSTERS, clusters, struct vpack_cluster_header) \
   X(CLUSTER_DATA, cluster_data, struct vpack_block) \
   X(DXR2_OFFSETS, dxr2_offsets, uint32_t) \
-  X(DXR2_DATA, dxr2_data, uint32_t)
+  X(DXR2_DATA, dxr2_data, uint32_t) \
+  X(DENSE_MESHES, dense_meshes, struct vpack_dense_mesh) \
+  X(DENSE_RANGES, dense_ranges, struct vpack_range) \
+  X(DENSE_CLUSTERS, dense_clusters, struct vpack_dense_header) \
+  X(DENSE_DATA, dense_data, uint32_t)
 
 #define VPACK_X(ID, name, type) VPACK_##ID,
 enum { VPACK_SECTIONS(VPACK_X) VPACK_SECTION_COUNT };

@@ -61,7 +61,12 @@ def test_faces_that_leave_their_texel_are_counted(nearest_rounding):
 
 @pytest.mark.parametrize(
     ("name", "options"),
-    [("a.glb", {}), ("a.glb", {"uv_precision_texels": 0}), ("a.vpack", {}), ("a.vpack", {"grid": "slot"})],
+    [
+        ("a.glb", {}),
+        ("a.glb", {"uv_precision_texels": 0}),
+        ("a.vpack", {}),
+        *(("a.vpack", own) for own in ({"grid": "slot"}, {"format": "dense"})),
+    ],
 )
 def test_rounding_keeps_each_face_in_its_texel(tmp_path, name, options):
     add_palette()

@@ -139,7 +139,7 @@ def test_conventions_unit_scale_mirrors_shears_and_two_material_sets(tmp_path, a
     assert (len(content["meshes"]), content["instances"]["flags"].tolist()) == (1, [0, layout.MIRRORED])
 
 
-@pytest.mark.parametrize("options", [{}, {"weight_bytes": 8}, {"format": "cluster"}])
+@pytest.mark.parametrize("options", [{}, {"weight_bytes": 8}, {"format": "cluster"}, {"format": "dense"}])
 def test_an_imported_character_stands_and_bends_as_its_source(tmp_path, options):
     rig, body = limb(location=(1, 2, 0))
     rig.scale, body.location, body.rotation_euler = (2, 2, 2), (0.1, 0, 0), (0, 0, 0.4)
@@ -187,6 +187,8 @@ def test_an_imported_characters_normals_follow_its_bones(tmp_path):
         {"grid": "shared"},
         {"box": (-3, -2, -2.5, 7, 2, 2.1), "uv_box": (-1, -1, 3, 2)},
         {"format": "cluster", "precision_m": 0.003, "attributes": ("wind=uv1",)},
+        {"format": "dense", "precision_m": 0.003},
+        {"format": "dense", "precision_m": 1e-5, "attributes": ("wind=uv1",)},
     ],
 )
 def test_exporting_an_import_gives_the_same_codes(tmp_path, options):
@@ -203,11 +205,11 @@ def test_exporting_an_import_gives_the_same_codes(tmp_path, options):
         content = read_vpack(tmp_path / name)
         packed = content.packed(content["meshes"][0])
         mesh = packed.decode()
-        stored = [mesh.positions, *mesh.uvs.values()]
+        stored = [mesh.positions, *mesh.uvs.values(), *mesh.attributes.values()]
         if "format" not in options:
             stored = [packed.vertices["position"], packed.vertices["uv"]]
             stored += [mesh.normals] * EXACT_NORMALS + [mesh.positions] * (options.get("grid") != "slot")
-        return sorted(np.hstack(stored)[mesh.triangles].reshape(len(mesh.triangles), -1).tolist())
+        return sorted(map(sorted, np.hstack(stored)[mesh.triangles].tolist()))
 
     assert corners("a.vpack") == corners("b.vpack")
 

@@ -138,7 +138,11 @@ def test_the_docs_tables_are_the_dtypes():
     assert vpack.SECTIONS["vertices"] == vertex20.VERTEX
 
     own = {f"`{name}`": dtype for name, dtype in vpack.SECTIONS.items() if dtype.names}
-    own = {title: dtype for title, dtype in own.items() if title.strip("`") not in {*elsewhere, "ranges", "clusters"}}
+    own = {
+        title: dtype
+        for title, dtype in own.items()
+        if title.strip("`") not in {*elsewhere, "ranges", "clusters", "dense_ranges", "dense_clusters"}
+    }
     expected = {"Header": vpack.HEADER, "Directory": vpack.SECTION, **own}
     assert documented("vpack-format.md") == {title: layout(dtype) for title, dtype in expected.items()}
     page = (ROOT / "docs" / "vpack-format.md").read_text(encoding="utf-8")

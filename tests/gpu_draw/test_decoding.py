@@ -5,6 +5,7 @@ import gpu
 import numpy as np
 import pytest
 from builders import deformed
+from denses import JOINTS, sheet, with_everything
 from support import MANNEQUIN, array_mesh, asset, random_skin
 
 from vertpack import api
@@ -12,7 +13,6 @@ from vertpack.analysis.packed import PackedMesh
 from vertpack.analysis.report import analyze_stage
 from vertpack.encoding.formats import encode_alone
 from vertpack.gpu_draw import tables
-from vertpack.gpu_draw.clusters import CLUSTER_DECODER
 from vertpack.gpu_draw.geometry import OUT
 from vertpack.gpu_draw.indexed import vertex_buffer
 from vertpack.gpu_draw.programs import Program, bind
@@ -81,7 +81,7 @@ def test_the_vertex_fetch_of_each_layout_matches_numpy(probe, options):
     assert_matches(np.hstack([rows(texture, count, 1) for texture in textures]), mesh.decoded)
 
 
-@pytest.mark.parametrize("options", [*INDEXED, {"format": "cluster"}], ids=str)
+@pytest.mark.parametrize("options", [*INDEXED, {"format": "cluster"}, {"format": "dense"}], ids=str)
 def test_the_compute_decoders_match_numpy(options):
     mesh = pack(several_materials(), **options)
     assert_matches(rows(Resident(mesh).vertices(None), len(mesh.positions)), mesh.decoded)
@@ -102,6 +102,16 @@ def test_cluster_positions_and_triangles_are_bit_identical_at_every_width(width)
     assert (tables.read(resident.geometry.indices).ravel()[: triangles.size] == triangles.ravel()).all()
 
 
+def test_dense_positions_and_triangles_are_bit_identical():
+    mesh = pack(with_everything(sheet(30)), format="dense")
+    resident, triangles = Resident(mesh), mesh.decoded.triangles
+    assert rows(resident.vertices(None), len(mesh.positions))[:, 0, :3].tobytes() == mesh.decoded.positions.tobytes()
+    assert (tables.read(resident.geometry.indices).ravel()[: triangles.size] == triangles.ravel()).all()
+    palette = np.random.default_rng(0).normal(size=(JOINTS, 3, 4))
+    posed = rows(resident.vertices(palette), len(mesh.positions))[:, 0, :3]
+    np.testing.assert_allclose(posed, mesh.decoded.posed(palette, {}), atol=1e-5)
+
+
 def test_every_channel_and_box_of_a_cluster(probe):
     rng = np.random.default_rng(0)
     layers = {
@@ -112,7 +122,7 @@ def test_every_channel_and_box_of_a_cluster(probe):
         array_mesh(rng.normal(size=(41, 3)), skin=random_skin(rng, 41, influences=12), **layers), format="cluster"
     )
     program = Program(
-        compute=("decode_types", "tables", *CLUSTER_DECODER, probe("""
+        compute=("decode_types", "tables", "cluster_words", "decode_cluster", probe("""
             void main() {
               VpCluster c = vp_cluster(0u);
               uint v = min(gl_LocalInvocationID.x, c.vertex_count - 1u);
@@ -135,7 +145,11 @@ def test_every_channel_and_box_of_a_cluster(probe):
 
 @pytest.mark.parametrize(
     "options",
-    [{}, pytest.param({"weight_bytes": 8}, marks=pytest.mark.once), {"format": "cluster"}, {"format": "gltf"}],
+    [
+        {},
+        pytest.param({"weight_bytes": 8}, marks=pytest.mark.once),
+        *({"format": name} for name in ("cluster", "gltf", "dense")),
+    ],
     ids=str,
 )
 def test_preskinning_matches_blender_within_the_reported_posed_error(options):

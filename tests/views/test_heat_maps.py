@@ -112,14 +112,14 @@ def test_damage_marks_only_what_is_over_its_limit():
     assert marked(format="cluster", max_color_error_levels=2) == [False, True, False]
 
 
-@pytest.mark.parametrize("exaggeration", [1, 3])
-def test_a_format_with_morph_targets_is_drawn_in_the_shape_on_show(exaggeration):
+@pytest.mark.parametrize(("exaggeration", "packed_format"), [(1, "gltf"), (3, "gltf"), (1, "dense")])
+def test_a_format_with_morph_targets_is_drawn_in_the_shape_on_show(exaggeration, packed_format):
     sheet = add_sheet("Sheet", [-1.5, -1], [0.5, 1.5])
     sheet.shape_key_add(name="Basis")
     block = sheet.shape_key_add(name="Slide")
     for point in block.data:
         point.co.x += 2.4
     block.value = 0.5
-    view, settings = api.ViewOptions(exaggeration=exaggeration), api.Settings().updated(format="gltf")
+    view, settings = api.ViewOptions(exaggeration=exaggeration), api.Settings().updated(format=packed_format)
     pixels = run(render_job(bpy.context.scene, settings, view, api.WhatIf(), api.Framing(), None)).pixels
     assert [bool(pixels[99, 200 + round(100 * x)].min() > 100) for x in PLACES] == [False, True, False]

@@ -1,0 +1,1 @@
+"""The dense format: bit-packed clusters, for the least video memory."""
