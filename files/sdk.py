@@ -17,10 +17,10 @@ def write_decoders(folder: Path) -> list[Path]:
 
 
 def _joined(source: Path) -> bytes:
-    """With the parts of vpack.h in place of their includes, so that an engine needs only that one file."""
+    """With the parts of a header in place of their includes, so that an engine needs only that one file."""
 
     def part(include: re.Match[bytes]) -> bytes:
         _licence, _, text = (_SDK / include[1].decode()).read_bytes().partition(b"\n")
         return text
 
-    return re.sub(rb'#include "(vpack/\w+\.h)"', part, source.read_bytes())
+    return re.sub(rb'#include "(\w+/\w+\.h)"', part, source.read_bytes())

@@ -1,6 +1,5 @@
-/* SPDX-License-Identifier: MIT
- *
- * Part of refit.h: how far a pose has drifted from a snapshot, from the two palettes alone.
+/* SPDX-License-Identifier: MIT */
+/* ---- How far a pose has drifted from a snapshot, from the two palettes alone. ----
  *
  * A skinned vertex moves by a weighted mean of what its joints would each do to it, so by no more than the largest of
  * those. One joint moves points by an affine map, whose length over a box is greatest at a corner.
@@ -8,12 +7,6 @@
  * It is plain C. With GCC or Clang on x86 the same lines take four bones at a time, or eight with -mavx, and give the
  * same bits. REFIT_NO_SIMD turns that off.
  */
-#ifndef REFIT_BOUND_H
-#define REFIT_BOUND_H
-
-#include <math.h>
-#include <stdint.h>
-#include <string.h>
 
 typedef struct { float rows[3][4]; } refit_matrix;
 
@@ -261,5 +254,3 @@ static inline void refit_ahead(const refit_matrix *now, const refit_matrix *befo
       memcpy(out[joint].rows[row], ahead, sizeof ahead);
     }
 }
-
-#endif
