@@ -15,6 +15,11 @@ def spread(firsts: Ints, counts: Ints, strides: Ints | int = 1) -> Ints:
     return np.repeat(firsts - starts(counts) * strides, counts) + np.arange(counts.sum()) * steps
 
 
+def owners(counts: Ints) -> Ints:
+    """The run of each item, as int64 on Windows too: it often becomes the high half of a key."""
+    return np.repeat(np.arange(len(counts), dtype=np.int64), counts)
+
+
 def lengths(labels: Ints) -> Ints:
     """The lengths of the runs of equal labels."""
     edges = np.concatenate([[0], np.flatnonzero(labels[1:] != labels[:-1]) + 1, [len(labels)]])

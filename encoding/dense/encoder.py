@@ -116,7 +116,7 @@ def _unwrapped(codes: Ints, counts: Ints, turn: int) -> Ints:
 
 def _tabled(joints: Ints, weights: Ints, counts: Ints) -> tuple[Ints, Ints]:
     """The joints as entries of a table in which each cluster's own are side by side, and that table."""
-    clusters, used = np.repeat(np.arange(len(counts)), counts), weights > 0
+    clusters, used = runs.owners(counts), weights > 0
     keys, found = np.unique((clusters << 16 | joints)[used], return_inverse=True)
     entries = np.full(joints.shape, len(keys) - 1, np.int32)
     entries[used] = found

@@ -33,7 +33,7 @@ class Moves:
             moved.append(np.flatnonzero(offsets.any(axis=0).take(clustering.vertices)))
             codes.append(offsets.take(clustering.vertices.take(moved[-1]), axis=1))
         counts, stored = clustering.vertex_counts, np.concatenate(moved)
-        clusters = np.repeat(np.arange(len(counts)), counts).take(stored)
+        clusters = runs.owners(counts).take(stored)
         targets = np.repeat(np.arange(len(moved)), list(map(len, moved)))
         order = np.argsort(clusters, kind="stable")
         vertices = stored - runs.starts(counts).take(clusters)
@@ -51,7 +51,7 @@ class Moves:
         _, firsts, counts = np.unique(self.clusters << 16 | self.targets, return_index=True, return_counts=True)
         fields = Fields.fitting(self.codes, counts)
         moved = np.zeros((len(counts), LIMIT), bool)
-        moved[np.repeat(np.arange(len(counts)), counts), self.vertices] = True
+        moved[runs.owners(counts), self.vertices] = True
         records = np.zeros(len(counts), MORPH)
         records["target"], records["fields"] = self.targets[firsts], fields.pack()
         records["moved"] = np.packbits(moved, axis=1, bitorder="little").view("<u4")
@@ -61,7 +61,7 @@ class Moves:
     def unpack(cls, records: Records, record_counts: Ints, data: Ints) -> "Moves":
         owners, vertices = moved_vertices(records)
         codes = fields_of(records).read(data, 32 * records["data_offset"].astype(np.int64))
-        clusters = np.repeat(np.arange(len(record_counts)), record_counts)
+        clusters = runs.owners(record_counts)
         return cls(clusters.take(owners), records["target"].take(owners), vertices, codes)
 
 

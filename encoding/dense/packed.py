@@ -87,7 +87,7 @@ class Dense:
     def morph_directory(self) -> Ints:
         """(C + 1,) the word at which each cluster's morph records begin, then the end of the last."""
         if not self.descriptor.morph_targets:
-            return np.full(len(self.headers) + 1, self.descriptor.morphs_at)
+            return np.full(len(self.headers) + 1, self.descriptor.morphs_at, np.int64)
         return self.data[self.descriptor.morphs_at :][: len(self.headers) + 1].astype(np.int64)
 
     @property
@@ -165,7 +165,7 @@ class Dense:
         codes = {name: stored[each.start : each.stop] for name, each in descriptor.attributes.items()}
         if descriptor.influences:
             others = codes.get("weights", stored[:0])
-            codes["weights"] = np.vstack([descriptor.spec.weight_scale - others.sum(axis=0), others])
+            codes["weights"] = np.vstack([descriptor.spec.weight_scale - others.sum(axis=0, dtype=np.int64), others])
         return codes
 
     def decode(self) -> Mesh:

@@ -102,7 +102,7 @@ def encode(clusters: Clustering) -> tuple[Clustering, Strips]:
     turns = np.full(len(first_uses), len(stream))
     turns[stream.take(candidates)] = candidates
     is_new = turns.take(stream) == places
-    order = np.argsort(np.repeat(np.arange(len(counts)) << 32, vertex_counts) | turns, kind="stable")
+    order = np.argsort(runs.owners(vertex_counts) << 32 | turns, kind="stable")
     numbers = np.empty(len(order), np.uint8)
     numbers[order] = runs.spread(0 * counts, vertex_counts)
     numbered = replace(clusters, vertices=clusters.vertices.take(order), indices=numbers.take(corners))

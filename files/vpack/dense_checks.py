@@ -59,7 +59,7 @@ def _check_extents(packed: Dense) -> None:
     require(places.fields_at == np.append(directory[-1], ends[:-1]), _UNCOVERED)
 
     records = packed.morph_records
-    clusters = np.repeat(np.arange(len(packed.headers)), np.diff(directory) // MORPH_WORDS)
+    clusters = runs.owners(np.diff(directory) // MORPH_WORDS)
     ascending = (np.diff(clusters << 32 | records["target"]) > 0).all()
     require(ascending & (records["target"] < descriptor.morph_targets), "a morph target is out of range")
     owners, vertices = morphs.moved_vertices(records)
