@@ -99,7 +99,7 @@ def test_every_instance_counts_but_a_triangle_over_two_surfaces_counts_once():
 
 @pytest.mark.parametrize(("lift", "count"), [(0.001, 2), (0, 0)])
 def test_a_millimetre_is_more_than_rounding_on_a_sloping_road_of_two_kilometres(lift, count):
-    turn = np.array(Euler((0.1, 0.2, 0.7)).to_matrix())
+    turn = np.array(Euler((0.1, 0.3, 0.7)).to_matrix())
     markings = (flat_quad(x, x + 3, 0, 1, lift) for x in np.linspace(-990, 990, 20))
     add_quads("Road", *(np.array([flat_quad(-1000, 1000, -4, 4, 0), *markings]) @ turn.T))
     assert min(fighting(), 2) == count
