@@ -40,3 +40,8 @@ def transformed(matrix: Floats, points: Floats) -> Floats:
 def angle_deg(a: Floats, b: Floats) -> Floats:
     """Angles between unit vectors, from the chord: an arccosine has no precision left at a thousandth of a degree."""
     return np.degrees(2 * np.arcsin(np.minimum(length(a - b) / 2, 1)))
+
+
+def pair_keys(high: Ints, low: Ints) -> Ints:
+    """One sortable number for each pair of indices. On Windows, numpy 1 would shift them within 32 bits."""
+    return high.astype(np.int64, copy=False) << 32 | low

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...model.arrays import Floats, Ints
+from ...model.arrays import Floats, Ints, pair_keys
 from ...model.stage import Stage
 from ...model.units import TRIANGLES
 from ..contacts.layers import slack_taken
@@ -33,7 +33,7 @@ def _fighting(packed: PackedPart, contacts: Iterable[Contact], parts: Sequence[P
     every = np.hstack(found)
     triangles, instances = every[:2, np.argsort(-every[2], kind="stable")].astype(np.intp)
     if len(triangles):  # a triangle that sinks into two things counts once
-        kept = np.sort(np.unique(instances << 32 | triangles, return_index=True)[1])
+        kept = np.sort(np.unique(pair_keys(instances, triangles), return_index=True)[1])
         kept = kept[(instances[kept] == ALL) | ~np.isin(triangles[kept], triangles[instances == ALL])]
         triangles, instances = triangles[kept], instances[kept]
     return counted_triangles(packed, triangles, instances)
@@ -49,7 +49,7 @@ def _sunken(contact: Contact, parts: Sequence[PackedPart]) -> tuple[Ints, Ints, 
     taken = slack_taken(probes, upper, lower)
     worst = np.flatnonzero(taken > 1)
     worst = worst[np.argsort(-taken[worst], kind="stable")]
-    worst = worst[np.unique(ways[worst] << 32 | probes["triangles"][worst, 0], return_index=True)[1]]
+    worst = worst[np.unique(pair_keys(ways[worst], probes["triangles"][worst, 0]), return_index=True)[1]]
     return probes["triangles"][worst, 0], ways[worst], taken[worst]
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...encoding.runs import lengths, spread, starts
-from ...model.arrays import Floats, Ints, Records
+from ...model.arrays import Floats, Ints, Records, pair_keys
 from ...model.stage import Part
 from .layers import KEPT, LayerFinder
 from .meetings import Instances, Meetings, with_others, with_themselves
@@ -161,7 +161,7 @@ def _contacts(meetings: Meetings, found: Found, within: bool) -> Iterator[Contac
     counts = found.layers.counts + found.seams.counts + found.junctions.counts + found.rests.counts
     used = np.flatnonzero(counts[ways])
     used = used[np.lexsort([parts[1, used], parts[0, used]])]
-    for own in np.split(used, np.cumsum(lengths(parts[0, used] << 32 | parts[1, used]))[:-1]) if len(used) else ():
+    for own in np.split(used, np.cumsum(lengths(pair_keys(*parts[:, used])))[:-1]) if len(used) else ():
         own_ways, largest, which = np.unique(ways[own], return_index=True, return_inverse=True)
         first, second = parts[:, own[0]].tolist()
         users = np.array([which, instances[0, own]])

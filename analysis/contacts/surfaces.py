@@ -9,7 +9,7 @@ import numpy as np
 from ...encoding.runs import starts
 from ...encoding.topology.connected import components
 from ...encoding.topology.weld import distinct
-from ...model.arrays import FLOAT32_EPSILON, Bools, Floats, Ints
+from ...model.arrays import FLOAT32_EPSILON, Bools, Floats, Ints, pair_keys
 from ...model.mesh import Mesh
 from .columns import cross, dot, length, unit
 from .trees import ALONE, Forest, grow
@@ -74,7 +74,7 @@ class Surfaces:
         """(3, T) whether the edge from each corner to the next belongs to no other triangle."""
         starts_at = self.triangles[:, self.at_border].astype(np.int64)
         ends_at = np.roll(starts_at, -1, axis=0)
-        keys = np.minimum(starts_at, ends_at) << 32 | np.maximum(starts_at, ends_at)
+        keys = pair_keys(np.minimum(starts_at, ends_at), np.maximum(starts_at, ends_at))
         _, edges, uses = np.unique(keys.ravel(), return_inverse=True, return_counts=True)
         is_open = np.zeros(self.triangles.shape, bool)
         is_open[:, self.at_border] = (uses[edges] == 1).reshape(3, -1)

@@ -14,7 +14,8 @@ from ...model.arrays import Bools, Floats, Ints, dot
 ALONE = -1  # the label of a leaf that may meet any other, and of a node whose leaves' labels differ
 _BATCH = 32768  # pairs at a time: the temporaries then stay in the cache
 _CELL_BITS = 14  # on each axis, which leaves 21 bits of a code for its tree's number
-_SPREAD = np.sum([(np.arange(2**_CELL_BITS) >> bit & 1) << 3 * bit for bit in range(_CELL_BITS)], axis=0)
+_CELLS = np.arange(2**_CELL_BITS, dtype=np.int64)  # on Windows, the default has 32 bits before numpy 2
+_SPREAD = np.sum([(_CELLS >> bit & 1) << 3 * bit for bit in range(_CELL_BITS)], axis=0)
 _TO_CENTRE_AND_HALF = np.kron([[-0.5, 0.5], [0.5, 0.5]], np.eye(3)).astype(np.float32)
 
 
@@ -82,7 +83,7 @@ def _codes(centres: Floats, counts: Ints) -> Ints:
     least = np.minimum.reduceat(centres, firsts, axis=1)
     extent = (np.maximum.reduceat(centres, firsts, axis=1) - least).max(axis=0)
     scale = np.repeat((2**_CELL_BITS - 1) / np.maximum(extent, 1e-30), counts)
-    codes = np.repeat(np.arange(len(counts)) << 3 * _CELL_BITS, counts)
+    codes = np.repeat(np.arange(len(counts), dtype=np.int64) << 3 * _CELL_BITS, counts)
     for axis in range(3):
         cells = ((centres[axis] - np.repeat(least[axis], counts)) * scale).astype(np.intp)
         codes |= (_SPREAD << axis).take(cells)
