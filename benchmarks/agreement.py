@@ -23,7 +23,7 @@ from .measuring import Inputs, Row
 from .plain_pictures import FINEST_M, layers, numbered_image, sampled
 
 SCENES = 60
-_FORMATS = ("vertex20", "gltf", "cluster")
+_FORMATS = ("vertex20", "gltf", "cluster", "dense")
 _SIDE = 6
 _COUNT = _SIDE**2  # triangles to judge in a scene
 
@@ -66,7 +66,7 @@ def _row(name: str, results: list[tuple[bool, bool]]) -> Row:
 def judged_decals(seed: int) -> Iterator[Decal]:
     rng = np.random.default_rng(seed)
     up = _build_decals(rng)
-    stage, parts = _packed(format=_FORMATS[seed % 3], precision_m=_between(rng, 1e-4, 4e-3))
+    stage, parts = _packed(format=_FORMATS[seed % len(_FORMATS)], precision_m=_between(rng, 1e-4, 4e-3))
     before, after = (np.concatenate([_placed(packed, decoded) for packed in parts]) for decoded in (False, True))
     # Two degrees off the vertical, so that the steps of depth cross each triangle.
     axes = np.array(Euler((0.03, 0.02, 0)).to_matrix()) @ up.T
@@ -123,7 +123,7 @@ def judged_faces(seed: int, kept: bool) -> Iterator[Face]:
     rng = np.random.default_rng(seed)
     texels, tiling = int(rng.choice([8, 16, 100, 256, 1024])), float(rng.choice([1, 1, 2, 3]))
     _build_faces(rng, texels, tiling, "Closest" if kept else "Linear")
-    stage, [packed] = _packed(format=_FORMATS[seed % 3])
+    stage, [packed] = _packed(format=_FORMATS[seed % len(_FORMATS)])
     [material] = packed.part.materials
     material = replace(material, textures=tuple(replace(texture, closest=True) for texture in material.textures))
     packed = replace(packed, part=replace(packed.part, materials=(material,)))

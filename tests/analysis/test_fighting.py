@@ -12,6 +12,9 @@ from mathutils import Euler
 from vertpack import api
 from vertpack.analysis.checks.fighting import FIGHTING
 from vertpack.analysis.contacts import search
+from vertpack.encoding.formats import FORMATS
+from vertpack.jobs.session import Session
+from vertpack.model.job import run
 from vertpack.reports.tables import errors_table
 
 STEP = 200 / 65535  # of a .glb's grid on the road
@@ -149,7 +152,7 @@ def add_tube(name, radius, sides=16):
     return tube, np.column_stack([1 - along / 11, along / 11])
 
 
-@pytest.mark.parametrize("format", ["vertex20", "cluster", "gltf"])
+@pytest.mark.parametrize("format", FORMATS)
 def test_no_false_alarm_on_a_sleeve_a_cable_and_two_sided_cards(format):
     body, weights = add_tube("Body", 0.05)
     armature = add_armature(body, 2, weights)
@@ -175,11 +178,21 @@ def test_no_false_alarm_on_a_sleeve_a_cable_and_two_sided_cards(format):
     assert result.verdict == "safe"
 
 
-def test_a_sleeve_does_fight_on_a_grid_coarser_than_its_gap():
+@pytest.mark.parametrize("format", ["cluster", "dense"])
+def test_a_sleeve_does_fight_on_a_grid_coarser_than_its_gap(format):
     add_tube("Body", 0.05), add_tube("Sleeve", 0.0505)
-    result = report(format="cluster", precision_m=0.002)
+    result = report(format=format, precision_m=0.002)
     assert figures(result, "Sleeve").fighting_triangles > 50
     assert figures(result, "Body").fighting_triangles == 0
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_each_corner_is_followed_however_a_format_turns_its_triangles(format):
+    add_tube("Body", 0.05)
+    analysis = run(Session().analyze(bpy.context.scene, api.Settings().updated(format=format)))
+    mesh = analysis.parts[0].packed.mesh
+    moved = mesh.decoded.positions[mesh.decoded_corners] - mesh.source.positions[mesh.source.triangles]
+    assert np.abs(moved).max() < 1e-3
 
 
 def test_a_fit_keeps_a_sleeve_off_its_body_where_the_position_limit_would_not():
