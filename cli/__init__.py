@@ -24,7 +24,7 @@ COMMANDS = {
     "simulate": "schedule the refits of a file's skinned meshes as it plays",
     "export": "write packed assets: .vpack or quantized .glb",
     "inspect": "verify and list a .vpack file",
-    "decoders": "write the reference decoders for engines",
+    "decoders": "write the reference decoders and the Vulkan player, for engines",
     "batch": "report on or export a whole library of files",
     "demo": "build the demo scene and run everything on it",
 }

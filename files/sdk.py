@@ -9,11 +9,13 @@ _SDK = Path(__file__).parents[1] / "sdk"
 
 
 def write_decoders(folder: Path) -> list[Path]:
-    """Returns the files that it wrote."""
-    sources = [path for path in (*_SDK.iterdir(), *(_SDK / "shaders").iterdir()) if path.is_file()]
-    for source in sources:
-        output.write(folder / source.name, _joined(source))
-    return sorted(folder / source.name for source in sources)
+    """Headers and decode shaders go side by side, and the player into a folder of its own. Returns what it wrote."""
+    names = {path: Path(path.name) for path in (*_SDK.iterdir(), *(_SDK / "shaders").iterdir())}
+    names |= {path: path.relative_to(_SDK) for part in ("*", "shaders/**/*") for path in (_SDK / "player").glob(part)}
+    sources = {folder / name: source for source, name in names.items() if source.is_file()}
+    for path, source in sources.items():
+        output.write(path, _joined(source))
+    return sorted(sources)
 
 
 def _joined(source: Path) -> bytes:

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT
- * D3D12 input layouts for vertex20, as example_vertex20.hlsl takes them. Indices are DXGI_FORMAT_R16_UINT.
+ * D3D12 input layouts for vertex20, as VpVertex20 of decode_vertex20.hlsli takes them. Indices are DXGI_FORMAT_R16_UINT.
  * Slot 0 has a stride of 20, slot 1 of 16 or 8. A rigid mesh uses the first four elements. */
 #ifndef VPACK_D3D12_H
 #define VPACK_D3D12_H

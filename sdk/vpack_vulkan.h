@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT
- * Vulkan vertex input for vertex20, as example_vertex20.vert takes it. Indices are VK_INDEX_TYPE_UINT16.
+ * Vulkan vertex input for vertex20, in the order of VpVertex20 in decode_vertex20.glsl. Indices are VK_INDEX_TYPE_UINT16.
  * A rigid mesh uses the first binding and the first four attributes. */
 #ifndef VPACK_VULKAN_H
 #define VPACK_VULKAN_H

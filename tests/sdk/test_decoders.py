@@ -85,7 +85,7 @@ def any_reader(request, kit, c_reader, tmp_path_factory):
 
 
 def test_the_kit_is_whole_and_mit(kit):
-    names = {path.name for path in kit.iterdir()}
+    names = {path.relative_to(kit).as_posix() for path in kit.rglob("*") if path.is_file()}
     assert {
         f"decode_{part}.{suffix}" for part in ("types", "vertex20", "cluster") for suffix in ("glsl", "hlsli")
     } < names
@@ -222,19 +222,6 @@ def test_the_vertex_layouts_are_the_dtypes(kit, tmp_path, system):
     folders = [f"-I{kit}", "-I/usr/include/directx", "-I/usr/include/wsl/stubs"]
     tool("g++", *folders, tmp_path / "a.cpp", "-o", tmp_path / "a")
     tool(tmp_path / "a")
-
-
-@pytest.mark.parametrize(
-    ("example", "flags"),
-    [
-        ("example_vertex20.vert", []),
-        ("example_cluster.mesh", []),
-        ("example_vertex20.hlsl", ["-D", "-S", "vert", "-e", "main"]),
-    ],
-)
-def test_the_examples_compile(kit, tmp_path, example, flags):
-    tool("glslangValidator", "--target-env", "vulkan1.3", *flags, kit / example, "-o", tmp_path / "a.spv")
-    tool("spirv-val", "--target-env", "vulkan1.3", tmp_path / "a.spv")
 
 
 # In a process of its own: Blender may hold this one's GL context.

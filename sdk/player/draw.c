@@ -1,0 +1,198 @@
+/* SPDX-License-Identifier: MIT
+ * Rasterises the scene into a G-buffer, with vertex shaders or with task and mesh shaders. */
+#include "player.h"
+
+#include "draw_frag.h"
+
+enum { POSITION, SURFACE, DEPTH, TASK_MESHLETS = 32 }; /* as in shaders/draw.frag and shaders/draw.glsl */
+
+static const VkFormat ATTACHMENTS[] = {
+  VK_FORMAT_R32G32B32A32_SFLOAT, VK_FORMAT_R32G32B32A32_UINT, VK_FORMAT_D32_SFLOAT};
+
+typedef struct {
+  Source source;
+  VkDeviceAddress view, instances, meshlets_drawn;
+  float color[3];
+  uint32_t one_sided, first_meshlet;
+} Constants;
+
+static VkImageSubresourceRange whole(uint32_t attachment) {
+  VkImageAspectFlags aspect = attachment == DEPTH ? VK_IMAGE_ASPECT_DEPTH_BIT : VK_IMAGE_ASPECT_COLOR_BIT;
+  return (VkImageSubresourceRange){aspect, .levelCount = 1, .layerCount = 1};
+}
+
+static void create_attachment(Target *target, uint32_t which) {
+  VkImageCreateInfo info = {
+    VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO, .imageType = VK_IMAGE_TYPE_2D, .format = ATTACHMENTS[which],
+    .extent = {target->width, target->height, 1}, .mipLevels = 1, .arrayLayers = 1, .samples = VK_SAMPLE_COUNT_1_BIT,
+    .usage = which == DEPTH ? VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT
+                            : VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_TRANSFER_SRC_BIT};
+  VkImage image;
+  VkMemoryRequirements needs;
+  CHECK(vkCreateImage(gpu.device, &info, NULL, &image));
+  vkGetImageMemoryRequirements(gpu.device, image, &needs);
+  CHECK(vkBindImageMemory(gpu.device, image, gpu_memory(needs, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT), 0));
+  VkImageViewCreateInfo view = {
+    VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO, .image = image, .viewType = VK_IMAGE_VIEW_TYPE_2D, .format = info.format,
+    .subresourceRange = whole(which)};
+  CHECK(vkCreateImageView(gpu.device, &view, NULL, &target->attachments[which].view));
+  target->attachments[which].image = image;
+
+  /* The general layout serves both drawing and copying. */
+  VkImageMemoryBarrier2 barrier = {
+    VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER_2, .dstStageMask = VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT,
+    .dstAccessMask = VK_ACCESS_2_MEMORY_READ_BIT | VK_ACCESS_2_MEMORY_WRITE_BIT, .newLayout = VK_IMAGE_LAYOUT_GENERAL,
+    .image = image, .subresourceRange = whole(which)};
+  VkDependencyInfo change = {
+    VK_STRUCTURE_TYPE_DEPENDENCY_INFO, .imageMemoryBarrierCount = 1, .pImageMemoryBarriers = &barrier};
+  vkCmdPipelineBarrier2(gpu.commands, &change);
+}
+
+Target new_target(Scene *scene, uint32_t width, uint32_t height) {
+  const VkPhysicalDeviceLimits *limits = &gpu.properties.limits;
+  uint32_t most = MIN(MIN(limits->maxFramebufferWidth, limits->maxFramebufferHeight), 16383 /* see png.c */);
+  if (!width || !height || MAX(width, height) > most) fail("it cannot draw %ux%u pixels: give a --size", width, height);
+  Target target = {.width = width, .height = height};
+  for (uint32_t i = 0; i < COUNT(ATTACHMENTS); i++) create_attachment(&target, i);
+  target.positions = gpu_buffer(&scene->arena, 16 * (VkDeviceSize)width * height);
+  target.surfaces = gpu_buffer(&scene->arena, target.positions.size);
+  target.view = gpu_buffer(&scene->arena, sizeof(View));
+  target.instances = gpu_buffer(&scene->arena, scene->instance_count * sizeof(Instance));
+  target.meshlets_drawn = gpu_buffer(&scene->arena, sizeof(uint32_t));
+  return target;
+}
+
+static VkPipeline create_pipeline(const Format *format, bool with_meshes, uint32_t preskin_bytes) {
+  VkPipelineShaderStageCreateInfo stages[3] = {gpu_stage(VK_SHADER_STAGE_FRAGMENT_BIT, (Spirv)SPIRV(draw_frag))};
+  if (with_meshes) {
+    stages[1] = gpu_stage(VK_SHADER_STAGE_TASK_BIT_EXT, format->task);
+    stages[2] = gpu_stage(VK_SHADER_STAGE_MESH_BIT_EXT, format->mesh);
+  } else {
+    stages[1] = gpu_stage(VK_SHADER_STAGE_VERTEX_BIT, format->vertex);
+  }
+  VkSpecializationInfo constant = {1, &(VkSpecializationMapEntry){0, 0, 4}, 4, &preskin_bytes};
+  stages[2].pSpecializationInfo = stages[1].pSpecializationInfo = &constant;
+  VkPipelineRenderingCreateInfo attachments = {
+    VK_STRUCTURE_TYPE_PIPELINE_RENDERING_CREATE_INFO, .colorAttachmentCount = 2,
+    .pColorAttachmentFormats = ATTACHMENTS, .depthAttachmentFormat = ATTACHMENTS[DEPTH]};
+  VkPipelineVertexInputStateCreateInfo no_attributes = {
+    .sType = VK_STRUCTURE_TYPE_PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO};
+  VkPipelineInputAssemblyStateCreateInfo triangles = {
+    VK_STRUCTURE_TYPE_PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO, .topology = VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST};
+  VkPipelineViewportStateCreateInfo viewport = {
+    VK_STRUCTURE_TYPE_PIPELINE_VIEWPORT_STATE_CREATE_INFO, .viewportCount = 1, .scissorCount = 1};
+  VkPipelineRasterizationStateCreateInfo raster = {
+    VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_STATE_CREATE_INFO, .lineWidth = 1};
+  VkPipelineMultisampleStateCreateInfo one_sample = {
+    VK_STRUCTURE_TYPE_PIPELINE_MULTISAMPLE_STATE_CREATE_INFO, .rasterizationSamples = VK_SAMPLE_COUNT_1_BIT};
+  VkPipelineDepthStencilStateCreateInfo depth = {
+    VK_STRUCTURE_TYPE_PIPELINE_DEPTH_STENCIL_STATE_CREATE_INFO, .depthTestEnable = true, .depthWriteEnable = true,
+    .depthCompareOp = VK_COMPARE_OP_LESS_OR_EQUAL};
+  VkPipelineColorBlendStateCreateInfo no_blending = {
+    VK_STRUCTURE_TYPE_PIPELINE_COLOR_BLEND_STATE_CREATE_INFO, .attachmentCount = 2,
+    .pAttachments = (VkPipelineColorBlendAttachmentState[]){{.colorWriteMask = 0xF}, {.colorWriteMask = 0xF}}};
+  const VkDynamicState states[] = {
+    VK_DYNAMIC_STATE_VIEWPORT, VK_DYNAMIC_STATE_SCISSOR, VK_DYNAMIC_STATE_CULL_MODE, VK_DYNAMIC_STATE_FRONT_FACE};
+  VkPipelineDynamicStateCreateInfo dynamic = {
+    VK_STRUCTURE_TYPE_PIPELINE_DYNAMIC_STATE_CREATE_INFO, .dynamicStateCount = COUNT(states), .pDynamicStates = states};
+  VkGraphicsPipelineCreateInfo info = {
+    VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO, &attachments, .stageCount = with_meshes ? 3 : 2, .pStages = stages,
+    .pVertexInputState = &no_attributes, .pInputAssemblyState = &triangles, .pViewportState = &viewport,
+    .pRasterizationState = &raster, .pMultisampleState = &one_sample, .pDepthStencilState = &depth,
+    .pColorBlendState = &no_blending, .pDynamicState = &dynamic, .layout = gpu.layout};
+  VkPipeline pipeline;
+  CHECK(vkCreateGraphicsPipelines(gpu.device, VK_NULL_HANDLE, 1, &info, NULL, &pipeline));
+  return pipeline;
+}
+
+static void draw_with_vertex_shaders(const Piece *piece, Constants constants, uint32_t instances) {
+  const Source *source = &piece->source;
+  gpu_push(&constants, sizeof constants);
+  if (source->indices) {
+    vkCmdBindIndexBuffer(gpu.commands, piece->indices.handle, piece->indices.offset, index_type(piece));
+    vkCmdDrawIndexed(gpu.commands, 3 * source->triangle_count, instances, 0, 0, 0);
+  } else { /* no index buffer: each meshlet is padded with empty triangles, and each corner is decoded anew */
+    vkCmdDraw(gpu.commands, 3 * piece->format->meshlet_triangles * source->meshlet_count, instances, 0, 0);
+  }
+}
+
+/* Task workgroups run across the meshlets and down the instances, in as many draws as the limits need. */
+static void draw_with_mesh_shaders(const Piece *piece, Constants constants, uint32_t instances) {
+  VkDeviceAddress first_instance = constants.instances;
+  uint32_t groups = (piece->source.meshlet_count + TASK_MESHLETS - 1) / TASK_MESHLETS;
+  uint32_t across = MIN(groups, MOST_GROUPS), down = MIN(MOST_TASK_GROUPS / across, MOST_GROUPS);
+  for (uint32_t y = 0; y < instances; y += down) {
+    for (uint32_t x = 0; x < groups; x += across) {
+      constants.instances = first_instance + y * sizeof(Instance);
+      constants.first_meshlet = x * TASK_MESHLETS;
+      gpu_push(&constants, sizeof constants);
+      gpu.CmdDrawMeshTasksEXT(gpu.commands, MIN(groups - x, across), MIN(instances - y, down), 1);
+    }
+  }
+}
+
+static void begin_pass(const Target *target) {
+  VkRenderingAttachmentInfo attachments[COUNT(ATTACHMENTS)];
+  for (uint32_t i = 0; i < COUNT(ATTACHMENTS); i++)
+    attachments[i] = (VkRenderingAttachmentInfo){
+      VK_STRUCTURE_TYPE_RENDERING_ATTACHMENT_INFO, .imageView = target->attachments[i].view,
+      .imageLayout = VK_IMAGE_LAYOUT_GENERAL, .loadOp = VK_ATTACHMENT_LOAD_OP_CLEAR};
+  attachments[DEPTH].clearValue.depthStencil.depth = 1;
+  VkRenderingInfo info = {
+    VK_STRUCTURE_TYPE_RENDERING_INFO, .renderArea.extent = {target->width, target->height}, .layerCount = 1,
+    .colorAttachmentCount = 2, .pColorAttachments = attachments, .pDepthAttachment = attachments + DEPTH};
+  float width = (float)target->width, height = (float)target->height;
+  vkCmdBeginRendering(gpu.commands, &info);
+  vkCmdSetViewport(gpu.commands, 0, 1, &(VkViewport){0, height, width, -height, 0, 1}); /* Y up, as in OpenGL */
+  vkCmdSetScissor(gpu.commands, 0, 1, &info.renderArea);
+}
+
+static void draw_batch(const Scene *scene, const Target *target, Batch batch, Style style, VkPipeline *bound) {
+  const Mesh *mesh = batch.mesh;
+  for (uint32_t i = 0; i < mesh->piece_count; i++) {
+    const Piece *piece = mesh->pieces + i;
+    bool with_meshes = style.shaders == AS_SUITS ? !piece->source.indices : style.shaders == MESH_SHADERS;
+    VkPipeline *pipeline = &piece->format->draw_pipelines[with_meshes][mesh->skinned];
+    if (!*pipeline) *pipeline = create_pipeline(piece->format, with_meshes, mesh->skinned ? scene->preskin : 0);
+    if (*pipeline != *bound) vkCmdBindPipeline(gpu.commands, VK_PIPELINE_BIND_POINT_GRAPHICS, *bound = *pipeline);
+    const float *color = batch.materials[i]->color;
+    Constants constants = {
+      piece->source, target->view.address, target->instances.address + batch.first * sizeof(Instance),
+      target->meshlets_drawn.address, {color[0], color[1], color[2]}, style.one_sided};
+    (with_meshes ? draw_with_mesh_shaders : draw_with_vertex_shaders)(piece, constants, batch.count);
+  }
+}
+
+static bool is_mirrored(const Scene *scene, uint32_t instance) {
+  return determinant(&scene->instances[instance].transform) < 0;
+}
+
+void draw(const Scene *scene, const Target *target, Style style) {
+  VkPipeline bound = VK_NULL_HANDLE;
+  begin_pass(target);
+  vkCmdSetCullMode(gpu.commands, style.one_sided ? VK_CULL_MODE_BACK_BIT : VK_CULL_MODE_NONE);
+  for (const Batch *batch = scene->batches; batch < scene->batches + scene->batch_count; batch++) {
+    /* Mirrored instances wind the other way, so they cannot share a draw with the rest. */
+    uint32_t end = batch->first + batch->count;
+    for (Batch run = *batch; run.first < end; run.first += run.count) {
+      bool mirrored = is_mirrored(scene, run.first);
+      run.count = 1;
+      while (run.first + run.count < end && is_mirrored(scene, run.first + run.count) == mirrored) run.count++;
+      vkCmdSetFrontFace(gpu.commands, mirrored ? VK_FRONT_FACE_CLOCKWISE : VK_FRONT_FACE_COUNTER_CLOCKWISE);
+      draw_batch(scene, target, run, style, &bound);
+    }
+  }
+  vkCmdEndRendering(gpu.commands);
+}
+
+/* An engine would bind the images. From buffers, the shadow pass needs no descriptors. */
+void copy_surfaces(const Target *target) {
+  const Buffer copies[] = {[POSITION] = target->positions, [SURFACE] = target->surfaces};
+  for (uint32_t i = 0; i < COUNT(copies); i++) {
+    VkBufferImageCopy all = {
+      copies[i].offset, .imageSubresource = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1},
+      .imageExtent = {target->width, target->height, 1}};
+    vkCmdCopyImageToBuffer(gpu.commands, target->attachments[i].image, VK_IMAGE_LAYOUT_GENERAL, copies[i].handle, 1,
+                           &all);
+  }
+}

@@ -1,0 +1,112 @@
+/* SPDX-License-Identifier: MIT
+ * All that the player knows about a format: a function here, which cuts a mesh into pieces, and the file in
+ * shaders/formats, which reads the `streams` and `details` that the function sets. */
+#include "player.h"
+
+#include <stdlib.h>
+
+#include "format_shaders.h"
+
+#define FORMAT(name, triangles) \
+  {SPIRV(name##_vert), SPIRV(name##_task), SPIRV(name##_mesh), SPIRV(name##_comp), .meshlet_triangles = triangles}
+
+enum { INDEXED_TRIANGLES = 32 }; /* as in shaders/indexed.glsl */
+
+static Format UNPACKED = FORMAT(unpacked, INDEXED_TRIANGLES);
+static Format VERTEX20 = FORMAT(vertex20, INDEXED_TRIANGLES);
+static Format CLUSTER = FORMAT(cluster, 64);
+
+/* The GPU's copy of the file, from `start` on. */
+static Buffer part_at(const Package *package, const void *start) {
+  VkDeviceSize offset = (VkDeviceSize)((const char *)start - (const char *)package->file.header);
+  return gpu_part(package->on_gpu, offset, package->on_gpu.size - offset);
+}
+
+static VkDeviceAddress address_of(const Package *package, const void *start) {
+  return part_at(package, start).address;
+}
+
+/* Sets all that a piece has because it is indexed. Shaders read whole words, so `start` is the start of one. */
+static void set_indices(Piece *piece, Buffer start, uint32_t first, uint32_t count, uint32_t bytes) {
+  Source *source = &piece->source;
+  source->indices = start.address;
+  source->first_index = first;
+  source->index_bytes = bytes;
+  source->triangle_count = count / 3;
+  source->meshlet_count = (count / 3 + INDEXED_TRIANGLES - 1) / INDEXED_TRIANGLES;
+  piece->indices = gpu_part(start, (VkDeviceSize)first * bytes, (VkDeviceSize)count * bytes);
+}
+
+VkIndexType index_type(const Piece *piece) {
+  return piece->source.index_bytes == 2 ? VK_INDEX_TYPE_UINT16 : VK_INDEX_TYPE_UINT32;
+}
+
+Piece unpacked_piece(Buffer vertices, Buffer indices) {
+  Piece piece = {&UNPACKED, .source = {{vertices.address}, .vertex_count = (uint32_t)(vertices.size / FULL_VERTICES)}};
+  set_indices(&piece, indices, 0, (uint32_t)(indices.size / 4), 4);
+  return piece;
+}
+
+static Piece vertex20_piece(const Package *package, const vpack_mesh *mesh, uint32_t index) {
+  const vpack_file *f = &package->file;
+  const vpack_slot *slot = f->slots + mesh->slots.first + index;
+  VkDeviceAddress vertices = address_of(package, f->vertices + mesh->vertices.first + slot->vertex_offset);
+  Piece piece = {
+    .format = &VERTEX20,
+    .material = slot->material,
+    .source = {.streams = {address_of(package, slot), vertices}, .vertex_count = slot->vertex_count},
+    .positions = vertices,
+    .position_format = VK_FORMAT_R16G16B16A16_UNORM, /* the fourth holds the flags */
+    .position_stride = sizeof(vpack_vertex20)};
+  set_indices(&piece, part_at(package, f->indices), mesh->indices.first + slot->first_index, slot->index_count, 2);
+  for (int i = 0; i < 3; i++) {
+    piece.position_scale[i] = 65535 * slot->position_scale[i];
+    piece.position_offset[i] = slot->position_offset[i];
+  }
+  if (mesh->weights16.count) {
+    piece.source.streams[2] = address_of(package, f->weights16 + mesh->weights16.first + slot->vertex_offset);
+    piece.source.details[0] = sizeof(vpack_weights16);
+  } else if (mesh->weights8.count) {
+    piece.source.streams[2] = address_of(package, f->weights8 + mesh->weights8.first + slot->vertex_offset);
+    piece.source.streams[3] = address_of(package, f->joint_tables);
+    piece.source.details[0] = sizeof(vpack_weights8);
+    piece.source.details[1] = mesh->joint_tables.first + slot->joint_offset;
+  }
+  return piece;
+}
+
+static Piece cluster_piece(const Package *package, const vpack_mesh *mesh, uint32_t index) {
+  const vpack_file *f = &package->file;
+  const vpack_range *range = f->ranges + mesh->ranges.first + index;
+  Source source = {
+    .streams = {address_of(package, f->clusters + mesh->clusters.first + range->first_cluster),
+                address_of(package, f->cluster_data + mesh->cluster_data.first)},
+    .meshlet_count = range->cluster_count};
+  uint32_t (*firsts)[2] = allocate(range->cluster_count, sizeof *firsts);
+  for (uint32_t i = 0; i < range->cluster_count; i++) {
+    vpack_cluster cluster = vpack_get_cluster(f, mesh, range->first_cluster + i);
+    firsts[i][0] = source.vertex_count;
+    firsts[i][1] = source.triangle_count;
+    source.vertex_count += cluster.vertex_count;
+    source.triangle_count += cluster.triangle_count;
+  }
+  source.firsts = gpu_buffer_of(package->arena, firsts, range->cluster_count * sizeof *firsts).address;
+  free(firsts);
+  return (Piece){.format = &CLUSTER, .material = range->material, .source = source};
+}
+
+Piece *pieces_of(const Package *package, const vpack_mesh *mesh, uint32_t *count) {
+  const struct { Piece (*piece)(const Package *, const vpack_mesh *, uint32_t); uint32_t count; } ways[] = {
+    [VPACK_FORMAT_VERTEX20] = {vertex20_piece, mesh->slots.count},
+    [VPACK_FORMAT_CLUSTER] = {cluster_piece, mesh->ranges.count},
+  };
+  if (mesh->format >= COUNT(ways))
+    fail("\"%s\" is in a format that it cannot draw", package->file.strings + mesh->name);
+  *count = ways[mesh->format].count;
+  Piece *pieces = allocate(*count, sizeof *pieces);
+  for (uint32_t i = 0, first_vertex = 0; i < *count; first_vertex += pieces[i++].source.vertex_count) {
+    pieces[i] = ways[mesh->format].piece(package, mesh, i);
+    pieces[i].source.first_vertex = first_vertex;
+  }
+  return pieces;
+}

@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: MIT
+ * Lights the G-buffer with a ray-tracing pipeline: one ray to the sun from each pixel. */
+#include "player.h"
+
+#include <stdlib.h>
+
+#include "shadow_rgen.h"
+#include "shadow_rmiss.h"
+
+enum { GENERATE, MISS, HIT, TABLES };
+
+typedef struct { VkDeviceAddress top, view, positions, surfaces, pixels; } Constants;
+
+static VkPipeline create_pipeline(void) {
+  VkPipelineShaderStageCreateInfo stages[] = {
+    [GENERATE] = gpu_stage(VK_SHADER_STAGE_RAYGEN_BIT_KHR, (Spirv)SPIRV(shadow_rgen)),
+    [MISS] = gpu_stage(VK_SHADER_STAGE_MISS_BIT_KHR, (Spirv)SPIRV(shadow_rmiss))};
+  VkRayTracingShaderGroupCreateInfoKHR groups[TABLES];
+  for (uint32_t i = 0; i < TABLES; i++) /* a hit runs no shader: the ray just stays in shadow */
+    groups[i] = (VkRayTracingShaderGroupCreateInfoKHR){
+      VK_STRUCTURE_TYPE_RAY_TRACING_SHADER_GROUP_CREATE_INFO_KHR,
+      .type = i == HIT ? VK_RAY_TRACING_SHADER_GROUP_TYPE_TRIANGLES_HIT_GROUP_KHR
+                       : VK_RAY_TRACING_SHADER_GROUP_TYPE_GENERAL_KHR,
+      .generalShader = i == HIT ? VK_SHADER_UNUSED_KHR : i, .closestHitShader = VK_SHADER_UNUSED_KHR,
+      .anyHitShader = VK_SHADER_UNUSED_KHR, .intersectionShader = VK_SHADER_UNUSED_KHR};
+  VkRayTracingPipelineCreateInfoKHR info = {
+    VK_STRUCTURE_TYPE_RAY_TRACING_PIPELINE_CREATE_INFO_KHR, .stageCount = COUNT(stages), .pStages = stages,
+    .groupCount = TABLES, .pGroups = groups, .maxPipelineRayRecursionDepth = 1, .layout = gpu.layout};
+  VkPipeline pipeline;
+  CHECK(gpu.CreateRayTracingPipelinesKHR(gpu.device, VK_NULL_HANDLE, VK_NULL_HANDLE, 1, &info, NULL, &pipeline));
+  return pipeline;
+}
+
+Shadows new_shadows(Scene *scene, const Target *target) {
+  Shadows shadows = {.pipeline = create_pipeline()};
+  uint32_t size = gpu.ray_tracing.shaderGroupHandleSize;
+  void *handle = allocate(1, size);
+  for (uint32_t i = 0; i < TABLES; i++) {
+    CHECK(gpu.GetRayTracingShaderGroupHandlesKHR(gpu.device, shadows.pipeline, i, 1, size, handle));
+    shadows.tables[i] = (VkStridedDeviceAddressRegionKHR){
+      gpu_buffer_of(&scene->arena, handle, size).address, size, size};
+  }
+  free(handle);
+  shadows.pixels = gpu_buffer(&scene->arena, 4 * (VkDeviceSize)target->width * target->height);
+  shadows.instances = gpu_buffer(&scene->arena, scene->instance_count * sizeof(VkAccelerationStructureInstanceKHR));
+  shadows.top = new_top(&scene->arena, shadows.instances, scene->instance_count);
+  return shadows;
+}
+
+/* Transforms are always current, so a group that was skipped has its old pose in its new place. */
+void upload_top_instances(const Shadows *shadows, const Scene *scene) {
+  VkAccelerationStructureInstanceKHR *instances = allocate(scene->instance_count, sizeof *instances);
+  for (const Batch *batch = scene->batches; batch < scene->batches + scene->batch_count; batch++) {
+    const float *origin = batch->mesh->origin;
+    for (uint32_t i = batch->first; i < batch->first + batch->count; i++) {
+      const Instance *instance = scene->instances + i;
+      if (determinant(&instance->transform) == 0) continue; /* hidden or flattened: without a BLAS, it is inactive */
+      memcpy(&instances[i].transform, &instance->transform, sizeof instance->transform);
+      for (int axis = 0; axis < 3; axis++) {
+        float *row = instances[i].transform.matrix[axis];
+        row[3] += row[0] * origin[0] + row[1] * origin[1] + row[2] * origin[2];
+      }
+      instances[i].mask = 0xFF;
+      instances[i].accelerationStructureReference = instance->structure;
+    }
+  }
+  gpu_upload(shadows->instances, instances, shadows->instances.size);
+  free(instances);
+}
+
+void trace_shadows(const Shadows *shadows, const Target *target) {
+  const VkStridedDeviceAddressRegionKHR *tables = shadows->tables, none = {0};
+  Constants constants = {
+    shadows->top.address, target->view.address, target->positions.address, target->surfaces.address,
+    shadows->pixels.address};
+  vkCmdBindPipeline(gpu.commands, VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR, shadows->pipeline);
+  gpu_push(&constants, sizeof constants);
+  gpu.CmdTraceRaysKHR(gpu.commands, tables + GENERATE, tables + MISS, tables + HIT, &none, target->width,
+                      target->height, 1);
+}
