@@ -15,6 +15,7 @@ enum { INDEXED_TRIANGLES = 32 }; /* as in shaders/indexed.glsl */
 static Format UNPACKED = FORMAT(unpacked, INDEXED_TRIANGLES);
 static Format VERTEX20 = FORMAT(vertex20, INDEXED_TRIANGLES);
 static Format CLUSTER = FORMAT(cluster, 64);
+static Format DENSE = FORMAT(dense, VPACK_DENSE_LIMIT);
 
 /* The GPU's copy of the file, from `start` on. */
 static Buffer part_at(const Package *package, const void *start) {
@@ -75,37 +76,59 @@ static Piece vertex20_piece(const Package *package, const vpack_mesh *mesh, uint
   return piece;
 }
 
+typedef struct { uint32_t vertices, triangles; } Counts;
+
+/* One material's meshlets. `counts` are those of each; they become running totals, and are freed. */
+static Piece meshlet_piece(const Package *package, Format *format, const vpack_range *range, const void *headers,
+                           const void *data, Counts *counts) {
+  Source source = {{address_of(package, headers), address_of(package, data)}, .meshlet_count = range->cluster_count};
+  for (uint32_t i = 0; i < range->cluster_count; i++) {
+    Counts own = counts[i];
+    counts[i] = (Counts){source.vertex_count, source.triangle_count};
+    source.vertex_count += own.vertices;
+    source.triangle_count += own.triangles;
+  }
+  source.firsts = gpu_buffer_of(package->arena, counts, range->cluster_count * sizeof *counts).address;
+  free(counts);
+  return (Piece){format, source, range->material};
+}
+
 static Piece cluster_piece(const Package *package, const vpack_mesh *mesh, uint32_t index) {
   const vpack_file *f = &package->file;
   const vpack_range *range = f->ranges + mesh->ranges.first + index;
-  Source source = {
-    .streams = {address_of(package, f->clusters + mesh->clusters.first + range->first_cluster),
-                address_of(package, f->cluster_data + mesh->cluster_data.first)},
-    .meshlet_count = range->cluster_count};
-  uint32_t (*firsts)[2] = allocate(range->cluster_count, sizeof *firsts);
+  Counts *counts = allocate(range->cluster_count, sizeof *counts);
   for (uint32_t i = 0; i < range->cluster_count; i++) {
     vpack_cluster cluster = vpack_get_cluster(f, mesh, range->first_cluster + i);
-    firsts[i][0] = source.vertex_count;
-    firsts[i][1] = source.triangle_count;
-    source.vertex_count += cluster.vertex_count;
-    source.triangle_count += cluster.triangle_count;
+    counts[i] = (Counts){cluster.vertex_count, cluster.triangle_count};
   }
-  source.firsts = gpu_buffer_of(package->arena, firsts, range->cluster_count * sizeof *firsts).address;
-  free(firsts);
-  return (Piece){.format = &CLUSTER, .material = range->material, .source = source};
+  const vpack_cluster_header *headers = f->clusters + mesh->clusters.first + range->first_cluster;
+  return meshlet_piece(package, &CLUSTER, range, headers, f->cluster_data + mesh->cluster_data.first, counts);
+}
+
+static Piece dense_piece(const Package *package, const vpack_mesh *mesh, uint32_t index) {
+  const vpack_file *f = &package->file;
+  const vpack_range *range = f->dense_ranges + f->dense_meshes[mesh - f->meshes].dense_ranges.first + index;
+  vpack_dense dense = vpack_get_dense(f, mesh);
+  Counts *counts = allocate(range->cluster_count, sizeof *counts);
+  for (uint32_t i = 0; i < range->cluster_count; i++) {
+    vpack_dense_cluster cluster = vpack_dense_get_cluster(&dense, range->first_cluster + i);
+    counts[i] = (Counts){cluster.vertex_count, cluster.triangle_count};
+  }
+  return meshlet_piece(package, &DENSE, range, dense.headers + range->first_cluster, dense.data, counts);
 }
 
 Piece *pieces_of(const Package *package, const vpack_mesh *mesh, uint32_t *count) {
-  const struct { Piece (*piece)(const Package *, const vpack_mesh *, uint32_t); uint32_t count; } ways[] = {
-    [VPACK_FORMAT_VERTEX20] = {vertex20_piece, mesh->slots.count},
-    [VPACK_FORMAT_CLUSTER] = {cluster_piece, mesh->ranges.count},
-  };
-  if (mesh->format >= COUNT(ways))
-    fail("\"%s\" is in a format that it cannot draw", package->file.strings + mesh->name);
-  *count = ways[mesh->format].count;
+  const vpack_file *f = &package->file;
+  Piece (*piece)(const Package *, const vpack_mesh *, uint32_t);
+  switch (mesh->format) {
+    case VPACK_FORMAT_VERTEX20: piece = vertex20_piece, *count = mesh->slots.count; break;
+    case VPACK_FORMAT_CLUSTER: piece = cluster_piece, *count = mesh->ranges.count; break;
+    case VPACK_FORMAT_DENSE: piece = dense_piece, *count = f->dense_meshes[mesh - f->meshes].dense_ranges.count; break;
+    default: fail("\"%s\" is in a format that it cannot draw", f->strings + mesh->name);
+  }
   Piece *pieces = allocate(*count, sizeof *pieces);
   for (uint32_t i = 0, first_vertex = 0; i < *count; first_vertex += pieces[i++].source.vertex_count) {
-    pieces[i] = ways[mesh->format].piece(package, mesh, i);
+    pieces[i] = piece(package, mesh, i);
     pieces[i].source.first_vertex = first_vertex;
   }
   return pieces;

@@ -17,6 +17,8 @@
 #include "formats/vertex20.glsl"
 #elif defined FORMAT_cluster
 #include "formats/cluster.glsl"
+#elif defined FORMAT_dense
+#include "formats/dense.glsl"
 #elif defined FORMAT_unpacked
 #include "formats/unpacked.glsl"
 #endif

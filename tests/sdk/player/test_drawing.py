@@ -18,6 +18,7 @@ PACKINGS = {
     "vertex20": {},
     "vertex20 with a grid for each slot": {"grid": "slot", "weight_bytes": 8},
     "cluster": {"format": "cluster"},
+    "dense": {"format": "dense"},
 }
 
 
@@ -85,8 +86,9 @@ def test_unpacked_and_packed_posed_vertices_look_the_same(player, tmp_path, show
     assert (usual["bytes"]["preskin"], figures["bytes"]["preskin"]) == (48 * 12 * 12, 20 * 12 * 12)
 
 
-def test_the_task_shader_culls(player, tmp_path):
-    path = exported(tmp_path, format="cluster")
+@pytest.mark.parametrize("packing", ["cluster", "dense"])
+def test_the_task_shader_culls(player, tmp_path, packing):
+    path = exported(tmp_path, format=packing)
     whole, overview = player.play(path)
     near, _ = player.play(path, *CAMERA)
     assert near["meshlets_drawn"] < whole["meshlets_drawn"] / 2
@@ -96,7 +98,7 @@ def test_the_task_shader_culls(player, tmp_path):
     assert overview.shape[:2] == (2 * SIZE[1], 2 * SIZE[0])
 
 
-@pytest.mark.parametrize("packing", ["vertex20", "cluster"])
+@pytest.mark.parametrize("packing", ["vertex20", "dense"])
 def test_one_sided_surfaces_show_from_the_front_only(player, tmp_path, packing):
     bpy.data.objects.remove(bpy.data.objects["Cloth"])  # which is folded over
     path = exported(tmp_path, **PACKINGS[packing])

@@ -37,7 +37,7 @@ def files(folder, settings, frame=FRAME):
     return simulation, (folder / "a.vpack", "--trace", folder / "a.trace")
 
 
-@pytest.mark.parametrize("options", [{}, {"format": "cluster"}, {"lead": True}], ids=str)
+@pytest.mark.parametrize("options", [{}, {"format": "cluster"}, {"format": "dense"}, {"lead": True}], ids=str)
 def test_shadows_are_as_stale_as_the_add_ons(player, tmp_path, options):
     settings = api.Settings().updated(**LAZY, **options)
     _, arguments = files(tmp_path, settings, frame=4)
