@@ -91,6 +91,7 @@ class Format(Generic[Spec]):
     ladders: Callable[[Request], Iterable[Ladder]] = lambda _: ()
     # A shortcut for a fit: at least these attributes as they would decode, without the work of packing.
     rehearse: Callable[[Request, Collection[Attribute]], Encoded[Packed]] | None = None
+    clips_share: float = 0  # of the posed limit, which a fit leaves to an export that thins the clips
     file: str = ".vpack"  # the kind of file that stores it
     clustered: bool = False  # whether its pieces are clusters, not slots
     dressed: bool = False  # whether its plan needs `Part.dresses`

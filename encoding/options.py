@@ -100,6 +100,9 @@ class PackOptions(Options):
         formats=("gltf",),
         file=".glb",
     )
+    renderable_only: bool = option(
+        False, "Renderable Only", "Leave out the objects that are disabled in renders", per_object=False
+    )
     compress: bool = option(
         False,
         "Compress",

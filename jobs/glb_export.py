@@ -1,6 +1,6 @@
 """Exporting a .glb, which is played back and compared with Blender's scene before it is written."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..analysis.checks.check import Errors
+from ..analysis.checks.morph import MORPH
 from ..analysis.checks.posed import POSED
 from ..analysis.checks.position import POSITION
 from ..analysis.measuring import MeasuredPart
@@ -49,9 +50,10 @@ def export_glb_job(scene: Any, settings: Settings, path: Path, names: Collection
 
     yield Progress("Putting the file together", 0, 1)
     assembly = Assembly(hierarchy, [part.packed for part in analysis.parts], wardrobe, settings.pack.compress)
+    thinner = assembly.thinner(_room_for_clips_m(analysis.parts)) if usable.fits and hierarchy.clips else None
     for done, clip in enumerate(hierarchy.clips):
         yield Progress("Storing clips", done, len(hierarchy.clips))
-        assembly.add_clip(clip, None)
+        assembly.add_clip(clip, thinner)
     glb, sizes = assembly.finish()
     content = glb.content()
 
@@ -92,6 +94,17 @@ def export_glb_job(scene: Any, settings: Settings, path: Path, names: Collection
         # The export says more about a missing image: that its texture is left out.
         warnings=tuple(notice for notice in report.warnings if notice.code != "missing-image"),
     )
+
+
+def _room_for_clips_m(parts: Sequence[MeasuredPart]) -> float:
+    """What the vertices' own errors leave of the posed limit. Where they are over it anyway, its usual share."""
+    rooms = []
+    for part in parts:
+        if part.packed.part.moves or part.packed.part.animated_keys:
+            limit = part.settings.limit(POSED) or 0
+            used = max(part.errors[check].figure for check in (POSITION, MORPH, POSED) if check in part.errors)
+            rooms.append(limit - used if used < limit else limit * GLTF.clips_share)
+    return min(rooms, default=0)
 
 
 def _proved(part: MeasuredPart, played: Errors, moves: bool) -> MeasuredPart:

@@ -75,6 +75,7 @@ class Part:
     inner: tuple[str, ...] = ()  # the objects that have the mesh, where `object` only instances them
     binding: Binding | None = None
     weights: Weights = field(default_factory=dict)  # of its shape keys, which `mesh` has applied
+    moves: bool = False  # whether a clip may move it, or what it hangs from
     animated_keys: bool = False  # whether an action or a driver moves those
     # The rest is read only for formats that need it.
     morphed: Mesh | None = None  # the mesh with its shape keys as morph targets

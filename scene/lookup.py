@@ -39,6 +39,12 @@ def depsgraph_of(scene: Any) -> Any:
     return view_layer.depsgraph
 
 
+def rendered_objects(collection: Any) -> set[Any]:
+    """Those in it that are not disabled in renders, by themselves or by all the collections that hold them."""
+    inner = (rendered_objects(child) for child in collection.children if not child.hide_render)
+    return {obj for obj in collection.objects if not obj.hide_render}.union(*inner)
+
+
 def selected_uids(scene: Any) -> set[int]:
     return {obj.session_uid for obj in view_layer_of(scene).objects.selected}
 

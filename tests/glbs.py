@@ -246,3 +246,11 @@ def assert_survives(path, frames=(), repeats=1, stretch=1, **keywords):
     for frame, source in shown.items():
         assert_alike(source, drawn(frame), max(totals.max_position_error_m, totals.max_posed_error_m or 0), 180, uv)
     return result
+
+
+def assert_same_triangles(source, positions, metres):
+    """To within `metres`, and facing either way."""
+    both = np.concatenate([positions, positions[:, ::-1]])
+    back = Drawn(both, np.ones_like(both), np.zeros((len(both), 3, 2)), np.full(len(both), ""))
+    assert len(positions) == len(source.positions)
+    assert gaps(source, back, metres)[0].max() <= metres + 1e-6 * np.abs(positions).max()

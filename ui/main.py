@@ -20,6 +20,7 @@ class VERTPACK_PT_main(Panel):
         column.prop(saved, "scope")
         if saved.scope == "COLLECTION":
             column.prop(saved, "collection")
+        column.prop(saved, "renderable_only")
         column.prop(saved, "format")
         column.prop(saved, "closest_view_m")
 

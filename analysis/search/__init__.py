@@ -5,6 +5,7 @@ from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import replace
 
 from ...encoding.format import Request
+from ...encoding.formats import FORMATS
 from ...model.job import Job
 from ...model.messages import Notice
 from ...model.options.view import ALL_BITS, WhatIf
@@ -12,6 +13,9 @@ from ...model.stage import Stage
 from ...model.units import BYTES, LENGTH, TRIANGLES
 from ..checks import CHECKS
 from ..checks.check import Check
+from ..checks.morph import MORPH
+from ..checks.posed import POSED
+from ..checks.position import POSITION
 from ..measuring import MeasuredPart
 from ..packed import PackedPart
 from ..plan import Packer, Packing, merged, pack, plan_requests, requests_of
@@ -63,10 +67,20 @@ def _subjects(asked: Sequence[Sequence[Request]], stage: Stage, settings: Settin
 
 def _limits(asked: Sequence[Sequence[Request]], settings: Settings, scale: float) -> dict[Place, Limits]:
     return {
-        (part, level): dict(_scaled(settings.for_object(*levels[0].part.names, *request.part.names), scale))
+        (part, level): _beside_clips(
+            request, dict(_scaled(settings.for_object(*levels[0].part.names, *request.part.names), scale))
+        )
         for part, levels in enumerate(asked)
         for level, request in enumerate(levels)
     }
+
+
+def _beside_clips(request: Request, limits: Limits) -> Limits:
+    """The error of a thinned clip adds to that of the vertices which it moves."""
+    share = FORMATS[request.options.format].clips_share
+    if not share or not (request.part.moves or request.part.animated_keys):
+        return limits
+    return limits | {check: min(limits[check], (1 - share) * limits[POSED]) for check in (POSITION, MORPH, POSED)}
 
 
 def _scaled(settings: Settings, scale: float) -> Iterator[tuple[Check, float]]:

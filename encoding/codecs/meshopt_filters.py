@@ -13,6 +13,7 @@ from ...model.arrays import Floats, Ints, dot, length, normalized
 
 _MOST_MANTISSA = 2**23 - 1
 _MOST_EXPONENT = 100
+_FEW = 0.02
 
 
 class Filtered(NamedTuple):
@@ -55,6 +56,16 @@ def quaternions(rotations: Floats, bits: Ints) -> Filtered:
     turned = np.concatenate([least, np.sqrt(np.maximum(1 - dot(least, least), 0))[..., None]], axis=-1)
     values = np.take_along_axis(turned, (np.arange(-1, 3) - largest) % 4, axis=-1)
     return Filtered("QUATERNION", codes, np.rint(values * 32767).astype("<i2"))
+
+
+def exponentials_like(points: Floats, step: float) -> Filtered:
+    """(N, width), no further off than on a grid of `step`, which need not be a power of two.
+
+    The next coarser power serves if only a few points, which cost several bytes each, need the finer one.
+    """
+    coarse = 2.0 ** np.ceil(np.log2(step))
+    too_far = length(points - np.rint(points / coarse) * coarse) > step / 2 * points.shape[1] ** 0.5
+    return exponentials(points, np.where((too_far | (too_far.mean() > _FEW))[:, None], coarse / 2, coarse))
 
 
 def exponentials(values: Floats, steps: Floats) -> Filtered:

@@ -15,7 +15,7 @@ from .geometry import Geometry, write_geometry
 from .materials import Materials, Wardrobe
 from .motion.clips import write_clip
 from .motion.nodes import Y_UP, Nodes, axes_of
-from .motion.probes import joint_nodes, to_joints
+from .motion.probes import Probes, joint_nodes, to_joints
 from .motion.proof import Written
 from .motion.thinning import Thinner, as_it_is
 from .storage import Storage
@@ -37,8 +37,15 @@ class Assembly:
         stored = {part.storage: cast(Primitives, part.mesh.packed) for part in parts}
         geometries = dict(zip(stored, write_geometry(self._storage, list(stored.values())), strict=True))
         self.written = [self._place(part, geometries[part.storage]) for part in parts]
-        if any(mesh.spec.lattice for mesh in stored.values()):
+        self._quantized = any(mesh.is_quantized for mesh in stored.values())
+        if self._quantized:
             use_extension(self._document, "KHR_mesh_quantization")
+
+    def thinner(self, limit_m: float) -> Thinner:
+        """For clips that may move a vertex by this much."""
+        probes = Probes(*(np.concatenate(parts) for parts in zip(*(each.probes for each in self.written), strict=True)))
+        reaches = {node: each.morph_reach_m for each in self.written if each.is_deformed for node in each.nodes}
+        return Thinner(self.nodes.skeleton, probes, reaches, limit_m, self._quantized, self._storage.compress)
 
     def add_clip(self, clip: Clip, thinner: Thinner | None) -> None:
         if channels := list(self.nodes.channels(clip)):

@@ -22,11 +22,12 @@ _TRIANGLES_AT_ONCE = 1 << 15  # of small primitives, which are ordered together
 
 class Geometry(NamedTuple):
     primitives: list[Json]  # without materials
-    vertices: Ints  # (V,) the decoded vertex that each of theirs is
+    vertices: Ints  # (V,) for each decoded vertex, its place among theirs
 
 
 class _Order(NamedTuple):
     vertices: Ints  # (v,) old numbers
+    numbers: Ints  # the new number of each old vertex
     indices: Ints  # (t, 3) new numbers
 
 
@@ -36,11 +37,11 @@ def write_geometry(storage: Storage, meshes: Sequence[Primitives]) -> list[Geome
     orders = dict(zip(free, (order for batch in _batches(free) for order in _in_rings(batch)), strict=True))
     written = []
     for mesh in meshes:
-        own = [orders.get(each) or _Order(np.arange(each.count), each.indices) for each in mesh.primitives]
-        firsts = runs.starts(mesh.piece_vertices)
+        own = [orders.get(each) or _as_it_is(each) for each in mesh.primitives]
+        firsts = runs.starts(np.array([len(order.vertices) for order in own]))
         primitives = [_primitive(storage, mesh, number, order) for number, order in enumerate(own)]
         written.append(
-            Geometry(primitives, np.concatenate([each.vertices + at for each, at in zip(own, firsts, strict=True)]))
+            Geometry(primitives, np.concatenate([order.numbers + at for order, at in zip(own, firsts, strict=True)]))
         )
     return written
 
@@ -82,22 +83,34 @@ def _batches(primitives: Sequence[Submesh]) -> Iterator[list[Submesh]]:
             batch, triangles = [], 0
 
 
+def _as_it_is(primitive: Submesh) -> _Order:
+    return _Order(numbers := np.arange(primitive.count), numbers, primitive.indices)
+
+
 def _in_rings(primitives: Sequence[Submesh]) -> Iterator[_Order]:
-    counts, sizes = np.array([(each.count, len(each.indices)) for each in primitives]).T
+    """Vertices that have rounded to the same codes become one."""
+    kept, merged = zip(*map(_distinct_vertices, primitives), strict=True)
+    counts, sizes = np.array([(len(own), len(each.indices)) for own, each in zip(kept, primitives, strict=True)]).T
     firsts, owners = runs.starts(counts), np.arange(len(counts), dtype=np.int32)
-    triangles = (np.concatenate([each.indices for each in primitives]) + np.repeat(firsts, sizes)[:, None]).astype(
-        np.int32
-    )
-    positions = np.concatenate([each.codes("position") for each in primitives], dtype=np.float32)
-    order = rings.order(triangles, distinct([positions, np.repeat(owners, counts)[:, None]])[1])
+    merged = tuple((own + first).astype(np.int32) for own, first in zip(merged, firsts, strict=True))
+    triangles = np.concatenate([own.take(each.indices) for own, each in zip(merged, primitives, strict=True)])
+    positions = np.concatenate([each.codes("position")[own] for own, each in zip(kept, primitives, strict=True)])
+    order = rings.order(triangles, distinct([positions.astype(np.float32), np.repeat(owners, counts)[:, None]])[1])
     triangles = triangles.take(order[np.argsort(np.repeat(owners, sizes)[order], kind="stable")], axis=0)
 
     first_uses = np.empty(counts.sum(), np.int32)
     first_uses[triangles.ravel()[::-1]] = np.arange(triangles.size)[::-1]
     vertices = np.argsort(first_uses)
     numbers = np.empty_like(first_uses)
-    numbers[vertices] = np.arange(len(vertices))
-    pieces = zip(
-        np.split(vertices, firsts[1:]), np.split(numbers[triangles], np.cumsum(sizes)[:-1]), firsts, strict=True
+    numbers[vertices] = np.arange(len(vertices)) - np.repeat(firsts, counts)
+    by_primitive = (
+        np.split(np.concatenate(kept)[vertices], firsts[1:]),
+        np.split(numbers[triangles], np.cumsum(sizes)[:-1]),
     )
-    return (_Order(own - first, (indices - first).astype("<u2")) for own, indices, first in pieces)
+    for own, old, indices in zip(merged, *by_primitive, strict=True):
+        yield _Order(old, numbers[own], indices.astype("<u2"))
+
+
+def _distinct_vertices(primitive: Submesh) -> tuple[Ints, Ints]:
+    rows = [stream.view(np.int32).reshape(primitive.count, -1) for stream in primitive.streams]
+    return distinct([*rows, *primitive.morphs.positions, *primitive.morphs.normals] if primitive.morphs else rows)

@@ -49,8 +49,9 @@ class Swatches:
 
     def _own(self, block: Any, original: Any = None) -> Any:
         """Blender would rename a copy, and the exporter goes by names. So each gets a tag, a name that is unique."""
-        block.name = f"VertPack-{len(self._originals):08}"
-        self._originals[block.name] = original
+        if not isinstance(block, bpy.types.NodeTree):  # it knows its own group of settings by the start of the name
+            block.name = f"VertPack-{len(self._originals):08}"
+            self._originals[block.name] = original
         self._scratch.owned.append(block)
         return block
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
+import bpy
 import numpy as np
 
 from ...model.arrays import Floats
@@ -13,7 +14,9 @@ from ...model.job import Job, Progress
 from ...model.messages import InputError, Notice, listed
 from ...model.skin import Rig
 from ...model.stage import Material, Part, Stage
+from ..animate.clips import has_clips
 from ..copies import unposed
+from ..hierarchy.relations import with_carriers
 from ..lookup import depsgraph_of
 from ..missing import file_notices
 from ..rigs import read_binding, read_palette, read_rig
@@ -30,6 +33,7 @@ from .survey import (
     drawn,
     is_scattered,
     not_meshes,
+    renderable,
     require_few_instances,
     require_few_triangles,
     survey,
@@ -46,6 +50,7 @@ def read_stage(
     attributes: Collection[str] = (),
     known: Known | None = None,
     morphs: bool = False,
+    renderable_only: bool = False,
 ) -> Job[Stage]:
     """The objects with these `names`, or all that are visible, with the user's own `attributes` where they have them.
 
@@ -59,6 +64,7 @@ def read_stage(
         depsgraph = depsgraph_of(scene)
         require_few_instances(depsgraph)
         uses = survey(depsgraph, names)
+        uses = renderable(scene, uses) if renderable_only else uses
         require_few_triangles(uses)
         wanted = {use.key: use for use in uses}
         deadline = time.monotonic() + _SLICE_S * (1 + len(uses) / 500)  # a longer survey must come round less often
@@ -185,6 +191,9 @@ def _part(
             inner=tuple(level.inner),
             binding=binding,
             weights=weights,
+            moves=any(
+                (obj.pose and bpy.data.actions) or has_clips(obj) for obj in with_carriers([use.owner, use.source])
+            ),
             animated_keys=has_animated_keys(level.source),
             morphed=None if scattered else geometry.morphed,
             scattered=scattered,

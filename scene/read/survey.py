@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from ...model.limits import MOST_INSTANCES, MOST_TRIANGLES, require_within
 from ...model.messages import Notice
+from ..lookup import rendered_objects
 from ..rigs import armature_of
 
 _NOT_MESHES = {
@@ -69,7 +70,11 @@ def survey(depsgraph: Any, names: Collection[str] | None) -> list[Use]:
         if names is None or owner.name_full in names:
             source = instance.object.original
             materials = tuple(slot.material and slot.material.original for slot in instance.object.material_slots)
-            identity = (key, *(data and data.session_uid for data in (owner, armature and source, *materials)))
+            identity = (
+                key,
+                source.hide_render,
+                *(data and data.session_uid for data in (owner, armature and source, *materials)),
+            )
             if identity not in uses:
                 data = instance.object.data
                 triangles = len(data.loops) - 2 * len(data.polygons)
@@ -86,6 +91,21 @@ def not_meshes(depsgraph: Any, names: Collection[str] | None) -> list[Notice]:
         Notice("not-a-mesh", name, f"draws {kind}, which cannot be packed")
         for name, kind in dict.fromkeys(kinds)
         if names is None or name in names
+    ]
+
+
+def renderable(scene: Any, uses: Iterable[Use]) -> list[Use]:
+    """What nodes or particles scatter is rendered even though its original is not."""
+    rendered = cache(rendered_objects)
+
+    def shows(obj: Any, source: Any) -> bool:
+        collection = obj.instance_collection if obj.instance_type == "COLLECTION" else None
+        return obj == source or bool(collection and any(shows(inner, source) for inner in rendered(collection)))
+
+    return [
+        use
+        for use in uses
+        if use.owner in rendered(scene.collection) and (shows(use.owner, use.source) or is_scattered(use))
     ]
 
 

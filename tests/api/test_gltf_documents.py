@@ -38,12 +38,11 @@ def test_glass_keeps_its_thickness_on_a_gem_and_on_a_pane(path):
     add_cube("Pane", size=4).data.materials.append(glass)
     glass.node_tree.nodes["Principled BSDF"].inputs["Transmission Weight"].default_value = 1
     group = bpy.data.node_groups.new("glTF Material Output", "ShaderNodeTree")
-    group.interface.new_socket("Thickness", socket_type="NodeSocketFloat")
+    for name in ("Occlusion", "Thickness"):
+        group.interface.new_socket(name, socket_type="NodeSocketFloat")
     group.nodes.new("NodeGroupOutput")
     (node := glass.node_tree.nodes.new("ShaderNodeGroup")).node_tree = group
     node.inputs["Thickness"].default_value = 0.05
-    volume = glass.node_tree.nodes.new("ShaderNodeVolumeAbsorption")
-    glass.node_tree.links.new(volume.outputs[0], glass.node_tree.nodes["Material Output"].inputs["Volume"])
     api.export(path)
     file = File(path)
     carriers = [node for node in file.json["nodes"] if "mesh" in node]

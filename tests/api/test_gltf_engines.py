@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 from consumers import three_draws, validator_errors
-from glbs import Drawn, File, assert_alike, drawn, gaps, triangulate
+from glbs import Drawn, File, assert_alike, assert_same_triangles, drawn, triangulate
 from gltf_scenes import squashed_limb, swinging_door
 from rigs import key, limb
 from support import CHAIR, asset
@@ -32,14 +32,6 @@ def playing():
     blocks = (*bpy.data.objects, *bpy.data.shape_keys)
     [action] = {block.animation_data.action for block in blocks if block.animation_data} - {None}
     return action.name
-
-
-def assert_same_triangles(source, positions, metres):
-    """To within `metres`, and facing either way."""
-    both = np.concatenate([positions, positions[:, ::-1]])
-    back = Drawn(both, np.ones_like(both), np.zeros((len(both), 3, 2)), np.full(len(both), ""))
-    assert len(positions) == len(source.positions)
-    assert gaps(source, back, metres)[0].max() <= metres + 1e-6 * np.abs(positions).max()
 
 
 @pytest.mark.parametrize("compress", [False, True])

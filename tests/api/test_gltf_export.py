@@ -235,3 +235,20 @@ def test_failures_leave_the_earlier_file_whole(path, monkeypatch):
         api.export(path)
     assert [(file.name, file.read_bytes()) for file in path.parent.iterdir()] == [("a.glb", b"earlier")]
     assert (len(bpy.data.scenes), len(bpy.data.objects)) == (1, 2)
+
+
+@pytest.mark.parametrize("only", [False, True])
+def test_objects_that_are_disabled_in_renders_can_be_left_out(path, only):
+    rock = add_rock()
+    link("Disabled", rock.data, hide_render=True)
+    hidden, kit = (bpy.data.collections.new(name) for name in ("Hidden", "Kit"))
+    bpy.context.scene.collection.children.link(hidden)
+    hidden.hide_render = True
+    for collection, name in ((hidden, "In hidden"), (kit, "Piece"), (kit, "Guide")):
+        collection.objects.link(obj := bpy.data.objects.new(name, rock.data))
+        obj.hide_render = name == "Guide"
+    link("Instancer", None, instance_type="COLLECTION", instance_collection=kit)
+    settings = api.Settings().updated(renderable_only=only)
+    assert api.export(path, None, settings).totals.triangles == api.analyze(None, settings).totals.triangles
+    drawing = {node["name"] for node in File(path).json["nodes"] if "mesh" in node}
+    assert drawing == {"Rock", "Piece"} | (set() if only else {"Disabled", "In hidden", "Guide"})

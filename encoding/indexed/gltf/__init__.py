@@ -1,9 +1,23 @@
 """A mesh as the primitives of a .glb, with `KHR_mesh_quantization` unless they hold floats."""
 
-from ...format import Format, Holds, Remedy
+from collections.abc import Collection
+from dataclasses import replace
+
+from ....model.options.view import ALL_BITS
+from ...format import Attribute, Format, Holds, Remedy, Request
+from ...packed import Encoded
 from .. import shared_grid
-from .primitives import encode
+from .precision import Directions, ladders
+from .primitives import Primitives, encode
 from .spec import plan
+
+
+def rehearse(request: Request, attributes: Collection[Attribute]) -> Encoded[Primitives]:
+    """Rounding directions takes most of the time, so those that are not asked for stay floats."""
+    exact = {name: Directions("<f4") for name in ("normal", "tangent") if name not in attributes}
+    [spec], _ = plan([request._replace(choice={**request.choice, **exact})], ALL_BITS)
+    return encode(request.part.mesh, replace(spec, reorder=False))
+
 
 GLTF = Format(
     name="gltf",
@@ -27,6 +41,9 @@ GLTF = Format(
         Remedy("8-bit weights", ("packed_bytes",), lambda *_: {"weight_bytes": 8}),
         Remedy("8-bit normals", ("packed_bytes",), lambda *_: {"normal_bits": 8}),
     ),
+    ladders=ladders,
+    rehearse=rehearse,
+    clips_share=0.5,
     file=".glb",
     dressed=True,
 )

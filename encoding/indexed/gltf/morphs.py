@@ -19,7 +19,7 @@ def stored(targets: Morphs, span: float, precision: Precision) -> Iterator[dict[
     for moved, turned in zip(targets.positions, targets.normals, strict=True):
         yield {
             "POSITION": _codes(moved.astype(np.float64) / span, "<i2" if precision.integer_morphs else "<f4"),
-            "NORMAL": _codes(turned, precision.normals.scalar if precision.integer_morphs else "<f4"),
+            "NORMAL": _codes(turned, precision.normal.scalar if precision.integer_morphs else "<f4"),
         }
 
 

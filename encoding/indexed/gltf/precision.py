@@ -1,10 +1,19 @@
-"""How finely a .glb stores each attribute of a mesh."""
+"""How finely a .glb stores each attribute of a mesh, and what a fit may choose instead.
 
+A GPU fetches whole bytes, so a plain file has two or three choices for each attribute. A compressed one gains by any
+coarser step, so there a fit chooses among small fractions of a bit.
+"""
+
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ....model.mesh import Mesh
-from ...format import Request
+from ....model.units import TEXELS
+from ...format import Ladder, Request
+
+INTEGER_BITS = 16  # positions that need more are floats
+_RUNGS_A_BIT = 64
 
 
 class Directions(NamedTuple):
@@ -13,13 +22,27 @@ class Directions(NamedTuple):
     scalar: str  # of each component, as a GPU fetches it
     octahedral_bits: int | None = None  # of the two numbers that a compressed file has in their place
 
+    def __str__(self) -> str:
+        if self.octahedral_bits:
+            return f"{self.octahedral_bits}-bit octahedral"
+        return {"i1": "8-bit", "<i2": "16-bit", "<f4": "float"}[self.scalar]
+
+
+_BYTES, _SHORTS = Directions("i1"), Directions("<i2")
+# Three bytes are finer than an octahedron's two, and take half the memory of the 9-bit one that would match them.
+_COMPRESSED = (
+    *(Directions("i1", bits) for bits in range(4, 9)),
+    _BYTES,
+    *(Directions("<i2", bits) for bits in range(10, 17)),
+)
+
 
 @dataclass(frozen=True)
 class Precision:
-    position_bits: float | None  # None for floats. Part of a bit counts, since compression gains by any coarser step
-    uv_step: float | None  # None for the most that 16 bits give; 0 for floats
-    normals: Directions
-    tangents: Directions
+    position_bits: float | None  # across the mesh's longest side; None for exact floats
+    uv_step_texels: float | None  # None for the finest that 16 bits give; 0 for exact floats
+    normal: Directions
+    tangent: Directions
     color_bits: int
     weight_bits: int
     integer_morphs: bool
@@ -29,7 +52,7 @@ class Precision:
         return replace(
             self,
             position_bits=None,
-            uv_step=None,
+            uv_step_texels=None,
             color_bits=self.color_bits if mesh.colors else 16,
             weight_bits=self.weight_bits if skinned else 16,
             integer_morphs=self.integer_morphs and bool(mesh.morphs),
@@ -37,6 +60,47 @@ class Precision:
 
 
 def precision_of(request: Request) -> Precision:
-    options = request.options
-    directions = Directions("i1" if options.normal_bits == 8 else "<i2")
-    return Precision(16, None, directions, directions, 16, options.weight_bytes, options.compress)
+    _, options, choice = request
+    directions = _BYTES if options.normal_bits == 8 else _SHORTS
+    usual = Precision(INTEGER_BITS, None, directions, directions, 16, options.weight_bytes, options.compress)
+    return replace(usual, **choice)
+
+
+def ladders(request: Request) -> Iterator[Ladder]:
+    mesh, compress = request.part.mesh, request.options.compress
+    if request.options.grid != "shared":
+        bits = [*_fractions(4, INTEGER_BITS), *range(INTEGER_BITS + 1, 23)] if compress else [INTEGER_BITS]
+        yield Ladder("position_bits", ("position",), [*bits, None], _position_words)
+    if mesh.uvs:
+        steps = [2**-bits for bits in _fractions(-4, 10)] if compress else [None]
+        yield Ladder("uv_step_texels", ("uv",), [*steps, 0], _uv_words)
+    directions = _COMPRESSED if compress else (_BYTES, _SHORTS)
+    yield Ladder("normal", ("normal",), directions, "{} normals".format)
+    if mesh.tangents is not None:
+        yield Ladder("tangent", ("tangent",), directions, "{} tangents".format)
+    if mesh.colors:
+        yield Ladder("color_bits", ("color",), (8, 16), "{}-bit colours".format)
+    if mesh.skin:
+        yield Ladder("weight_bits", ("weights",), (8, 16), "{}-bit weights".format)
+    if mesh.morphs and compress:
+        yield Ladder(
+            "integer_morphs", ("morph",), (True, False), lambda rung: f"{'16-bit' if rung else 'float'} morphs"
+        )
+
+
+def _fractions(low: int, high: int) -> list[float]:
+    return [rung / _RUNGS_A_BIT for rung in range(low * _RUNGS_A_BIT, high * _RUNGS_A_BIT + 1)]
+
+
+def _position_words(bits: float | None) -> str:
+    return f"{round(bits, 1):g}-bit positions" if bits else "float positions"
+
+
+def _uv_words(step_texels: float | None) -> str:
+    return (
+        "16-bit UVs"
+        if step_texels is None
+        else f"UVs in steps of {TEXELS.show(step_texels)}"
+        if step_texels
+        else "float UVs"
+    )

@@ -1,7 +1,7 @@
 """Packing a mesh as the primitives of a .glb."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from ....model.messages import Notice, listed
 from ....model.stage import Dress
 from ...codecs import weights
 from ...codecs.codec import FLOAT32, SNORM8, SNORM16, STEPS16, UINT8, UINT16, UNORM8, UNORM16, Codec
-from ...codecs.meshopt_filters import Filtered, exponentials, octahedral
+from ...codecs.meshopt_filters import Filtered, exponentials_like, octahedral
 from ...codecs.texels import Palette, kept_in_texels
 from ...packed import Encoded, Layer
 from .. import slots, vertex_cache
@@ -54,6 +54,11 @@ class Primitives(Indexed):
         matrix[:3, 3] = unbaked @ self.spec.lattice.grid.offset if self.spec.lattice else 0
         return matrix
 
+    @property
+    def is_quantized(self) -> bool:
+        """Whether it needs the extension."""
+        return self.spec.precision.normal.scalar != "<f4"
+
     def morph_bytes(self, targets: Morphs) -> int:
         return morphs.stored_bytes(targets, self.span, self.spec.precision)
 
@@ -87,9 +92,7 @@ def encode(source: Mesh, spec: Spec) -> Encoded[Primitives]:
         grids |= {"position": spec.lattice.grid} if spec.lattice else {}
         layout = _layout(values, uvs, spec)
         filtered.append(dict(_filtered(values, uvs, spec)))
-        streams = encode_streams(layout, values, grids, spec.bits)
-        for name, each in filtered[-1].items():
-            streams[layout.by_semantic[name].stream][name] = each.values
+        streams = encode_streams(_giving(layout, filtered[-1]), values, grids, spec.bits)
         targets = mesh.morphs and morphs.rounded(mesh.morphs, own, _span(spec), precision)
         primitives.append(Submesh(dress.slot, layout, streams, slot.indices.astype("<u2"), grids, morphs=targets))
 
@@ -113,8 +116,8 @@ def _layout(values: Mapping[str, Floats], uvs: Sequence[UvSet], spec: Spec) -> L
     precision = spec.precision
     codecs: dict[str, Codec] = {
         "position": STEPS16 if spec.lattice else FLOAT32,
-        "normal": _DIRECTIONS[precision.normals.scalar],
-        "tangent": _DIRECTIONS[precision.tangents.scalar],
+        "normal": _DIRECTIONS[precision.normal.scalar],
+        "tangent": _DIRECTIONS[precision.tangent.scalar],
         "joints": UINT16 if "joints" in values and values["joints"].max() > 255 else UINT8,
         "weights": _SHARES[precision.weight_bits],
         **{name: _SHARES[precision.color_bits] for name in values if name.startswith("color")},
@@ -133,13 +136,24 @@ def _layout(values: Mapping[str, Floats], uvs: Sequence[UvSet], spec: Spec) -> L
     )
 
 
+def _giving(layout: Layout, filtered: Mapping[str, Filtered]) -> Layout:
+    """With encoders that give what the filters have made already."""
+
+    def given(field: Field) -> Field:
+        return replace(field, codec=replace(field.codec, encode=lambda *_: filtered[field.semantic].values))
+
+    return Layout(tuple(given(field) if field.semantic in filtered else field for field in layout.fields))
+
+
 def _filtered(values: Mapping[str, Floats], uvs: Sequence[UvSet], spec: Spec) -> Iterator[tuple[str, Filtered]]:
-    for name, (scalar, bits) in (("normal", spec.precision.normals), ("tangent", spec.precision.tangents)):
+    if spec.float_step:
+        yield "position", exponentials_like(values["position"], spec.float_step)
+    for name, (scalar, bits) in (("normal", spec.precision.normal), ("tangent", spec.precision.tangent)):
         if bits and name in values:
             yield name, octahedral(values[name], bits, scalar)
     for index, uv in enumerate(uvs):
         if uv.step and not uv.box:
-            yield f"uv{index}", exponentials(uv.grid.encode(values[f"uv{index}"]), np.array(uv.step))
+            yield f"uv{index}", exponentials_like(uv.grid.encode(values[f"uv{index}"]), uv.step)
 
 
 def _uvs(mesh: Mesh, index: int, uv: UvSet, palettes: Sequence[Palette], dress: Dress) -> Floats:
@@ -147,7 +161,7 @@ def _uvs(mesh: Mesh, index: int, uv: UvSet, palettes: Sequence[Palette], dress: 
     own = [palette for palette in palettes if palette.slot == dress.slot]
     if not own or index >= len(mesh.uvs):
         return uv_values(mesh, index)
-    return kept_in_texels(mesh, list(mesh.uvs)[index], own, np.abs(uv.grid.scale) / 2 if uv.box else uv.step / 2)
+    return kept_in_texels(mesh, list(mesh.uvs)[index], own, np.abs(uv.grid.scale) / 2 if uv.box else uv.step)
 
 
 def _colors(mesh: Mesh, dress: Dress, vertices: Ints) -> dict[str, Floats]:

@@ -18,7 +18,7 @@ from ...codecs.grid import Grid
 from ...codecs.texels import Palette, plan_palettes
 from ...format import Request
 from .. import shared_grid
-from .precision import Precision, precision_of
+from .precision import INTEGER_BITS, Precision, precision_of
 from .uvs import UvSet, plan_uvs
 
 Y_UP = np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]])
@@ -43,6 +43,7 @@ class Spec:
     palettes: tuple[Palette, ...]
     baked: tuple[float, ...] | None  # a (3, 3) matrix that is applied to the vertices before they are stored
     lattice: Lattice | None  # None for floats
+    float_step: float  # that those are rounded as if to; 0 for exact ones
     precision: Precision
     skinned: bool
     reorder: bool
@@ -78,6 +79,7 @@ def plan(requests: Sequence[Request], bits: WhatIf) -> tuple[list[Spec], list[No
                 message = f'its instances of "{part.rig.object}" are written in bind pose'
                 notices.append(Notice("skin-left-out", part.object, message))
             skinned = bool(part.mesh.skin) and not part.scattered
+            float_step = 0 if lattice else member.step
             precision = precisions[index].of_fields(part.mesh, skinned)
             specs[index] = Spec(
                 part.dresses,
@@ -85,6 +87,7 @@ def plan(requests: Sequence[Request], bits: WhatIf) -> tuple[list[Spec], list[No
                 palettes[part.mesh],
                 member.baked,
                 lattice,
+                float_step,
                 precision,
                 skinned,
                 options.reorder,
@@ -101,6 +104,9 @@ class _Member:
         self.mesh, self.shares, self.bits = part.mesh, request.options.grid == "shared", precision.position_bits
         self.baked = _baked(part, in_company)
         self.box = np.array(bounds(part.mesh.positions @ from_mesh(self.baked).T.astype(np.float32)))
+        # From its own size, so that it is as fine whether or not the mesh is turned to share a skin.
+        size = (np.ptp(bounds(part.mesh.positions), axis=0).max() or 1) * np.linalg.norm(from_mesh(self.baked), -2)
+        self.step = float(size / (2**self.bits - 1)) if self.bits else 0.0
         self.shift = np.zeros(3)  # to the armature's origin
         if in_company and part.binding:
             self.shift = Y_UP @ _rounded(part.binding.mesh_to_armature[:3, 3], np.ptp(self.box, axis=0).max() or 1)
@@ -112,14 +118,13 @@ def _box(members: Sequence[_Member]) -> Floats:
 
 def _lattices(members: Sequence[_Member], shared_step: float | None, most_bits: int) -> list[Lattice | None]:
     low, high = _box(members)
-    extent = (high - low).max() or 1
     # The finest that any of them asks for, as far as the codes reach.
-    step = max(min(extent / (2 ** (member.bits or 16) - 1) for member in members), extent / (2**most_bits - 1))
+    step = max(min(member.step for member in members), ((high - low).max() or 1) / (2**most_bits - 1))
     if shared_step:
         low, step = np.rint(low / shared_step) * shared_step, shared_step
     return [
         Lattice(tuple((low - member.shift).tolist()), float(step), bool(shared_step) and not member.shift.any())
-        if member.bits
+        if member.bits and member.bits <= INTEGER_BITS
         else None
         for member in members
     ]

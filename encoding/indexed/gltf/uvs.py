@@ -31,7 +31,7 @@ class UvSet:
     shift: tuple[int, int]  # that brings a UDIM tile to the first
     box: Box | None  # what the codes span; None for floats
     codes: int  # the largest
-    step: float = 0  # that floats are multiples of, at most
+    step: float = 0  # that floats are rounded as if to; 0 for exact ones
 
     @property
     def grid(self) -> Grid:
@@ -85,7 +85,10 @@ def plan_uvs(
         for number, dress in enumerate(part.dresses):
             corners = part.mesh.triangles[chosen == number].ravel()
             uses[-1].append(
-                [_Use(request, precision.uv_step, dress, index, corners) for index in range(len(dress.uv_shifts))]
+                [
+                    _Use(request, precision.uv_step_texels, dress, index, corners)
+                    for index in range(len(dress.uv_shifts))
+                ]
             )
             material = part.materials[dress.slot].name, max(dress.uv_shifts, key=any, default=())
             for use in uses[-1][-1]:
@@ -104,7 +107,7 @@ def plan_uvs(
 class _Use:
     """One UV set of one mesh under one material."""
 
-    def __init__(self, request: Request, step: float | None, dress: Dress, index: int, corners: Ints) -> None:
+    def __init__(self, request: Request, step_texels: float | None, dress: Dress, index: int, corners: Ints) -> None:
         part, maps = request.part, list(request.part.mesh.uvs)
         self.object, self.precision_texels = part.object, request.options.uv_precision_texels
         self.index, self.shift, self.textured = index, dress.uv_shifts[index], index in dress.textured
@@ -112,7 +115,7 @@ class _Use:
         ends = np.array(bounds(uv_values(part.mesh, index).take(corners, axis=0))) * _DOWN + (0, 1) + self.shift
         self.low, self.high = ends.min(axis=0), ends.max(axis=0)
         self.fits = bool(self.low.min() >= -_HALF_STEP and self.high.max() <= 1 + _HALF_STEP)
-        self.turned, self.step = dress.turned, step
+        self.turned, self.step = dress.turned, step_texels and step_texels / max(self.texels)
         self.box: Box | None = None
         self.codes = _CODES
 
@@ -143,7 +146,7 @@ def _choose_boxes(uses: Sequence[_Use]) -> list[Notice]:
             message = f"{name} is rescaled to 0..1, and KHR_texture_transform on its textures undoes that"
             notices.append(Notice("uvs-rescaled", use.object, message))
         elif use.step:
-            use.step = 2.0 ** math.floor(math.log2(use.step))
+            continue
         elif use.fits and use.is_fine(1):
             use.box = UNIT
         else:

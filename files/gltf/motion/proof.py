@@ -34,7 +34,7 @@ class Written:
     hierarchy: Hierarchy
     packed: PackedPart
     nodes: Sequence[int]  # that carry its mesh, by instance
-    vertices: Ints  # (V,) the decoded vertex that each of the file's is
+    vertices: Ints  # (V,) for each decoded vertex, which of the file's it is
 
     @property
     def placed(self) -> Placements:
@@ -154,10 +154,7 @@ class Proof:
             node, mesh = each.nodes[instance], each.packed.mesh
             weights = player.skeleton.weights_of(node, channels, seconds)[index] if mesh.source.morphs else None
             played = player.vertices(node, worlds[np.searchsorted(nodes, own), index], weights)
-            gaps = np.empty(len(played), np.float32)
-            gaps[each.vertices] = length(
-                played - self._truth(sample, clip)[mesh.encoded.source_vertices[each.vertices]]
-            )
+            gaps = length(played[each.vertices] - mesh.original(self._truth(sample, clip))).astype(np.float32)
             found = Errors(gaps, instance, float(clip.frames[index]), clip.name) if clip else Errors(gaps, instance)
             before = self.errors.get(each, found)
             worse = found if found.figure > before.figure else before
