@@ -65,10 +65,10 @@ class Spec:
     shared_step: float | None
     box: tuple[float, ...] | None
     uv_box: tuple[float, ...] | None
-    palettes: tuple[Palette, ...]
     weight_bytes: int | None
     reorder: bool
     bits: WhatIf
+    palettes: tuple[Palette, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
