@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ..model.messages import Notice, counted, listed
+from ..model.units import LENGTH
 from .packed import PackedPart
 
 # By the field of a Mesh: the warning's code, the field of `Holds`, and what one layer is called.
@@ -28,9 +29,16 @@ def left_out_notices(packed: PackedPart) -> Iterator[Notice]:
             f"{vertices} with more than {holds.influences} influences: up to {lost.max():.1%} of the weight is left out"
         )
         yield Notice("influences-left-out", mesh.name, message)
-    if part.weights and not mesh.morphs:
-        message = f"packed in its current shape; shape keys left out: {listed(part.weights)}"
+    if keys := [name for name in part.weights if name not in packed.morph_names]:
+        message = f"packed in its current shape; shape keys left out: {listed(keys)}"
         yield Notice("shape-keys-left-out", part.names[-1], message)
+    if (beside := packed.side_morphs) and beside.parted:
+        distance = LENGTH.show(beside.parted * float(part.stretch.max()))
+        message = (
+            f"its shape keys part corners by up to {distance}, but they meet in the current shape, so "
+            f"{packed.format.name} holds them as one vertex: turn such a key up a little before exporting"
+        )
+        yield Notice("shape-keys-joined", part.names[-1], message)
     yield from (replace(notice, object=mesh.name) for notice in packed.mesh.encoded.notices)
 
 
@@ -42,7 +50,7 @@ def missed(packed: PackedPart) -> list[str]:
     lost = [(noun, name) for kind, (_, _, noun) in _KINDS.items() for name in _layers(packed, kind)]
     lost += [("attribute", name) for name in mesh.unread]
     clauses = [f'its material uses the {noun} "{name}"' for noun, name in lost if name in used]
-    return clauses + ["its shape keys are animated"] * (part.animated_keys and not mesh.morphs)
+    return clauses + ["its shape keys are animated"] * (part.animated_keys and not packed.morph_names)
 
 
 def _layers(packed: PackedPart, kind: str) -> list[str]:

@@ -1,7 +1,7 @@
 """A mesh beside its packed form, and a part that is drawn from one."""
 
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,8 +12,9 @@ from ..encoding.format import Format
 from ..encoding.packed import Encoded, Packed, Sizes
 from ..encoding.topology.weld import distinct
 from ..model.arrays import FLOAT32_EPSILON, Bools, Floats, Ints, dot, length
-from ..model.mesh import Mesh
+from ..model.mesh import Mesh, Weights
 from ..model.stage import Part
+from .side_morphs import SideMorphs, side_morphs
 
 _BLOCK = 16384  # triangles at a time: the temporaries then stay in the cache
 
@@ -24,6 +25,7 @@ class PackedMesh:
 
     source: Mesh
     encoded: Encoded[Packed]
+    _side_morphs: dict[bytes, SideMorphs] = field(default_factory=dict, init=False)
 
     @property
     def packed(self) -> Packed:
@@ -34,6 +36,11 @@ class PackedMesh:
         """With its morph targets under the source's names, which a format need not store."""
         mesh, named = self.packed.decode(), self.source.morphs
         return replace(mesh, morphs=replace(mesh.morphs, names=named.names)) if mesh.morphs and named else mesh
+
+    def side_morphs(self, morphed: Mesh) -> SideMorphs:
+        if morphed.digest not in self._side_morphs:
+            self._side_morphs[morphed.digest] = side_morphs(self.source, self.encoded, self.decoded, morphed)
+        return self._side_morphs[morphed.digest]
 
     def original(self, values: NDArray[Any]) -> NDArray[Any]:
         """One of the source's per-vertex arrays, in the order of the decoded vertices."""
@@ -165,6 +172,25 @@ class PackedPart:
     def storage(self) -> tuple[Mesh, PackedMesh]:
         """Equal for parts that an engine would draw from the same buffers."""
         return self.stored, self.mesh
+
+    @property
+    def morph_names(self) -> tuple[str, ...]:
+        """Of the shape keys that a file holds as morph targets, in the mesh or beside it."""
+        morphs = (self.part.morphed or self.part.mesh).morphs
+        return morphs.names if morphs else ()
+
+    def posed(self, palette: Floats | None, weights: Weights) -> Floats:
+        """(V, 3) where an engine puts the decoded vertices."""
+        if not (beside := self.side_morphs):
+            return self.mesh.decoded.posed(palette, weights)
+        further = {name: weight - self.part.weights.get(name, 0) for name, weight in weights.items()}
+        return replace(self.mesh.decoded, morphs=beside.decoded).posed(palette, further)
+
+    @property
+    def side_morphs(self) -> SideMorphs | None:
+        """What a .vpack holds beside a mesh whose format has no room for its shape keys."""
+        morphed = self.part.morphed
+        return self.mesh.side_morphs(morphed) if morphed and morphed.morphs and not self.part.mesh.morphs else None
 
 
 def _facings(columns: Floats, corners: Ints, rounding: float) -> tuple[Floats, Bools]:

@@ -12,7 +12,7 @@ from ..encoding.options import PackOptions
 from ..model.hardware import Hardware, read_hardware
 from ..model.messages import InputError
 from ..model.options.estimates import EstimateOptions
-from ..model.options.export import GlbOptions, VpackOptions
+from ..model.options.export import ClipOptions, VpackOptions
 from ..model.options.memory import MemoryOptions
 from ..model.options.option import Option, Options, with_fields
 from ..model.options.refit import AvatarOptions, RefitBudgets, RefitOptions
@@ -25,7 +25,7 @@ GROUPS: dict[str, type[Options]] = {
     "budgets": Budgets,
     "memory": MemoryOptions,
     "vpack": VpackOptions,
-    "glb": GlbOptions,
+    "clips": ClipOptions,
     "refit": RefitOptions,
     "refit_budgets": RefitBudgets,
     "avatar": AvatarOptions,
@@ -40,7 +40,7 @@ _LITERAL = re.compile(r"(?:[^*?[]|\[[*?[]\])*")  # a pattern without wildcards, 
 @with_fields(
     {name: copy(PackOptions.__dataclass_fields__[name]) for name in ("normal_bits", "uv_precision_texels", "compress")}
 )
-class GltfOptions(GlbOptions):
+class GltfOptions(ClipOptions):
     """For one export of a .glb. Those that are packing options too are the settings' own unless they are changed."""
 
 
@@ -67,7 +67,7 @@ class Settings:
     budgets: Budgets = field(default_factory=Budgets)
     memory: MemoryOptions = field(default_factory=MemoryOptions)
     vpack: VpackOptions = field(default_factory=VpackOptions)
-    glb: GlbOptions = field(default_factory=GlbOptions)
+    clips: ClipOptions = field(default_factory=ClipOptions)
     refit: RefitOptions = field(default_factory=RefitOptions)
     refit_budgets: RefitBudgets = field(default_factory=RefitBudgets)
     avatar: AvatarOptions = field(default_factory=AvatarOptions)

@@ -20,7 +20,7 @@ from ..model.options.export import VpackOptions
 from ..reports.listing import VpackResult
 from ..scene import files
 from ..scene.settings.saved import saved_settings
-from ..scene.write.unpacking import add_unpacked
+from ..scene.write.unpacking import add_unpacked, adopt
 
 _Path = str | os.PathLike[str]
 
@@ -57,7 +57,8 @@ def open_file(path: _Path, *, run_scripts: bool = False) -> Scene:
     path = files.user_path(path)
     if path.suffix.lower() != layout.SUFFIX:
         return files.open_file(path, run_scripts)
-    objects = unpack(read_vpack(path))  # a bad file must not cost what is open
+    unpacked = unpack(read_vpack(path))  # a bad file must not cost what is open
     scene = files.start_empty()
-    run(add_unpacked(scene, path.stem, objects))
+    adopt(scene, unpacked)
+    run(add_unpacked(scene, path.stem, unpacked))
     return scene

@@ -52,7 +52,7 @@ def given(arguments: argparse.Namespace, *groups: type[Options]) -> dict[str, An
 def refuse_other_files(arguments: argparse.Namespace, options: Iterable[Option], suffix: str | None) -> None:
     """An option that is for another kind of exported file. With no file, those of a format can still be reported on."""
     for option in (option for option in options if option.name in arguments):
-        if option.file not in (None, suffix) and (suffix or not option.formats):
+        if option.file and not (suffix in option.file if suffix else option.formats):
             raise InputError(f"--{option.key} applies only to exporting a {option.file} file")
 
 

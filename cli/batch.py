@@ -20,7 +20,7 @@ from ..model.job import Progress
 from ..model.messages import InputError, counted
 from ..model.options.batch import BatchOptions
 from ..model.options.estimates import EstimateOptions
-from ..model.options.export import GlbOptions, VpackOptions
+from ..model.options.export import ClipOptions, VpackOptions
 from ..model.options.memory import MemoryOptions
 from ..reports.batch import INDEX, Entry, batch_csv, batch_json, batch_page, batch_text, entry_of
 from ..reports.table import printable
@@ -28,7 +28,7 @@ from .arguments import Parser, given, refuse_other_files, text_file
 from .settings_file import settings_file
 from .terminal import Status, Terminal
 
-_SETTINGS = (PackOptions, MemoryOptions, EstimateOptions, VerdictOptions, Budgets, VpackOptions, GlbOptions)
+_SETTINGS = (PackOptions, MemoryOptions, EstimateOptions, VerdictOptions, Budgets, VpackOptions, ClipOptions)
 _STATUSES = {
     "done": Status.DONE,
     "over-budget": Status.OVER_BUDGET,
@@ -58,7 +58,7 @@ def add_arguments(parser: Parser) -> None:
     parser.add_options("batch", BatchOptions)
     parser.add_options("packing", PackOptions, MemoryOptions, EstimateOptions)
     parser.add_options("limits, for each file", VerdictOptions, Budgets)
-    parser.add_options("with --export", VpackOptions, GlbOptions)
+    parser.add_options("with --export", VpackOptions, ClipOptions)
 
 
 def run(arguments: Namespace, terminal: Terminal) -> Status:

@@ -9,7 +9,7 @@ from ..analysis.budgets import VerdictOptions
 from ..analysis.settings import OPTIONS
 from ..jobs.exporting import file_kind
 from ..model.messages import InputError
-from ..model.options.export import GlbOptions
+from ..model.options.export import ClipOptions
 from ..model.options.memory import MemoryOptions
 from ..model.units import BYTES
 from ..reports.export import gltf_text
@@ -27,7 +27,7 @@ def add_arguments(parser: Parser) -> None:
     parser.add_options("packing", api.PackOptions)
     parser.add_options("levels of detail and sharing", MemoryOptions, api.EstimateOptions)
     parser.add_options(".vpack", api.VpackOptions)
-    parser.add_options(".glb", GlbOptions)
+    parser.add_options("clips", ClipOptions)
     parser.add_options("limits", VerdictOptions, api.Budgets)
 
 

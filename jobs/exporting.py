@@ -32,6 +32,6 @@ def file_kind(path: Path) -> str:
 
 
 def import_job(scene: Any, path: Path) -> Job[Any]:
-    objects = unpack(read_vpack(path))
+    unpacked = unpack(read_vpack(path))
     leave_edit_mode()
-    return (yield from add_unpacked(scene, path.stem, objects))
+    return (yield from add_unpacked(scene, path.stem, unpacked))

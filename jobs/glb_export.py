@@ -38,13 +38,13 @@ def export_glb_job(scene: Any, settings: Settings, path: Path, names: Collection
     stage = yield from session.read(scene, usable, names)
     require_exportable(stage, settings, "export")
     yield Progress("Playing clips", 0, 1)
-    hierarchy = read_hierarchy(scene, stage, names, settings.glb.export_clips if settings.glb.animations else None)
+    hierarchy = read_hierarchy(scene, stage, names, settings.clips.wanted)
     stage = replace((yield from session.posed(scene, stage)), clips=armature_clips(hierarchy))
     analysis = yield from analyze_stage(stage, usable, session.packer)
 
     yield Progress("Exporting materials", 0, 1)
     wardrobe, of_materials = read_wardrobe(scene, stage.parts)
-    of_motion = list(left_out_of_clips(scene, stage.parts, hierarchy, settings.glb.animations))
+    of_motion = list(left_out_of_clips(scene, stage.parts, hierarchy, settings.clips.animations))
     warnings = analysis.report.warned(*of_motion, *of_materials, *_not_used(settings)).warnings
     require_complete(warnings, settings)
 

@@ -55,9 +55,8 @@ class Session:
             self._attributes = attributes
             self.forget()
         formats = FORMATS.values() if compare else [FORMATS[options.format] for options in choices]
-        morphs = any(chosen.holds.morphs for chosen in formats)
         stage = yield from read_stage(
-            scene, names, sorted(attributes), self._known, morphs, settings.pack.renderable_only
+            scene, names, sorted(attributes), self._known, morphs=True, renderable_only=settings.pack.renderable_only
         )
         stage = yield from self._levels.generate(scene, stage, settings)
         return self._dresser.dressed(scene, stage) if any(chosen.dressed for chosen in formats) else stage

@@ -1,20 +1,31 @@
 """From a scene to a .vpack file. The checks run only where a fit, a budget or `strict` asks for them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
+import bpy
+
 from ..analysis.budgets import Budgets
 from ..analysis.measuring import measure
+from ..analysis.packed import PackedMesh, PackedPart
 from ..analysis.report import summed_up
 from ..analysis.search import pack_stage
 from ..analysis.settings import Settings
 from ..analysis.verdict import incomplete
 from ..encoding.formats import FORMATS
+from ..files.vpack.scene.details import Description
 from ..files.vpack.writer import assemble, write_vpack
 from ..model.job import Job, Progress
 from ..model.messages import InputError, Notice
-from ..reports.listing import VpackResult, totals_of
+from ..model.stage import Stage
+from ..model.unpacked import MaterialDetails
+from ..reports.listing import VpackResult, bytes_by_content, totals_of
+from ..scene.gltf.left_out import motion_left_out
+from ..scene.hierarchy.properties import custom_properties
+from ..scene.hierarchy.reading import read_hierarchy
+from ..scene.read.materials import named_images
+from ..scene.write.surfaces import surface_distance
 from .session import Session, require_complete, require_exportable
 
 
@@ -35,19 +46,44 @@ def export_vpack_job(scene: Any, settings: Settings, path: Path, names: Collecti
         report = yield from summed_up(parts, stage, settings, packing.notices)
         notices += report.warnings
     require_complete(notices, settings)
+    description = yield from _describe(scene, stage, packing.parts, settings, names)
+    if description.hierarchy.clips:
+        notices += motion_left_out(scene, stage.parts, description.hierarchy)
     yield Progress("Writing", 0, 1)
-    content = assemble(packing.parts, settings.vpack)
+    content = assemble(packing.parts, settings.vpack, description)
     if settings.vpack.dxr2 and not len(content["dxr2_data"]):
         notices.append(
             Notice("no-dxr2-blocks", None, "DXR2 blocks are made from clusters, and no mesh has that format")
         )
     verdict, message = (report.verdict, report.verdict_message) if report else incomplete(notices) or (None, None)
+    file_bytes = write_vpack(path, content)
     return VpackResult(
         verdict=verdict,
         verdict_message=message,
-        file_bytes=write_vpack(path, content),
+        file_bytes=file_bytes,
+        file_bytes_by_content=bytes_by_content(content, file_bytes),
         totals=totals_of(content),
+        animations=tuple(map(content.name, content["clips"])),
         problems=report.problems if report else (),
         over_budget=report.over_budget if report else (),
         warnings=tuple(dict.fromkeys(notices)),
     )
+
+
+def _describe(
+    scene: Any, stage: Stage, parts: Sequence[PackedPart], settings: Settings, names: Collection[str] | None
+) -> Job[Description]:
+    pairs = dict.fromkeys((drawn.mesh, level.mesh) for drawn in parts for level in drawn.lower)
+    distances: dict[tuple[PackedMesh, PackedMesh], float] = {}
+    for drawn, level in pairs:
+        yield Progress("Comparing levels", len(distances), len(pairs))
+        distances[drawn, level] = surface_distance(scene, drawn.decoded, level.decoded)
+    yield Progress("Reading nodes and clips", 0, 1)
+    worn = {material.name for part in stage.parts for level in part.levels for material in level.materials}
+    materials = {
+        material.name_full: MaterialDetails(named_images(material), custom_properties(material))
+        for material in bpy.data.materials
+        if material.name_full in worn
+    }
+    hierarchy = read_hierarchy(scene, stage, names, settings.clips.wanted)
+    return Description(hierarchy, scene.render.fps / scene.render.fps_base, materials, distances)

@@ -3,6 +3,8 @@
 A *transform* is (..., 10): a translation, a unit quaternion with w last, and a scale. It cannot hold a shear.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from .arrays import Bools, Floats, Ints, dot, length, normalized
@@ -51,6 +53,15 @@ def decompose_motion(matrices: Floats) -> Floats:
     turns = transforms[:, PATHS["rotation"]]
     turns[1:] *= np.cumprod(np.where(dot(turns[1:], turns[:-1]) < 0, -1, 1))[:, None]
     return transforms
+
+
+def decompose_motions(motions: Sequence[Floats]) -> list[Floats]:
+    """As `decompose_motion` of each, but for the sign of its rotations; and far faster for the many bones of a clip."""
+    joined = np.split(decompose_motion(np.concatenate(motions)), np.cumsum([len(motion) for motion in motions[:-1]]))
+    # A frame without size must not take its rotation from another motion.
+    return [
+        own if own[:, PATHS["scale"]].all() else decompose_motion(m) for own, m in zip(joined, motions, strict=True)
+    ]
 
 
 def unsheared(matrices: Floats) -> tuple[Floats, Floats]:

@@ -1,5 +1,6 @@
 """File > Export, File > Import, collection exporters, and drag and drop."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from ..analysis.settings import OPTIONS, GltfOptions
 from ..analysis.verdict import SAFE, headline
 from ..model.job import Job
 from ..model.messages import InputError, counted
-from ..model.options.export import VpackOptions
+from ..model.options.export import ClipOptions, VpackOptions
 from ..model.options.option import Options
 from ..model.units import BYTES
 from ..preview.live import live
@@ -55,11 +56,7 @@ class _Export(ExportHelper):
             if (value := get_value(context.scene.vertpack, option)) != option.default or option.formats:
                 set_value(self, option, value)
         self.clips.clear()
-        for name, chosen in (
-            clip_choices(context.scene, get_value(self, OPTIONS["export_clips"])).items()
-            if hasattr(self, "export_clips")
-            else ()
-        ):
+        for name, chosen in clip_choices(context.scene, get_value(self, OPTIONS["export_clips"])).items():
             choice = self.clips.add()
             choice.name, choice.chosen = name, chosen
         return ExportHelper.invoke(self, context, event)
@@ -102,8 +99,7 @@ class _Export(ExportHelper):
             (len(result.over_budget), "figure over budget", "figures over budget"),
             (len(result.warnings), "warning", None),
         )
-        if sizes := getattr(result, "file_bytes_by_content", None):
-            self.report({"INFO"}, content_text(sizes))
+        self.report({"INFO"}, content_text(result.file_bytes_by_content))
         summary = [f"Wrote {path.name}, {BYTES.show(result.file_bytes)}", *(counted(*r) for r in remarks if r[0])]
         if result.verdict and result.verdict_message and result.verdict != SAFE:
             summary.append(headline(result.verdict, result.verdict_message))
@@ -127,8 +123,13 @@ def _properties(group: type[Options], suffix: str) -> Any:
     return type("Properties", (_Export,), {"__annotations__": annotations, "group": group, "filename_ext": suffix})
 
 
-class VERTPACK_OT_export_vpack(_properties(VpackOptions, ".vpack"), JobOperator):  # type: ignore[misc]
-    """Write packed meshes, instances and skeletons as a file that an engine maps and draws"""
+@dataclass(frozen=True, kw_only=True)
+class _VpackFileOptions(ClipOptions, VpackOptions):
+    """All that the dialog has."""
+
+
+class VERTPACK_OT_export_vpack(_properties(_VpackFileOptions, ".vpack"), JobOperator):  # type: ignore[misc]
+    """Write packed meshes with their nodes, skeletons and clips, as a file that an engine maps and draws"""
 
     bl_idname = "vertpack.export_vpack"
     bl_label = "Export VertPack"
@@ -142,7 +143,7 @@ class VERTPACK_OT_export_glb(_properties(GltfOptions, ".glb"), JobOperator):  # 
 
 
 class VERTPACK_OT_import_vpack(JobOperator):
-    """Add the meshes and armatures of .vpack files, each file in a collection of its own"""
+    """Add the objects and clips of .vpack files, each file in a collection of its own"""
 
     bl_idname = "vertpack.import_vpack"
     bl_label = "Import VertPack"

@@ -8,11 +8,13 @@ import numpy as np
 
 from ..analysis.budgets import Excess
 from ..analysis.verdict import Problem, headline
+from ..files.output import ContentBytes
 from ..files.vpack import layout
 from ..files.vpack.formats import STORAGES
 from ..files.vpack.layout import NONE, Vpack
 from ..model.messages import Notice, counted
 from ..model.units import BYTES
+from .export import content_text
 from .table import paragraphs, printable, section, some, table, warnings_text
 
 _DXR2 = [name for storage in STORAGES for name in storage.dxr2_sections]
@@ -40,7 +42,9 @@ class VpackResult:
     verdict: str | None  # None where nothing asked for the checks, and nothing is missing
     verdict_message: str | None
     file_bytes: int
+    file_bytes_by_content: ContentBytes
     totals: Totals
+    animations: tuple[str, ...]  # the names of its clips
     problems: tuple[Problem, ...]
     over_budget: tuple[Excess, ...]
     warnings: tuple[Notice, ...]
@@ -60,24 +64,41 @@ def totals_of(content: Vpack) -> Totals:
     )
 
 
+def bytes_by_content(content: Vpack, file_bytes: int) -> ContentBytes:
+    def size(*sections: str) -> int:
+        return sum(content[name].nbytes for name in sections)
+
+    morphing = content["meshes"][content["meshes"]["morph_targets"]["count"] > 0]
+    inside = sum(content.packed(mesh).attribute_bytes.get("morphs", 0) for mesh in morphing)
+    sizes = {
+        "geometry": size(*_PACKED, *_DXR2) - inside,
+        "morphs": size("morph_targets", "morph_offsets") + inside,
+        "textures": 0,
+        "clips": size("clips", "times", "tracks", "values"),
+    }
+    return ContentBytes(**sizes, other=file_bytes - sum(sizes.values()))
+
+
 def export_text(result: VpackResult) -> str:
     unchecked = "Not checked for damage: `report` does that, and so does an export with a budget or --strict"
     return paragraphs(
         printable(headline(result.verdict, result.verdict_message or "")) if result.verdict else unchecked,
         _totals_text(result.totals),
+        _file_text(result.file_bytes, result.file_bytes_by_content, len(result.animations)),
         warnings_text(result.warnings),
         section("Over budget", (excess.message for excess in result.over_budget)),
     )
 
 
 def listing_json(content: Vpack, file_bytes: int) -> dict[str, Any]:
-    """Levels give their mesh, materials and skeleton as places in those lists: names need not be unique."""
+    """Records refer to each other by their places in these lists: names need not be unique."""
     return {
         "schema": 1,
         "version": content.version,
         "file_bytes": file_bytes,
         "axes": content.axes,
         "metres_per_unit": content.metres_per_unit,
+        "file_bytes_by_content": vars(bytes_by_content(content, file_bytes)),
         "totals": vars(totals_of(content)),
         "objects": [_object(content, obj) for obj in content["objects"]],
         "meshes": [_mesh(content, mesh) for mesh in content["meshes"]],
@@ -86,20 +107,36 @@ def listing_json(content: Vpack, file_bytes: int) -> dict[str, Any]:
             {"name": content.name(skeleton), "joints": [*map(content.name, content.of(skeleton, "joints"))]}
             for skeleton in content["skeletons"]
         ],
+        "images": [
+            {"material": index, **{field: content.names[image[field]] for field in ("name", "file", "input")}}
+            for index, material in enumerate(content["materials"])
+            for image in content.of(material, "images")
+        ],
+        "nodes": [_node(content, node) for node in content["nodes"]],
+        "clips": [_clip(content, clip) for clip in content["clips"]],
         "section_bytes": {name: records.nbytes for name, records in content.sections.items()},
     }
 
 
 def listing_text(listing: dict[str, Any]) -> str:
+    morphing, nodes = (
+        (mesh for mesh in listing["meshes"] if mesh["morph_targets"]),
+        [n["name"] for n in listing["nodes"]],
+    )
     return paragraphs(
-        f"A valid .vpack file of version {listing['version']}: {BYTES.show(listing['file_bytes'])}, "
+        f"A valid .vpack file of version {listing['version']}: "
         f"{listing['axes']}, {listing['metres_per_unit']:g} m a unit\n{_totals_text(Totals(**listing['totals']))}",
+        _file_text(listing["file_bytes"], ContentBytes(**listing["file_bytes_by_content"]), len(listing["clips"])),
         table(["Object", "Instances", "Level", "Mesh", "Skeleton", "Materials"], _object_rows(listing)),
         table(
             ["Mesh", "Format", "Triangles", "Vertices", "Pieces", "Packed", "Channels"],
             map(_mesh_row, listing["meshes"]),
         ),
         section("Skeletons", (f"{s['name']}: {counted(len(s['joints']), 'joint')}" for s in listing["skeletons"])),
+        section("Morph targets", (f"{mesh['name']}: {some(mesh['morph_targets'])}" for mesh in morphing)),
+        section("Images", (f"{listing['materials'][i['material']]}: {_image_text(i)}" for i in listing["images"])),
+        section(counted(len(nodes), "node"), [some(nodes)] if nodes else []),
+        section("Clips", map(_clip_line, listing["clips"])),
     )
 
 
@@ -115,6 +152,8 @@ def _object(content: Vpack, obj: Any) -> dict[str, Any]:
         {
             "name": content.name(level),
             "mesh": int(level["mesh"]),
+            "distance": float(level["distance"]),
+            "bounds": [level["bounds_min"].tolist(), level["bounds_max"].tolist()],
             "materials": content.of(level, "bindings").tolist(),
             "skeleton": None if level["skin"] == NONE else int(content["skins"]["skeleton"][level["skin"]]),
         }
@@ -132,8 +171,33 @@ def _mesh(content: Vpack, mesh: Any) -> dict[str, Any]:
         "packed_vertices": int(mesh["vertex_count"]),
         **{"slots": None, "clusters": None, storage.pieces: len(content.packed(mesh).piece_vertices)},
         "packed_bytes": sum(content.of(mesh, name).nbytes for name in _PACKED),
+        "morph_targets": [*map(content.name, content.of(mesh, "morph_targets"))],
         "channels": {channel: layer.name for channel, layer in content.layers(mesh).items()},
     }
+
+
+def _node(content: Vpack, node: Any) -> dict[str, Any]:
+    parent = None if node["parent"] == NONE else int(node["parent"])
+    return {"name": content.name(node), "parent": parent, "properties": content.properties(node)}
+
+
+def _clip(content: Vpack, clip: Any) -> dict[str, Any]:
+    times, tracks = content.of(clip, "times"), content.of(clip, "tracks")
+    return {"name": content.name(clip), "seconds": float(times[-1]), "keys": len(times), "tracks": len(tracks)}
+
+
+def _image_text(image: dict[str, Any]) -> str:
+    return f"{image['name']}, as {image['input']}" if image["input"] else image["name"]
+
+
+def _file_text(file_bytes: int, sizes: ContentBytes, clips: int) -> str:
+    return f"File: {BYTES.show(file_bytes)}, with {counted(clips, 'clip')}\n{content_text(sizes)}"
+
+
+def _clip_line(clip: dict[str, Any]) -> str:
+    return (
+        f"{clip['name']}: {clip['seconds']:.2f} s, {counted(clip['keys'], 'key')}, {counted(clip['tracks'], 'track')}"
+    )
 
 
 def _object_rows(listing: dict[str, Any]) -> Iterator[list[str]]:

@@ -23,6 +23,8 @@
 #include "vpack/dense.h"
 #include "vpack/dense_checks.h"
 #include "vpack/objects.h"
+#include "vpack/scene.h"
+#include "vpack/scene_checks.h"
 #include "vpack/open.h"
 
 #undef VPACK__REQUIRE
@@ -30,6 +32,7 @@
 #undef VPACK__EACH
 #undef VPACK__FINITE
 #undef VPACK__NAMED
+#undef VPACK__DESCRIBED
 #undef VPACK__SECTION
 #undef VPACK__SPANS
 #undef VPACK__BUFFERS

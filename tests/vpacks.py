@@ -1,11 +1,13 @@
-"""The golden .vpack file, the formulas it was made from, and ways to damage it.
+"""The golden .vpack files, what they were made from, and ways to damage them.
 
-The file is frozen: it stands for what version 1 has already written. `sample` shows how it was made.
+The files are frozen: they stand for what releases have already written. `sample` shows how the first was made.
+The others are exports of `props.everything`, under the rules that are given here.
 """
 
 import struct
 import zlib
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +25,12 @@ from vertpack.model.skin import Binding, Rig, Skin
 from vertpack.model.stage import Material, Part
 
 GOLDEN = Path(__file__).parent / "files" / "golden_v1.vpack"
+GOLDEN_SCENE = GOLDEN.with_name("golden_v1_scene.vpack")
+GOLDEN_V2 = GOLDEN.with_name("golden_v2.vpack")
+SCENE_GOLDENS = {
+    GOLDEN_SCENE: [Rule("Sword", {"format": "cluster"})],
+    GOLDEN_V2: [Rule("Rig Body", {"format": "dense"}), Rule("Door", {"format": "dense"})],
+}
 
 
 def surface(x, y):
@@ -82,20 +90,24 @@ def repaired(data):
     return bytes(data[:12]) + struct.pack("<I", zlib.crc32(data[16:])) + bytes(data[16:])
 
 
-def edited(edit):
-    """The golden file after `edit(header, directory, sections)` has written to those arrays."""
-    data = bytearray(GOLDEN.read_bytes())
+def directory_of(data):
+    return np.frombuffer(data, layout.SECTION, struct.unpack_from("<I", data, 24)[0], 64)
+
+
+def edited(edit, golden):
+    """A golden file after `edit(header, directory, sections)` has written to those arrays."""
+    data = bytearray(golden.read_bytes())
     sections = parse(data).sections
-    edit(np.frombuffer(data, layout.HEADER, 1), np.frombuffer(data, layout.SECTION, 23, 64), sections)
+    edit(np.frombuffer(data, layout.HEADER, 1), directory_of(data), sections)
     return repaired(data)
 
 
-def mutants(seed, count):
+def mutants(path, seed, count):
     """Each has a few words, bytes or bits changed. Every section is as likely as the next, however small."""
     rng = np.random.default_rng(seed)
-    golden = GOLDEN.read_bytes()
-    directory = np.frombuffer(golden, layout.SECTION, 23, 64)
-    regions = [(8, 56), (64, directory.nbytes), *((at, n * stride) for at, n, stride in directory.tolist())]
+    golden = path.read_bytes()
+    directory = directory_of(golden)
+    regions = [(8, 56), (64, directory.nbytes), *((at, n * stride) for at, n, stride in directory.tolist() if n)]
     edges = [
         0,
         1,
@@ -146,14 +158,17 @@ def refusal(data):
     return None
 
 
-def _set(section, *path, to):
+def _set(section, *path, to, golden=GOLDEN):
     def edit(header, directory, sections):
         values = {"header": header, "directory": directory, **sections}[section]
         for step in path[:-1]:
             values = values[step]
         values[path[-1]] = to
 
-    return lambda: edited(edit)
+    return lambda: edited(edit, golden)
+
+
+_set_in_scene = partial(_set, golden=GOLDEN_SCENE)
 
 
 def _flipped():
@@ -181,4 +196,16 @@ DAMAGED = {
     "mesh is missing": _set("levels", "mesh", 0, to=99),
     "do not cover their data": _set("clusters", "data_offset", 1, to=2**31),
     "DXR2 blocks differ": _set("dxr2_data", 4, to=7),
+    "properties have no end": _set_in_scene("properties", -1, to=65),
+    "properties are missing": _set_in_scene("nodes", "properties", 0, to=2),
+    "node comes before": _set_in_scene("nodes", "parent", 0, to=0),
+    "bones differ": _set_in_scene("joints", "parent", 1, to=layout.NONE),
+    "node is missing": _set_in_scene("instance_details", "node", 0, to=99),
+    "armature is missing": _set_in_scene("instance_details", "armature", 0, to=0),
+    "times are out of order": _set_in_scene("times", 2, to=0),
+    "track moves nothing": _set_in_scene("tracks", "node", -1, to=99),
+    "does not fit its clip": _set_in_scene("tracks", "path", 0, to=0),
+    "target's vertices": _set_in_scene("morph_offsets", "vertex", -1, to=9999),
+    "version does not match": _set("header", "version", 0, to=1, golden=GOLDEN_V2),
+    "bone's joint": _set_in_scene("bones", "joint", 1, to=0),
 }

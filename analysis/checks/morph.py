@@ -10,11 +10,14 @@ from .check import Check, Errors, each, lengths_in_world
 
 def _misplaced(packed: PackedPart, _stage: Stage) -> Errors | None:
     mesh = packed.mesh
-    if not (mesh.source.morphs and mesh.decoded.morphs):
+    if beside := packed.side_morphs:
+        keys = zip(beside.source.positions, beside.decoded.positions, strict=True)
+    elif mesh.source.morphs and mesh.decoded.morphs:
+        keys = zip(map(mesh.original, mesh.source.morphs.positions), mesh.decoded.morphs.positions, strict=True)
+    else:
         return None
     by_key = []
-    for source, decoded in zip(mesh.source.morphs.positions, mesh.decoded.morphs.positions, strict=True):
-        offsets = mesh.original(source)
+    for offsets, decoded in keys:
         moves = (offsets.any(axis=1) | decoded.any(axis=1))[:, None]
         by_key.append(lengths_in_world(packed.part, (mesh.displacement + decoded - offsets) * moves))
     worst = max(by_key, key=lambda errors: errors.figure)

@@ -76,7 +76,7 @@ def _joined(packed: PackedPart, poses: Sequence[Pose], in_clips: Sequence[Errors
 def _against_blender(packed: PackedPart, poses: Sequence[Pose]) -> Iterator[Errors]:
     vertices = packed.mesh.original(packed.part.mesh.blender_vertices)
     for pose in poses:
-        gaps = packed.mesh.decoded.posed(pose.palette, pose.weights) - pose.positions[vertices]
+        gaps = packed.posed(pose.palette, pose.weights) - pose.positions[vertices]
         yield replace(lengths_in_world(packed.part, gaps), frame=pose.frame)
 
 

@@ -70,6 +70,7 @@ STORAGE = Storage(
     packed=_packed,
     check=_check,
     channels=_channels,
+    morph_count=lambda packed: packed.descriptor.morph_targets,
     box=_box,
     lossless_options=_lossless_options,
 )

@@ -1,5 +1,6 @@
 """The .vpack container, as docs/vpack-format.md specifies it. Released layouts never change."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,8 +10,11 @@ import numpy as np
 
 from ...encoding.packed import Layer
 from ...model.arrays import Floats, Records
+from ...model.hierarchy import Properties
+from ...model.messages import InputError
 from .formats import STORAGES
-from .storage import Buffers, Storage
+from .scene import records as scene
+from .storage import SPAN, Buffers, Storage
 
 SUFFIX = ".vpack"
 MAGIC = b"\x89VPK\r\n\x1a\n"  # as in PNG, a transfer that takes the file for text damages these bytes
@@ -47,8 +51,6 @@ HEADER = np.dtype(
 )
 SECTION = np.dtype([("offset", "<u8"), ("count", "<u4"), ("stride", "<u4")])
 
-# A field of this type is named after the section whose elements it counts.
-SPAN = np.dtype([("first", "<u4"), ("count", "<u4")])
 _MATRIX = np.dtype(("<f4", (3, 4)))
 _FIRST_BUFFERS = {name: dtype for s in STORAGES if s.version == 1 for name, dtype in s.sections.items()}
 
@@ -92,27 +94,24 @@ SECTIONS: dict[str, np.dtype[Any]] = {
     "meshes": MESH,
     "channels": CHANNEL,
     **_FIRST_BUFFERS,
+    **scene.SECTIONS,
 }
 REQUIRED_SECTIONS = 23
 
 # A released record cannot grow, so its further fields lie in an *extension*: a section that has a record for each of
 # the other's, or none, which stands for zeros. This gives the section that each one extends.
-EXTENDS: dict[str, str] = {}
+EXTENDS = dict(scene.EXTENDS)
 for _storage in (storage for storage in STORAGES if storage.version > 1):
     EXTENDS[f"{_storage.name}_meshes"] = "meshes"
     SECTIONS |= {f"{_storage.name}_meshes": np.dtype([(name, SPAN) for name in _storage.sections]), **_storage.sections}
 
 
-def extensions(section: str) -> list[str]:
-    return [name for name, extended in EXTENDS.items() if extended == section]
-
-
 def _with_extensions(section: str) -> np.dtype[Any]:
-    parts = [SECTIONS[name] for name in (section, *extensions(section))]
-    return np.dtype([(name, part[name]) for part in parts for name in part.names or ()]) if parts[1:] else parts[0]
+    parts = [dtype for name, dtype in SECTIONS.items() if EXTENDS.get(name, name) == section]
+    return np.dtype([(name, part[name]) for part in parts for name in part.names or ()])
 
 
-RECORDS = {section: _with_extensions(section) for section in SECTIONS if section not in EXTENDS}
+_EXTENDED = {section: _with_extensions(section) for section in EXTENDS.values()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,7 +128,7 @@ class Vpack:
 
     @cached_property
     def _extended(self) -> dict[str, Records]:
-        whole = {name: np.zeros(len(self.sections[name]), RECORDS[name]) for name in EXTENDS.values()}
+        whole = {name: np.zeros(len(self.sections[name]), dtype) for name, dtype in _EXTENDED.items()}
         for section, records in self.sections.items():
             if (name := EXTENDS.get(section, section)) in whole and len(records):
                 whole[name][list(records.dtype.names or ())] = records
@@ -154,6 +153,23 @@ class Vpack:
 
     def name(self, record: Any) -> str:
         return self.names[int(record["name"])]
+
+    def properties(self, record: Any) -> Properties:
+        at = int(record["properties"])
+        if at not in self._properties:
+            try:
+                self._properties[at] = {**json.loads(self._texts[at : self._texts.index(0, at)].decode())}
+            except (ValueError, TypeError, RecursionError):
+                raise InputError(f'the custom properties of "{self.name(record)}" are not a JSON object') from None
+        return self._properties[at]
+
+    @cached_property
+    def _properties(self) -> dict[int, Properties]:
+        return {0: {}}
+
+    @cached_property
+    def _texts(self) -> bytes:
+        return self["properties"].tobytes()
 
     def buffers(self, mesh: Any) -> Buffers:
         return {section: self.of(mesh, section) for section in storage_of(mesh).sections}
@@ -190,4 +206,10 @@ def fields_of(dtype: np.dtype[Any], kind: Any) -> list[str]:
 
 
 def all_finite(records: Records) -> bool:
-    return all(np.isfinite(records[name]).all() for name in fields_of(records.dtype, "<f4"))
+    floats = [records] if records.dtype == "<f4" else [records[name] for name in fields_of(records.dtype, "<f4")]
+    return all(np.isfinite(values).all() for values in floats)
+
+
+def require_finite(what: str, *decoded: Floats) -> None:
+    if not all(np.isfinite(values).all() for values in decoded):
+        raise InputError(f"{what} decodes to a NaN or an infinity")

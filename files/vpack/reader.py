@@ -15,7 +15,8 @@ from ...model.messages import InputError
 from . import layout
 from .formats import STORAGES
 from .layout import NONE, SECTIONS, Vpack
-from .storage import require, tile
+from .scene import details
+from .storage import SPAN, require, tile
 
 
 def read_vpack(path: Path) -> Vpack:
@@ -44,6 +45,7 @@ def parse(data: bytes) -> Vpack:
     require(content.version == header["version"], "its version does not match its formats")
     for mesh in content["meshes"]:
         _check_mesh(content, mesh)
+    details.check(content)
     return content
 
 
@@ -88,13 +90,18 @@ def _check_tables(content: Vpack) -> None:
     require(len(strings) and strings[-1] == 0, "its last name has no end")
     lengths = np.diff(np.flatnonzero(strings == 0), prepend=-1) - 1
     require(lengths <= layout.MAX_NAME_BYTES, "a name is too long")
+    texts = content["properties"]
+    require(not texts[-1:].any(), "its last properties have no end")
     for section, records in content.sections.items():
         require(layout.all_finite(records), f"its {section} hold a NaN or an infinity")
-        for name in layout.fields_of(records.dtype, layout.SPAN):
+        for name in layout.fields_of(records.dtype, SPAN):
             spans = records[name]
             require(tile(spans["first"], spans["count"], len(content[name])), f"its {name} are not all accounted for")
-        if "name" in (records.dtype.names or ()):
-            at = records["name"].astype(np.int64)
+        fields = records.dtype.names or ()
+        if "properties" in fields:
+            at = records["properties"][records["properties"] > 0]
+            require((at < len(texts)).all() and not texts[at - 1].any(), "a record's properties are missing")
+        for at in (records[name].astype(np.int64) for name in ("name", "file", "input") if name in fields):
             require(at < len(strings), f"one of its {section} has no name")
             require(strings[at - 1] == 0, f"one of its {section} has only the end of a name")
 
@@ -129,6 +136,8 @@ def _check_mesh(content: Vpack, mesh: Any) -> None:
     require(not any(mesh[section]["count"] for section in foreign), "a mesh has buffers of another format")
     packed = storage.packed(buffers)
     storage.check(packed, buffers, mesh)
+    if storage.morph_count:
+        require(storage.morph_count(packed) == mesh["morph_targets"]["count"], "a mesh miscounts its morph targets")
     widths = {layout.CHANNELS.index(channel): width for channel, width in storage.channels(packed).items()}
     previous = -1
     for _, channel, components, custom in content.of(mesh, "channels").tolist():

@@ -12,6 +12,9 @@ from ...model.arrays import Floats, Ints, Records
 from ...model.messages import InputError
 from ...model.options.export import VpackOptions
 
+# A field of this type is named after the section whose elements it counts.
+SPAN = np.dtype([("first", "<u4"), ("count", "<u4")])
+
 P = TypeVar("P", bound=Packed)
 Buffers = Mapping[str, Records]  # one mesh's elements, by section
 
@@ -27,6 +30,7 @@ class Storage(Generic[P]):
     packed: Callable[[Buffers], P]  # it must not look into them: they have not been checked yet
     check: Callable[[P, Buffers, Any], None]  # against the mesh's record. Its floats are known to be finite
     channels: Callable[[P], Mapping[str, int]]  # the components of each channel that is stored
+    morph_count: Callable[[P], int] | None = None  # of the targets that it holds. None if they must lie beside it
     box: Callable[[P], tuple[Floats, Floats]]  # of the decoded positions
     # The options that pack the decoded mesh to the same codes again, from what its channels hold
     # and the most metres that one unit of it becomes in the world.
@@ -42,6 +46,13 @@ def tile(firsts: Ints, counts: Ints, total: int) -> bool:
     """Whether the runs lie end to end and cover `total` elements."""
     counts = counts.astype(np.int64)
     return bool((firsts == runs.starts(counts)).all() and counts.sum() == total)
+
+
+def rising(values: Records, counts: Ints) -> bool:
+    """Whether each run of `values` is in strictly rising order."""
+    begins = np.zeros(len(values) + 1, bool)
+    begins[runs.starts(counts.astype(np.int64))] = True
+    return bool(((values[1:] > values[:-1]) | begins[1:-1]).all())
 
 
 def check_counts(mesh: Any, vertices: int, triangles: int, materials: Ints) -> None:

@@ -1,37 +1,50 @@
 """Packed parts to the sections of a .vpack file, and those to its bytes."""
 
 import zlib
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ...analysis.packed import PackedPart
-from ...model.arrays import Floats, Records
-from ...model.messages import InputError
+from ...encoding import runs
+from ...model.arrays import Floats
 from ...model.options.export import VpackOptions
-from ...model.skin import Binding, Rig
 from ...model.stage import Material
 from .. import output
-from . import layout
+from . import layout, skeletons
 from .formats import STORAGES
-from .layout import NONE, RECORDS, SECTIONS, Vpack
+from .layout import NONE, SECTIONS, Vpack
+from .scene import bounds, details
+from .scene.details import Description
+from .sections import Sections, as_stored
+from .storage import SPAN
 
-_MESH_SPANS = layout.fields_of(RECORDS["meshes"], layout.SPAN)
+# The sections that have a record for each mesh, with their spans into its channels and its buffers.
+_MESH_SPANS = {
+    section: layout.fields_of(SECTIONS[section], SPAN)
+    for section in ("meshes", *(f"{storage.name}_meshes" for storage in STORAGES if storage.version > 1))
+}
 
 
-def assemble(parts: Sequence[PackedPart], options: VpackOptions) -> Vpack:
-    """Each part becomes an object."""
-    builder = _Builder(options)
-    with np.errstate(over="ignore"):  # refused below
-        for part in parts:
-            builder.add_object(part.levels)
-    sections = _as_stored({name: np.frombuffer(data, RECORDS[name]) for name, data in builder.sections.items()})
-    for name, records in sections.items():
-        if not layout.all_finite(records):
-            raise InputError(f"the scene's {name} hold a number that is NaN or too large for a 32-bit float")
-    return Vpack(options.axes, layout.METRES[options.units], sections)
+def assemble(parts: Sequence[PackedPart], options: VpackOptions, description: Description | None = None) -> Vpack:
+    """Each part becomes an object. Without a `description` the file has no nodes, clips, images or properties."""
+    builder, metres = _Builder(description, options), layout.METRES[options.units]
+    from_metres = layout.from_blender(options.axes, metres)
+    sections, levels = builder.sections, [(level, drawn) for drawn in parts for level in drawn.levels]
+    distances = description.distances if description else {}
+    with np.errstate(over="ignore", invalid="ignore"):  # refused when the sections are finished
+        builder.add_objects(parts, from_metres)
+        details.write_meshes(sections, builder.meshes, description)
+        if description:
+            details.write_scene(sections, parts, builder.materials, description, from_metres)
+        content = Vpack(options.axes, metres, sections.finished())
+        records = np.zeros(len(levels), SECTIONS["level_details"])
+        records["distance"] = [distances.get((drawn.mesh, level.mesh), 0) for level, drawn in levels]
+        boxes = bounds.through_clips(content, [level for level, _ in levels])
+        records["bounds_min"], records["bounds_max"] = boxes[:, 0], boxes[:, 1]
+    return Vpack(options.axes, metres, {**content.sections, "level_details": as_stored("level_details", records)})
 
 
 def write_vpack(path: Path, content: Vpack) -> int:
@@ -59,104 +72,64 @@ def write_vpack(path: Path, content: Vpack) -> int:
     return end
 
 
-def _as_stored(whole: Mapping[str, Records]) -> dict[str, Records]:
-    """With the extensions' fields in sections of their own."""
-    sections = {}
-    for name, dtype in SECTIONS.items():
-        records = whole[layout.EXTENDS.get(name, name)]
-        if records.dtype != dtype:
-            records = records[list(dtype.names or ())].astype(dtype)
-        sections[name] = records[:0] if name in layout.EXTENDS and not records.view(np.uint8).any() else records
-    return sections
-
-
 class _Builder:
-    """Sections that only grow at their ends, which is what makes spans lie end to end."""
+    """Of the objects, and all that they draw."""
 
-    def __init__(self, options: VpackOptions) -> None:
-        self._options = options
-        self._to_file = layout.from_blender(options.axes, layout.METRES[options.units])[:3]
-        self.sections = {name: bytearray() for name in RECORDS}
-        self._counts = dict.fromkeys(RECORDS, 0)
-        self._stored: dict[Hashable, int] = {}
-        self._name("")
+    def __init__(self, description: Description | None, options: VpackOptions) -> None:
+        self._description, self._options = description, options
+        self.sections = Sections()
+        self.meshes: list[tuple[PackedPart, PackedPart]] = []  # the first level that has each, and that level's part
+        self.materials: list[str] = []
 
-    def add_object(self, levels: Sequence[PackedPart]) -> None:
-        part = levels[0].part
-        instances = np.zeros(len(part.matrices), layout.INSTANCE)
-        instances["transform"] = self._to_file @ part.matrices
-        instances["object"] = self._counts["objects"]
-        instances["flags"] = np.where(np.linalg.det(part.matrices) < 0, layout.MIRRORED, 0)
-        rows = [self._level(level) for level in levels]
-        self._row("objects", self._name(part.object), self._span("levels", rows), self._span("instances", instances))
+    def add_objects(self, parts: Sequence[PackedPart], to_file: Floats) -> None:
+        sections, counts = self.sections, [len(packed.part.matrices) for packed in parts]
+        matrices = np.concatenate([packed.part.matrices for packed in parts])
+        instances = np.zeros(len(matrices), layout.INSTANCE)
+        instances["transform"], instances["object"] = to_file[:3] @ matrices, np.repeat(np.arange(len(parts)), counts)
+        instances["flags"] = np.where(np.linalg.det(matrices) < 0, layout.MIRRORED, 0)
+        sections.array("instances", instances)
+        for packed, first, count in zip(parts, runs.starts(np.array(counts)).tolist(), counts, strict=True):
+            levels = sections.rows("levels", [self._level(level, packed) for level in packed.levels])
+            sections.row("objects", sections.name(packed.part.object), levels, (first, count))
 
-    def _span(self, section: str, elements: Any) -> tuple[int, int]:
-        first = self._counts[section]
-        self.sections[section] += np.asarray(elements, RECORDS[section]).tobytes()
-        self._counts[section] += len(elements)
-        return first, len(elements)
-
-    def _row(self, section: str, *values: Any) -> int:
-        return self._span(section, [values])[0]
-
-    def _once(self, add: Callable[[], int], *key: Hashable) -> int:
-        if key not in self._stored:
-            self._stored[key] = add()
-        return self._stored[key]
-
-    def _name(self, text: str) -> int:
-        stored = text.encode(errors="replace")[: layout.MAX_NAME_BYTES] + b"\0"
-        return self._once(lambda: self._span("strings", np.frombuffer(stored, np.uint8))[0], "name", stored)
-
-    def _level(self, level: PackedPart) -> tuple[Any, ...]:
-        part, rig, binding = level.part, level.part.rig, level.part.binding
-        mesh = self._once(lambda: self._mesh(level), "mesh", level.storage)
-        skin = self._once(lambda: self._skin(rig, binding), "skin", rig.object) if rig and binding else NONE
-        return self._name(part.object), mesh, skin, self._span("bindings", [*map(self._material, part.materials)])
+    def _level(self, level: PackedPart, drawn: PackedPart) -> tuple[Any, ...]:
+        sections, part, skin = self.sections, level.part, NONE
+        keys = (part.morphed.digest, *part.weights.items()) if part.morphed else ()
+        mesh = sections.once(lambda: self._mesh(level, drawn), "mesh", level.storage, *keys)
+        if part.rig:
+            at_rest = self._description.hierarchy.placements[drawn.part.key].to_armature if self._description else None
+            skin = sections.once(lambda: skeletons.write_skin(sections, part, at_rest), "skin", part.rig.object)
+        return sections.name(part.object), mesh, skin, sections.rows("bindings", [*map(self._material, part.materials)])
 
     def _material(self, material: Material) -> int:
-        name = self._name(material.name)
-        return self._once(lambda: self._row("materials", name, material.color), "material", name)
+        def add() -> int:
+            self.materials.append(material.name)
+            return self.sections.row("materials", name, material.color)
 
-    def _skin(self, rig: Rig, binding: Binding) -> int:
-        skeleton = self._once(lambda: self._skeleton(rig, binding), "skeleton", rig.armature)
-        inverse_binds = (np.linalg.pinv(_with_identity(rig.rest)) @ binding.mesh_to_armature)[:, :3].astype("<f4")
-        span = self._span("inverse_binds", inverse_binds.ravel().view(layout.INVERSE_BIND))
-        return self._row("skins", np.linalg.pinv(binding.mesh_to_armature)[:3], skeleton, span, 0)
+        name = self.sections.name(material.name)
+        return self.sections.once(add, "material", name)
 
-    def _skeleton(self, rig: Rig, binding: Binding) -> int:
-        """One joint more than the rig has bones: the one that holds unweighted vertices still."""
-        joints = np.zeros(len(rig.bones) + 1, layout.JOINT)
-        joints["rest"], joints["pose"] = _with_identity(rig.rest)[:, :3], _with_identity(binding.pose)[:, :3]
-        joints["name"][:-1], joints["length"][:-1] = [*map(self._name, rig.bones)], binding.lengths
-        joints["parent"] = np.append(rig.parents, -1).astype(np.uint32)
-        return self._row("skeletons", self._name(rig.armature), self._span("joints", joints))
-
-    def _mesh(self, level: PackedPart) -> int:
-        source, packed = level.part.mesh, level.mesh.packed
+    def _mesh(self, level: PackedPart, drawn: PackedPart) -> int:
+        self.meshes.append((level, drawn))
+        sections, source, packed = self.sections, level.part.mesh, level.mesh.packed
         code = layout.FORMATS.index(level.format.name)
-        storage = STORAGES[code]
-        channels = [
-            (self._name(layer.name), number, layer.components, layer.kind == "attributes")
-            for number, channel in enumerate(layout.CHANNELS)
-            if (layer := level.mesh.encoded.layers.get(channel))
-        ]
-        buffers = {"channels": channels, **storage.buffers(packed, self._options)}
-        spans = (
-            self._span(name, buffers[name]) if name in buffers else (self._counts[name], 0) for name in _MESH_SPANS
-        )
-        return self._row(
+        layers = sorted((layout.CHANNELS.index(channel), layer) for channel, layer in level.mesh.encoded.layers.items())
+        channels = [(sections.name(name), at, width, kind == "attributes") for at, (kind, name, width) in layers]
+        spans = {"channels": sections.rows("channels", channels)}
+        for section, elements in STORAGES[code].buffers(packed, self._options).items():
+            spans[section] = sections.array(section, elements)
+        rows = {table: [spans.get(s) or sections.nothing(s) for s in names] for table, names in _MESH_SPANS.items()}
+        first_spans = rows.pop("meshes")
+        for table, row in rows.items():
+            sections.row(table, *row)
+        return sections.row(
             "meshes",
-            self._name(source.name),
+            sections.name(source.name),
             code,
             packed.piece_vertices.sum(),
             len(source.triangles),
             source.materials.max() + 1,
             source.skin.joints.max() + 1 if source.skin else 0,
-            *storage.box(packed),
-            *spans,
+            *STORAGES[code].box(packed),
+            *first_spans,
         )
-
-
-def _with_identity(matrices: Floats) -> Floats:
-    return np.concatenate([matrices, np.eye(4)[None]])

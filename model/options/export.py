@@ -31,10 +31,15 @@ class VpackOptions(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class GlbOptions(Options):
-    scope: ClassVar = {"file": ".glb"}
+class ClipOptions(Options):
+    scope: ClassVar = {"file": ".vpack or .glb"}
 
-    animations: bool = option(True, "Animations", "Write the objects' actions into a .glb as clips")
+    animations: bool = option(True, "Animations", "Write the objects' actions into the file as clips")
     export_clips: tuple[str, ...] = option(
         (), "Clips", "The clips to write, such as Idle, Run*. If none is named, all are written"
     )
+
+    @property
+    def wanted(self) -> tuple[str, ...] | None:
+        """The names or patterns of the clips: empty for all of them, and None for none."""
+        return self.export_clips if self.animations else None

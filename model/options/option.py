@@ -42,7 +42,7 @@ class Option:
     # Where it applies. An empty tuple is everywhere.
     formats: tuple[str, ...] = ()
     policies: tuple[str, ...] = ()
-    file: str | None = None  # the suffix of the only kind of exported file that takes it
+    file: str | None = None  # the suffixes of the only kinds of exported file that take it, in words
     per_object: bool = False  # whether a rule may set it
 
     @property

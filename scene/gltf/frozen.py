@@ -28,7 +28,7 @@ def frozen_motion(scene: Any, objects: Iterable[Any]) -> list[Notice]:
             found.append((obj, "is a rigid body, which moves in no clip until it is baked to keyframes"))
         modifiers = [modifier for modifier in obj.modifiers if modifier.type != "ARMATURE"]
         if moving := listed(modifier.name for modifier in modifiers if _moves(modifier, paths)):
-            found.append((obj, f"glTF cannot play these modifiers, so they are applied at the current frame: {moving}"))
+            found.append((obj, f"no clip can play these modifiers, so they are applied at the current frame: {moving}"))
         elif modifiers or obj.type != "MESH":
             watched.append(obj)
     message = "changes shape over time by other means than bones and shape keys, so its current shape is written"

@@ -14,6 +14,8 @@ from .properties import custom_properties
 from .relations import keys_of
 from .sampling import Member, Samples, parent_inverse, parent_of, rest_of
 
+_STILL = np.eye(4)[None]
+
 
 def instanced_by(obj: Any) -> Any:
     return obj.instance_collection if obj.instance_type == "COLLECTION" else None
@@ -65,26 +67,26 @@ class Tree:
         self._contents = cache(self._of_collection)
 
     def add(self, owner: Any) -> None:
-        self._drawing[owner] = self._expanded(owner, -1, np.eye(4))
+        self._drawing[owner] = self._expanded(owner, -1, _STILL[0])
 
     def placements(self, part: Part, objects: Mapping[str, Any], metres_per_unit: float) -> Placements:
         """Each instance hangs from the node of the object that has its geometry, or else from its instancer's."""
         drawing, sources = self._drawing[objects[part.object]], [objects[name] for name in part.inner or part.names]
         own = [(node, matrix) for obj, node, matrix in drawing if obj in sources]
+        properties = custom_properties(sources[0].data) if sources[0].data else {}
+        matrices = part.matrices / np.array([[metres_per_unit]] * 3 + [[1]]) if metres_per_unit != 1 else part.matrices
+        # An object that simply shows its own mesh is by far the commonest case.
+        if not part.rig and len(own) == len(matrices) == 1 and matrices.tobytes() == own[0][1].tobytes():
+            return Placements(np.array([own[0][0]]), _STILL, None, None, properties)
         nodes, places = map(np.array, zip(*own or [drawing[0][1:]], strict=True))
-        matrices = part.matrices / np.array([*[metres_per_unit] * 3, 1])[:, None]
         chosen = _nearest(matrices, places)
         nodes, armatures, to_armature = nodes[chosen], None, None
         if part.rig and not part.scattered:
             armature = objects[part.rig.armature]
             armatures = np.array([self._node((armature, None), self.nodes[node].space) for node in nodes])
             to_armature = self._between(nodes[0], armatures[0])
-        # An object that simply shows its own mesh is by far the commonest case.
-        is_plain = len(matrices) == 1 and (matrices == places[chosen]).all()
-        locals_ = np.eye(4)[None] if is_plain else relative(places[chosen], matrices, np.eye(4))
-        return Placements(
-            nodes, locals_, armatures, to_armature, custom_properties(sources[0].data) if sources[0].data else {}
-        )
+        locals_ = relative(places[chosen], matrices, np.eye(4))
+        return Placements(nodes, locals_, armatures, to_armature, properties)
 
     def _expanded(self, obj: Any, space: int, above: Floats) -> list[tuple[Any, int, Floats]]:
         node, matrix = self._node((obj, None), space), above @ self._shown[obj, None].worlds[0]

@@ -1,6 +1,7 @@
 """What packing and drawing need to know of a material."""
 
 from collections.abc import Iterator
+from pathlib import PureWindowsPath
 from typing import Any
 
 import bpy
@@ -8,6 +9,9 @@ import gpu
 from mathutils import Matrix
 
 from ...model.stage import Material, Texture
+from ...model.unpacked import Image
+
+STAND_IN = "vertpack_image"  # the property of an empty Image Texture node that says which image a .vpack named there
 
 # By the type of a node: the property that names the layer which it reads.
 _LAYER_NAMES = {"UVMAP": "uv_map", "NORMAL_MAP": "uv_map", "VERTEX_COLOR": "layer_name", "ATTRIBUTE": "attribute_name"}
@@ -38,6 +42,22 @@ def read_material(material: Any) -> Material:
         normal_strength=normal_map.inputs["Strength"].default_value if normal_map else 1.0,
         **uses,
     )
+
+
+def named_images(material: Any) -> tuple[Image, ...]:
+    """Each once for every input of the Principled BSDF that it feeds. Missing ones count."""
+    tree = material.node_tree
+    shader = next((node for node in tree.nodes if node.type == "BSDF_PRINCIPLED"), None) if tree else None
+    feeds = {socket.name: _upstream(socket) for socket in shader.inputs if socket.is_linked} if shader else {}
+    images: list[Image] = []
+    for node in (node for node in _nodes(tree) if node.type == "TEX_IMAGE"):
+        if node.image:
+            file = PureWindowsPath(node.image.filepath.removeprefix("//")).name  # it takes either kind of slash
+            inputs = [name for name, nodes in feeds.items() if node in nodes]
+            images += [Image(node.image.name_full, file, name) for name in inputs or [""]]
+        elif STAND_IN in node:
+            images.append(Image(*node[STAND_IN]))
+    return tuple(sorted(set(images)))
 
 
 def missing_images(material: Any) -> list[str]:

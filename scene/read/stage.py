@@ -203,7 +203,8 @@ def _part(
 
 
 def _matrices_m(use: Use, metres: float) -> Floats:
-    matrices = np.array(use.matrices)
+    # Several times faster than letting numpy walk through mathutils matrices.
+    matrices = np.array([row[:] for matrix in use.matrices for row in matrix.row]).reshape(-1, 4, 4)
     if not np.isfinite(matrices).all():
         raise InputError(f'"{use.owner.name_full}" has a NaN or infinite transform')
     matrices[:, :3] *= metres

@@ -9,7 +9,7 @@ import numpy as np
 from ...encoding import runs
 from ...encoding.topology.weld import distinct
 from ...model.arrays import Floats, Ints
-from ...model.mesh import Mesh
+from ...model.mesh import Mesh, Morphs, Weights
 from ...model.skin import Skin
 from ...model.unpacked import Skeleton
 from ..bulk import read
@@ -34,14 +34,17 @@ def add_layer(data: Any, name: str, domain: str, values: Floats) -> None:
     data.attributes.new(name, kind, domain).data.foreach_set(field, values.astype(np.float32).ravel())
 
 
-def build_object(name: str, mesh: Mesh, bones: Sequence[str]) -> Any:
-    """An unlinked object with a mesh of its own, joined up again across seams, slots and clusters."""
+def build_object(name: str, mesh: Mesh, bones: Sequence[str], weights: Weights, applied: Weights) -> Any:
+    """An unlinked object with a mesh of its own, joined up again across seams, slots and clusters.
+
+    Its shape keys get the `weights`. The mesh's positions already have them `applied`.
+    """
     corners = mesh.triangles.ravel()
     vertices, triangles = _joined(mesh)
     data: Any = bpy.data.meshes.new(mesh.name)
     fill_triangles(data, mesh.positions[vertices], triangles)
     data.attributes.new("material_index", "INT", "FACE").data.foreach_set("value", mesh.materials.astype(np.int32))
-    if bpy.app.version >= (4, 5) and not mesh.skin:  # these are exact, but do not turn as the mesh deforms
+    if bpy.app.version >= (4, 5) and not (mesh.skin or mesh.morphs):  # exact, but they do not turn as it deforms
         add_layer(data, "custom_normal", "CORNER", mesh.normals[corners])
     else:
         # Across a smooth edge, Blender would average normals that lie within a degree of each other.
@@ -58,6 +61,8 @@ def build_object(name: str, mesh: Mesh, bones: Sequence[str]) -> Any:
     obj = bpy.data.objects.new(name, data)
     if mesh.skin:
         _add_weights(obj, mesh.skin.take(vertices), bones)
+    if mesh.morphs:
+        _add_shape_keys(obj, mesh.positions[vertices], mesh.morphs.take(vertices), weights, applied)
     return obj
 
 
@@ -77,8 +82,9 @@ def add_bones(obj: Any, skeleton: Skeleton, scene: Any, view_layer: Any) -> list
 
 
 def _joined(mesh: Mesh) -> tuple[Ints, Ints]:
-    """The vertices that differ in position or weights, and the triangles between them."""
-    vertices, merged = distinct([mesh.positions, *([mesh.skin.joints, mesh.skin.weights] if mesh.skin else [])])
+    """The vertices that differ in position, weights or morphs, and the triangles between them."""
+    skin = [mesh.skin.joints, mesh.skin.weights] if mesh.skin else []
+    vertices, merged = distinct([mesh.positions, *skin, *(mesh.morphs.positions if mesh.morphs else [])])
     triangles = merged[mesh.triangles]
     # Blender allows no face that uses a vertex twice, so a collapsed triangle gets three of its own.
     collapsed = (triangles == np.roll(triangles, 1, axis=1)).any(axis=1)
@@ -110,3 +116,13 @@ def _add_weights(obj: Any, skin: Skin, bones: Sequence[str]) -> None:
     for start, count in zip(runs.starts(counts).tolist(), counts.tolist(), strict=True):
         if count and (group := groups[joints[order[start]]]):
             group.add(by_run[start : start + count], weights[order[start]], "ADD")
+
+
+def _add_shape_keys(obj: Any, positions: Floats, morphs: Morphs, weights: Weights, applied: Weights) -> None:
+    basis = positions - morphs.mixed(applied)[0]
+    obj.data.attributes["position"].data.foreach_set("vector", basis.ravel())
+    obj.shape_key_add(name="Basis" if "Basis" not in morphs.names else "At rest")
+    for name, moves in zip(morphs.names, morphs.positions, strict=True):
+        key = obj.shape_key_add(name=name, from_mix=False)
+        key.points.foreach_set("co", (basis + moves).ravel())
+        key.slider_min, key.slider_max, key.value = min(weights[name], 0), max(weights[name], 1), weights[name]

@@ -168,3 +168,8 @@ static inline const char *vpack__check_dense(const vpack_file *f, const vpack_me
     widths[VPACK_ATTRIBUTE0 + i] = vpack_dense_get_layer(dense.data, i + d.uv_maps + d.colors).components;
   return vpack__check_channels(f, mesh, widths);
 }
+
+static inline uint32_t vpack__dense_morph_count(const vpack_file *f, const vpack_mesh *mesh) {
+  const vpack_dense dense = vpack_get_dense(f, mesh);
+  return vpack_dense_describe(&dense).morph_targets;
+}

@@ -65,7 +65,14 @@ static inline const char *vpack_open_trusted(vpack_file *f, const void *data, si
   X(vpack_level, levels, LEVELS, bindings, BINDINGS) \
   X(vpack_skin, skins, SKINS, inverse_binds, INVERSE_BINDS) \
   X(vpack_skeleton, skeletons, SKELETONS, joints, JOINTS) \
-  X(vpack_mesh, meshes, MESHES, channels, CHANNELS)
+  X(vpack_mesh, meshes, MESHES, channels, CHANNELS) \
+  X(vpack_material_detail, material_details, MATERIAL_DETAILS, images, IMAGES) \
+  X(vpack_mesh_detail, mesh_details, MESH_DETAILS, morph_targets, MORPH_TARGETS) \
+  X(vpack_mesh_detail, mesh_details, MESH_DETAILS, bones, BONES) \
+  X(vpack_morph_target, morph_targets, MORPH_TARGETS, morph_offsets, MORPH_OFFSETS) \
+  X(vpack_clip, clips, CLIPS, times, TIMES) \
+  X(vpack_clip, clips, CLIPS, tracks, TRACKS) \
+  X(vpack_track, tracks, TRACKS, values, VALUES)
 
 /* Likewise for the spans that a mesh has into its format's sections, with that format first. */
 #define VPACK__BUFFERS(X) \
@@ -105,11 +112,11 @@ static inline const char *vpack__check_spans(const vpack_file *f) {
 }
 
 static inline const char *vpack__check_meshes(const vpack_file *f) {
-  /* By format: the first version that holds it, and its check. */
-  const struct { uint32_t version; const char *(*check)(const vpack_file *, const vpack_mesh *); } formats[] = {
-    {1u, vpack__check_vertex20},
-    {1u, vpack__check_cluster},
-    {2u, vpack__check_dense},
+  /* By format: the first version that holds it, its check, and the count of its own morph targets if it holds any. */
+  const struct { uint32_t version; const char *(*check)(const vpack_file *, const vpack_mesh *); vpack__morph_count morph_count; } formats[] = {
+    {1u, vpack__check_vertex20, NULL},
+    {1u, vpack__check_cluster, NULL},
+    {2u, vpack__check_dense, vpack__dense_morph_count},
   };
   uint32_t version = 1u;
   VPACK__EACH(vpack_mesh, mesh, f->meshes, f->counts[VPACK_MESHES]) {
@@ -118,6 +125,7 @@ static inline const char *vpack__check_meshes(const vpack_file *f) {
     VPACK__FINITE(mesh->box_max);
     VPACK__REQUIRE(mesh->format < sizeof formats / sizeof *formats, "a mesh's format is unknown");
     VPACK__TRY(formats[mesh->format].check(f, mesh));
+    VPACK__TRY(vpack__check_morphs(f, mesh, formats[mesh->format].morph_count));
     if (formats[mesh->format].version > version) version = formats[mesh->format].version;
   }
   VPACK__REQUIRE(version == f->header->version, "its version does not match its formats");
@@ -137,5 +145,6 @@ static inline const char *vpack_open(vpack_file *f, const void *data, size_t siz
   VPACK__TRY(vpack__check_spans(f));
   VPACK__TRY(vpack__check_rigs(f));
   VPACK__TRY(vpack__check_objects(f));
+  VPACK__TRY(vpack__check_scene(f));
   return vpack__check_meshes(f);
 }

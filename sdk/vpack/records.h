@@ -41,6 +41,25 @@ typedef struct {
   vpack_span ranges, clusters, cluster_data, dxr2_offsets, dxr2_data;
 } vpack_mesh;
 
+/* ---- The scene around the meshes. A section of details has a record for each of its subject's, or none at all. ---- */
+
+#define VPACK_AT_NODE 1u /* of an instance's placement: its transform is its node's world matrix */
+enum { VPACK_TRANSLATION, VPACK_ROTATION, VPACK_SCALE, VPACK_SHEAR, VPACK_WEIGHT }; /* a track's path */
+
+typedef struct { uint32_t name, properties; } vpack_scene;
+/* A pose is a translation (3), a quaternion with w last (4), a scale (3) and a shear (6). */
+typedef struct { float pose[16]; uint32_t name, parent, skeleton, properties; } vpack_node;
+typedef struct { uint32_t node, armature, placement; } vpack_instance_detail;
+typedef struct { float distance, bounds_min[3], bounds_max[3]; } vpack_level_detail;
+typedef struct { uint32_t properties; vpack_span images; } vpack_material_detail;
+typedef struct { uint32_t name, file, input; } vpack_image;
+typedef struct { uint32_t properties; vpack_span morph_targets, bones; } vpack_mesh_detail;
+typedef struct { uint32_t joint; float boxes[2][2][3]; } vpack_bone; /* as refit_bone in refit.h */
+typedef struct { uint32_t name; float weight, applied, step; vpack_span morph_offsets; } vpack_morph_target;
+typedef struct { uint32_t vertex; int16_t position[3], normal[3]; } vpack_morph_offset;
+typedef struct { uint32_t name, properties; float first_frame, frames_per_second; vpack_span times, tracks; } vpack_clip;
+typedef struct { uint32_t node, path, name, stepped; vpack_span values; } vpack_track;
+
 /* In the directory's order. Those from VPACK_REQUIRED_SECTIONS on may be missing from a file, and are empty then. */
 #define VPACK_REQUIRED_SECTIONS 23u
 #define VPACK_SECTIONS(X) \
@@ -67,6 +86,21 @@ typedef struct {
   X(CLUSTER_DATA, cluster_data, struct vpack_block) \
   X(DXR2_OFFSETS, dxr2_offsets, uint32_t) \
   X(DXR2_DATA, dxr2_data, uint32_t) \
+  X(PROPERTIES, properties, char) \
+  X(SCENES, scenes, vpack_scene) \
+  X(NODES, nodes, vpack_node) \
+  X(INSTANCE_DETAILS, instance_details, vpack_instance_detail) \
+  X(LEVEL_DETAILS, level_details, vpack_level_detail) \
+  X(MATERIAL_DETAILS, material_details, vpack_material_detail) \
+  X(IMAGES, images, vpack_image) \
+  X(MESH_DETAILS, mesh_details, vpack_mesh_detail) \
+  X(BONES, bones, vpack_bone) \
+  X(MORPH_TARGETS, morph_targets, vpack_morph_target) \
+  X(MORPH_OFFSETS, morph_offsets, vpack_morph_offset) \
+  X(CLIPS, clips, vpack_clip) \
+  X(TIMES, times, float) \
+  X(TRACKS, tracks, vpack_track) \
+  X(VALUES, values, float) \
   X(DENSE_MESHES, dense_meshes, struct vpack_dense_mesh) \
   X(DENSE_RANGES, dense_ranges, struct vpack_range) \
   X(DENSE_CLUSTERS, dense_clusters, struct vpack_dense_header) \

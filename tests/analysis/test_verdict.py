@@ -90,8 +90,8 @@ def test_what_is_left_out_counts_only_if_something_uses_it():
     block = obj.shape_key_add(name="Smile")
     assert report().verdict == "safe"
     block.keyframe_insert("value")
-    assert "its shape keys are animated" in report().verdict_message
-    assert report(format="gltf").verdict == "safe"
+    assert report().verdict == report(format="gltf").verdict == "safe"
+    assert "its shape keys are animated" in report(generated_levels=1).verdict_message  # such a level has none
 
 
 def test_the_chair_lacks_the_uv_map_of_its_occlusion():
@@ -115,9 +115,9 @@ def test_morph_error_is_measured_where_a_key_moves_the_mesh():
     rock = add_rock(size=100)
     rock.shape_key_add(name="Basis")
     rock.shape_key_add(name="Bump").data[77].co.z += 1
-    totals = report(format="gltf").totals
-    assert 0 < totals.max_morph_error_m < totals.max_position_error_m
-    assert (totals.errors["morph_error_m"].worst.vertex, report().totals.max_morph_error_m) == (77, None)
+    for totals in (report(format="gltf").totals, report().totals):
+        assert 0 < totals.max_morph_error_m < totals.max_position_error_m
+        assert totals.errors["morph_error_m"].worst.vertex == 77
 
 
 def test_uv_error_is_measured_on_every_map_against_its_own_textures():

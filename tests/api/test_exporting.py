@@ -24,7 +24,7 @@ from vertpack.model.messages import InputError
 from vertpack.model.options.export import VpackOptions
 from vertpack.reports.listing import listing_json
 from vertpack.scene.files import SUFFIXES
-from vertpack.scene.read.meshes import read_geometry
+from vertpack.scene.read.stage import read_bind_poses
 from vertpack.scene.rigs import armature_of
 
 # Before 4.5, and on a mesh that deforms, Blender keeps custom normals as two 16-bit angles from its own.
@@ -76,7 +76,7 @@ def assert_survives(scene, settings, path, options=None):
     exact, turned = [0], [0]
     for obj, (packed, matrix) in zip(objects, instances, strict=True):
         source, order = packed.part.mesh, packed.mesh.encoded.source_triangles
-        mesh = read_geometry(obj, obj.name, (), armature_of(obj)).mesh
+        [mesh] = (each.mesh for each in read_bind_poses(back, [(obj, armature_of(obj))], ()))
         theirs, ours = source.triangles[order].ravel(), mesh.triangles.ravel()
         assert sorted(order) == list(range(len(source.triangles)))
 
@@ -87,7 +87,7 @@ def assert_survives(scene, settings, path, options=None):
             length(transformed(placed, mesh.positions[ours]) - wanted).max() <= totals.max_position_error_m + rounding
         )
         angles = angle_deg(mesh.normals[ours], source.normals[theirs])
-        (exact if EXACT_NORMALS and not source.skin else turned).extend(angles.tolist())
+        (exact if EXACT_NORMALS and not (source.skin or packed.morph_names) else turned).extend(angles.tolist())
         worn = [slot.material.name_full if slot.material else "" for slot in obj.material_slots] or [""]
         assert [name.partition(" [")[0] for name in worn] == [m.name.partition(" [")[0] for m in packed.part.materials]
         np.testing.assert_array_equal(mesh.materials, source.materials[order])
@@ -118,7 +118,7 @@ def assert_survives(scene, settings, path, options=None):
 def test_shared_assets_survive(name, tmp_path):
     scene = exporting.open_file(asset(name))
     for packed_format in layout.FORMATS:
-        assert_survives(scene, Settings().updated(format=packed_format), tmp_path / "a.vpack")
+        assert_survives(scene, Settings().updated(format=packed_format, animations=False), tmp_path / "a.vpack")
 
 
 @pytest.mark.parametrize(("axes", "units"), [("y-up", "metres"), ("y-up-left", "metres"), ("z-up-left", "centimetres")])
@@ -262,7 +262,7 @@ def test_errors_are_measured_only_for_budgets(tmp_path, monkeypatch):
 def test_what_is_left_out_is_named(tmp_path):
     obj = monkey()
     obj.shape_key_add(name="Basis")
-    obj.shape_key_add(name="Huge").value = 0
+    obj.shape_key_add(name="Huge").mute = True
     obj.data.uv_layers.new(name="Lightmap")
     warnings = exporting.export(tmp_path / "a.vpack", options=VpackOptions(dxr2=True)).warnings
     assert {notice.code for notice in warnings} == {"shape-keys-left-out", "uv-maps-left-out", "no-dxr2-blocks"}

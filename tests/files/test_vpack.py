@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from support import ROOT
-from vpacks import DAMAGED, GOLDEN, refusal, sample, surface
+from vpacks import DAMAGED, GOLDEN, SCENE_GOLDENS, refusal, sample, surface
 
 from vertpack.encoding.indexed import vertex20
 from vertpack.files.vpack import layout as vpack
@@ -38,9 +38,28 @@ def test_the_golden_header_by_hand():
     assert struct.unpack_from("<2I", data, offsets[2] + 64 + 48) == (0, vpack.MIRRORED)
 
 
-def test_writing_the_golden_content_gives_the_golden_bytes(tmp_path):
-    assert write_vpack(tmp_path / "a.vpack", read_vpack(GOLDEN)) == GOLDEN.stat().st_size
-    assert (tmp_path / "a.vpack").read_bytes() == GOLDEN.read_bytes()
+@pytest.mark.parametrize("golden", [GOLDEN, *SCENE_GOLDENS], ids=lambda golden: golden.stem)
+def test_writing_the_golden_content_gives_the_golden_bytes(tmp_path, golden):
+    assert write_vpack(tmp_path / "a.vpack", read_vpack(golden)) == golden.stat().st_size
+    assert (tmp_path / "a.vpack").read_bytes() == golden.read_bytes()
+
+
+def test_the_first_readers_sections_are_written_as_they_always_were():
+    now, golden = sample().sections, read_vpack(GOLDEN).sections
+    assert [name for name in list(now)[:23] if now[name].tobytes() != golden[name].tobytes()] == []
+
+
+def test_bone_boxes_hold_the_vertices_that_their_joints_move():
+    content = sample()
+    for record in content["meshes"][2:]:
+        positions, bones = content.packed(record).decode().positions, content.of(record, "bones")
+        assert bones["joint"].tolist() == [0, 1]
+        # The second joint's weight is zero along the edge where x is -1.
+        for boxes, points in zip(bones["boxes"], (positions, positions[positions[:, 0] > -0.9]), strict=True):
+            assert ((points[:, None] >= boxes[:, 0]) & (points[:, None] <= boxes[:, 1])).all(axis=2).any(axis=1).all()
+            np.testing.assert_array_equal(
+                [boxes.min(axis=(0, 1)), boxes.max(axis=(0, 1))], [points.min(0), points.max(0)]
+            )
 
 
 @pytest.fixture(params=["golden", "written now"])
@@ -50,7 +69,7 @@ def content(request, tmp_path):
 
 
 def test_meshes_decode_to_the_formulas(content):
-    levels = [level for obj in unpack(content) for level in obj.levels]
+    levels = [level for obj in unpack(content).objects for level in obj.levels]
     names = ["Sheet", "Sheet_LOD1", "Wide", "Narrow", "Clustered"]
     assert [(level.name, len(level.mesh.triangles)) for level in levels] == [
         *zip(names, [32, 8, 8, 8, 32], strict=True)
@@ -144,7 +163,8 @@ def test_the_docs_tables_are_the_dtypes():
         if title.strip("`") not in {*elsewhere, "ranges", "clusters", "dense_ranges", "dense_clusters"}
     }
     expected = {"Header": vpack.HEADER, "Directory": vpack.SECTION, **own}
-    assert documented("vpack-format.md") == {title: layout(dtype) for title, dtype in expected.items()}
+    pages = documented("vpack-format.md") | documented("vpack-scene.md")
+    assert pages == {title: layout(dtype) for title, dtype in expected.items()}
     page = (ROOT / "docs" / "vpack-format.md").read_text(encoding="utf-8")
     rows = re.findall(r"^\| (\d+) \| `(\w+)` \| (\d+) \|", page, re.MULTILINE)
     assert rows == [(str(i), name, str(dtype.itemsize)) for i, (name, dtype) in enumerate(vpack.SECTIONS.items())]

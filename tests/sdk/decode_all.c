@@ -64,6 +64,31 @@ static void walk(const vpack_file *f) {
   }
 }
 
+static void walk_scene(const vpack_file *f) {
+  float(*worlds)[3][4] = malloc(sizeof *worlds * f->counts[VPACK_NODES]);
+  vpack_play(f, NULL, 0, worlds);
+  for (const vpack_node *node = f->nodes; node < f->nodes + f->counts[VPACK_NODES]; node++)
+    sink = strlen(f->strings + node->name) + strlen(vpack_properties(f, node->properties));
+  for (const vpack_image *image = f->images; image < f->images + f->counts[VPACK_IMAGES]; image++)
+    sink = strlen(f->strings + image->name) + strlen(f->strings + image->file) + strlen(f->strings + image->input);
+  for (uint32_t i = 0; i < f->counts[VPACK_INSTANCE_DETAILS]; i++) {
+    const vpack_instance_detail *place = f->instance_details + i;
+    const vpack_mesh *mesh = f->meshes + f->levels[f->objects[f->instances[i].object].levels.first].mesh;
+    const vpack_span targets = vpack_get_mesh_detail(f, mesh).morph_targets;
+    vpack_vertex *vertices = calloc(mesh->vertex_count, sizeof *vertices);
+    sink = f->nodes[place->node].name;
+    if (place->armature != VPACK_NONE && mesh->joint_count) sink = f->nodes[place->armature + mesh->joint_count - 1].name;
+    for (const vpack_clip *clip = f->clips; clip < f->clips + f->counts[VPACK_CLIPS]; clip++)
+      for (float seconds = -0.1f; seconds < 1; seconds += 0.21f) {
+        vpack_play(f, clip, seconds, worlds);
+        for (const vpack_morph_target *t = f->morph_targets + targets.first; t < f->morph_targets + targets.first + targets.count; t++)
+          vpack_morph(f, t, vpack_weight(f, clip, seconds, place->node, t), vertices);
+      }
+    free(vertices);
+  }
+  free(worlds);
+}
+
 int main(int count, char **arguments) {
   uint32_t size;
   dump = count > 1 ? fopen(arguments[1], "wb") : NULL;
@@ -71,7 +96,7 @@ int main(int count, char **arguments) {
     void *data = malloc(size);
     vpack_file file;
     const char *error = fread(data, 1, size, stdin) == size ? vpack_open(&file, data, size) : "short input";
-    if (!error) walk(&file);
+    if (!error) walk(&file), walk_scene(&file);
     for (uint32_t m = 0; !error && m < file.counts[VPACK_MESHES]; m++) decode(&file, file.meshes + m);
     puts(error ? error : "ok");
     free(data);

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from support import array_mesh, random_skin, unavailable
-from vpacks import DAMAGED, GOLDEN, mutants, refusal
+from vpacks import DAMAGED, GOLDEN, GOLDEN_SCENE, GOLDEN_V2, SCENE_GOLDENS, mutants, refusal
 
 from vertpack.analysis.plan import Packer, pack, plan
 from vertpack.analysis.settings import Settings
@@ -114,9 +114,11 @@ def crowded(path, **options):
     return path
 
 
-@pytest.mark.parametrize("options", [None, {"grid": "slot"}, {"weight_bytes": 8}, {"format": "cluster"}])
+@pytest.mark.parametrize(
+    "options", [GOLDEN, GOLDEN_SCENE, {"grid": "slot"}, {"weight_bytes": 8}, {"format": "cluster"}]
+)
 def test_c_decodes_as_numpy_does(any_reader, tmp_path, options):
-    path = crowded(tmp_path / "a.vpack", **options) if options else GOLDEN
+    path = crowded(tmp_path / "a.vpack", **options) if isinstance(options, dict) else options
     assert any_reader([path.read_bytes()], tmp_path / "dump") == ["ok"]
     content = read_vpack(path)
     with (tmp_path / "dump").open("rb") as dump:
@@ -138,27 +140,35 @@ def test_c_decodes_as_numpy_does(any_reader, tmp_path, options):
         assert not dump.read()
 
 
+def test_only_the_first_header_refuses_version_2(any_reader, request):
+    is_first = request.node.callspec.params["any_reader"] == "released header"
+    assert any_reader([GOLDEN_V2.read_bytes()]) == [
+        "the file is of a later version and needs a newer vpack.h" if is_first else "ok"
+    ]
+
+
 def test_c_names_the_damage(c_reader):
     for words, said in zip(DAMAGED, c_reader([make() for make in DAMAGED.values()]), strict=True):
         assert words in said
 
 
-def test_both_readers_judge_mutants_alike_and_survive_what_they_accept(c_reader):
+@pytest.mark.parametrize("golden", [GOLDEN, *SCENE_GOLDENS], ids=lambda golden: golden.stem)
+def test_both_readers_judge_mutants_alike_and_survive_what_they_accept(c_reader, golden):
     """For a longer run, set VERTPACK_MUTANTS."""
-    batches, accepted = int(os.environ.get("VERTPACK_MUTANTS", "2000")) // 1000, 0
+    batches, accepted = int(os.environ.get("VERTPACK_MUTANTS", "1000")) // 1000, 0
     for seed in range(batches):
-        files = list(mutants(seed, 1000))
+        files = list(mutants(golden, seed, 1000))
         for number, (data, said) in enumerate(zip(files, c_reader(files), strict=True)):
             refused = refusal(data)
             assert (said == "ok") == (refused is None), (seed, number, said, refused)
             if not refused:
                 accepted += 1
                 content = parse(data)
-                assert listing_text(listing_json(content, len(data)))
                 try:
+                    assert listing_text(listing_json(content, len(data)))
                     unpack(content)
                 except InputError as error:
-                    assert "decodes to a NaN" in str(error)  # noqa: PT017 (either outcome is right)
+                    assert re.search("decodes to a NaN|not a JSON object", str(error))  # noqa: PT017 (either is right)
     assert 200 < accepted / batches < 800
 
 

@@ -1,0 +1,1 @@
+"""What a .vpack holds around its meshes: nodes, clips, morph targets, images and bounds."""

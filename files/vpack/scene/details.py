@@ -1,0 +1,72 @@
+"""Adding the scene's sections to a file that has its objects and meshes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ....analysis.packed import PackedMesh, PackedPart
+from ....model.arrays import Floats
+from ....model.bones import bone_boxes
+from ....model.hierarchy import Hierarchy
+from ....model.unpacked import MaterialDetails
+from ..layout import Vpack
+from ..sections import Sections
+from ..storage import require, rising
+from . import clips, morphs, nodes
+
+
+@dataclass(frozen=True)
+class Description:
+    """What only Blender can tell of the packed parts."""
+
+    hierarchy: Hierarchy
+    frames_per_second: float
+    materials: Mapping[str, MaterialDetails]  # by name
+    distances: Mapping[tuple[PackedMesh, PackedMesh], float]  # between each drawn mesh and each lower level of it
+
+
+def write_meshes(
+    sections: Sections, meshes: Sequence[tuple[PackedPart, PackedPart]], description: Description | None
+) -> None:
+    """`meshes` has, for each of the file's, a level that has it and that level's part."""
+    for level, drawn in meshes:
+        own = description.hierarchy.placements[drawn.part.key].properties if description and level is drawn else {}
+        skinned = level.part.mesh.skin
+        bones = sections.array("bones", bone_boxes(level.mesh.decoded)) if skinned else sections.nothing("bones")
+        sections.row("mesh_details", sections.properties(own), morphs.write(sections, level), bones)
+
+
+def write_scene(
+    sections: Sections,
+    parts: Sequence[PackedPart],
+    materials: Sequence[str],
+    description: Description,
+    from_metres: Floats,
+) -> None:
+    """`materials` are the names of the file's."""
+    hierarchy = description.hierarchy
+    for name in materials:
+        details = description.materials.get(name, MaterialDetails())
+        images = sections.rows("images", [tuple(map(sections.name, image)) for image in details.images])
+        sections.row("material_details", sections.properties(details.properties), images)
+
+    to_file = from_metres @ np.diag([*[hierarchy.metres_per_unit] * 3, 1])
+    poses = nodes.write(sections, hierarchy, [packed.part for packed in parts], to_file)
+    targets: dict[int, set[str]] = {}
+    for packed in parts:
+        if names := {name for level in packed.levels for name in level.morph_names}:
+            for node in hierarchy.placements[packed.part.key].nodes.tolist():
+                targets.setdefault(node, set()).update(names)
+    clips.write(sections, hierarchy, poses, targets, to_file, description.frames_per_second)
+
+
+def check(content: Vpack) -> None:
+    """All else has been checked."""
+    counts = content["meshes"]["bones"]["count"]
+    joints = content["bones"]["joint"]
+    in_range = joints < np.repeat(content["meshes"]["joint_count"], counts)
+    require(in_range.all() and rising(joints, counts), "a bone's joint is out of range or order")
+    nodes.check(content)
+    clips.check(content)
+    morphs.check(content)
