@@ -99,12 +99,15 @@ class Renderer:
             fill(_DIFFERENCE, u_gain=float(gain), **pictures)
 
     def _ghosts(self, picture: Picture, view: View, amount: float) -> None:
-        block = view_block(view, opacity=0.75)
+        """Each fades to nothing where it meets the current pose, so the two cannot fight."""
+        block = view_block(view)
         for item, placement in self.surfaces.placed(picture):
             if item.lags and item.snapshot is not None and item.part.palette is not None:
                 palette = item.part.palette + amount * (item.snapshot - item.part.palette)
-                ghost = replace(item, part=replace(item.part, palette=palette), tint=colors.PURPLE)
-                self.surfaces.draw_item(ghost, {"u_view": block, **placement}, "plain", False, self._images)
+                ghost = replace(
+                    item, part=replace(item.part, palette=palette), snapshot=item.part.palette, tint=colors.PURPLE
+                )
+                self.surfaces.draw_item(ghost, {"u_view": block, **placement}, "ghost", False, self._images)
 
     def _boxes(self, picture: Picture, block: Any) -> None:
         for item, placement in self.surfaces.placed(picture):

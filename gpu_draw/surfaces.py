@@ -19,7 +19,8 @@ from .programs import Program, bind
 from .resident import Resident
 
 _HEAT = ("displacement", "screen", "values", "stale-error")
-_SHADINGS = ("shaded", "plain", "pick", "depth", "g-buffer", "pieces", "marked", *_HEAT)
+_SHADINGS = ("shaded", "plain", "pick", "depth", "g-buffer", "pieces", "marked", "ghost", *_HEAT)
+_WITH_SNAPSHOT = ("stale-error", "ghost")
 _WITH_ERRORS, _WITH_VALUES = ("displacement", "screen", "pieces"), ("values", "marked")
 G_BUFFER = {"positions": "RGBA32F", "normals": "RGBA16F", "bumped": "RGBA16F", "albedo": "RGBA16F"}
 _TEXTURED = ("shaded", "g-buffer")
@@ -66,7 +67,7 @@ class Surfaces:
             inputs["u_indices"] = geometry.indices
         if geometry.indices or not is_still:
             inputs["u_vertices"] = resident.vertices(palette, weights, preskin_bytes=item.preskin_bytes)
-        if shading == "stale-error":
+        if shading in _WITH_SNAPSHOT:
             inputs["u_reference"] = resident.vertices(item.snapshot, weights, "snapshot")
         elif exaggerated:
             inputs["u_reference"] = resident.source(palette, weights)
@@ -81,7 +82,7 @@ class Surfaces:
                 inputs["u_base_color"] = self._image(material.base_color, image)
                 inputs["u_normal_map"] = self._image(material.normal_map, image)
             fetched = fetch if is_still or geometry.indices else FROM_TABLE
-            program = surface_program(fetched, shading, exaggerated and shading != "stale-error")
+            program = surface_program(fetched, shading, exaggerated and shading not in _WITH_SNAPSHOT)
             shader = bind(program, u_material=self._block(item, slot), **inputs)
             for draw in draws:
                 shader.uniform_block("u_slot", draw.slot)
@@ -120,7 +121,7 @@ def surface_program(fetch: Fetch, shading: str, exaggerated: bool) -> Program:
     floats = {
         "u_instances": True,
         "u_vertices": not fetch.attributes,
-        "u_reference": exaggerated or shading == "stale-error",
+        "u_reference": exaggerated or shading in _WITH_SNAPSHOT,
         "u_errors": shading in _WITH_ERRORS,
         "u_values": shading in _WITH_VALUES,
         "u_base_color": shading in _TEXTURED,

@@ -2,9 +2,12 @@
 
 from typing import Any
 
+import bpy
+import numpy as np
 from bpy.props import EnumProperty, IntProperty, StringProperty
 
 from ..analysis.checks import CHECKS
+from ..model.arrays import bounds, length, transformed
 from ..model.job import Job
 from ..model.messages import InputError, counted, listed
 from ..preview.controls import CHECK_ITEMS, controls
@@ -14,6 +17,7 @@ from ..scene.lookup import depsgraph_of, names_in_scope, objects_by_name
 from ..scene.settings import saved
 from ..scene.settings.saved import saved_settings
 from ..scene.write import editing
+from ..views.modes import MODES
 from .base import JobOperator, NeedsAnalysis, Operator
 
 
@@ -24,7 +28,11 @@ class VERTPACK_OT_analyze(JobOperator):
     bl_label = "Analyze"
 
     def job(self, context: Any) -> Job[None]:
-        return live.analyze(context.scene)
+        scene = context.scene
+        yield from live.analyze(scene)
+        analysis = live.analysis_of(scene)
+        if analysis and analysis.report.problems and (not controls().preview or MODES[controls().mode].simulation):
+            self.switch_to("damage")
 
 
 class VERTPACK_OT_clear(Operator):
@@ -70,6 +78,26 @@ class VERTPACK_OT_go_to_worst(NeedsAnalysis, Operator):
         controls().mode = CHECKS[self.measure].mode
 
 
+class VERTPACK_OT_show_problem(NeedsAnalysis, Operator):
+    """Go to the worst problem, with all that is over its limit marked"""
+
+    bl_idname = "vertpack.show_problem"
+    bl_label = "Show"
+    bl_options = {"INTERNAL"}
+
+    def act(self, context: Any) -> None:
+        analysis = live.begin(context.scene).analysis
+        if not (analysis and analysis.report.problems and (name := analysis.report.problems[0].object)):
+            raise InputError("No object has a problem to show")
+        if (check := analysis.report.problems[0].check) in CHECKS:
+            bpy.ops.vertpack.go_to_worst(measure=check, object=name)  # type: ignore[attr-defined]
+        else:
+            part = next(part.packed.part for part in analysis.parts if part.packed.part.object == name)
+            low, high = bounds(transformed(part.matrices[0], part.mesh.positions))
+            look_at(context, (low + high) / 2, 2 * float(length(high - low)), np.array([0.5, -1, 0.5]))
+        controls().mode = "damage"
+
+
 class VERTPACK_OT_select_over_budget(NeedsAnalysis, Operator):
     """Select the vertices whose error is over a budget, in Edit Mode"""
 
@@ -111,13 +139,22 @@ class VERTPACK_OT_apply_advice(NeedsAnalysis, Operator):
 
     index: IntProperty(name="Advice", min=0)  # type: ignore[valid-type]
 
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        analysis = live.analysis_of(context.scene)
+        advice = analysis.report.advice[properties.index : properties.index + 1] if analysis else ()
+        return "".join(f"{listed(own.objects[:3])} {own.message}" for own in advice)
+
     def act(self, context: Any) -> None:
+        from ..reports.tables import fix_lines
+
         analysis = live.analysis_of(context.scene)
         assert analysis
         advice, objects = analysis.report.advice[self.index : self.index + 1], objects_by_name()
         if not advice or not advice[0].fix:
             raise InputError("That advice has no setting to apply")
         saved.override((objects[name] for name in advice[0].objects if name in objects), advice[0].fix)
+        self.report({"INFO"}, f"Fixed under Settings > Object Overrides: {', '.join(fix_lines(advice[0]))}")
 
 
 class VERTPACK_OT_measure_savings(NeedsAnalysis, JobOperator):
@@ -146,6 +183,7 @@ CLASSES = (
     VERTPACK_OT_analyze,
     VERTPACK_OT_clear,
     VERTPACK_OT_go_to_worst,
+    VERTPACK_OT_show_problem,
     VERTPACK_OT_select_over_budget,
     VERTPACK_OT_bake_error,
     VERTPACK_OT_apply_advice,

@@ -7,6 +7,7 @@ import bpy
 
 from ..model.job import Job, run
 from ..model.messages import InputError
+from ..preview.controls import controls
 from ..preview.live import live, redraw
 
 _LEAST_STEP_S, _MOST_STEP_S = 0.05, 1.0  # of work between two chances for the window to answer
@@ -26,6 +27,11 @@ class Operator(bpy.types.Operator):
             return self.refuse(error)
         redraw()
         return {"FINISHED"}
+
+    def switch_to(self, mode: str) -> None:
+        """Show a job's result in the preview. A script gets no such side effect."""
+        if self.options.is_invoke and not bpy.app.background:
+            controls().mode = mode
 
     def refuse(self, error: InputError) -> Any:
         self.report({"ERROR"}, str(error))

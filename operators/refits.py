@@ -10,6 +10,7 @@ from bpy.props import EnumProperty, FloatProperty
 from bpy_extras.io_utils import ExportHelper
 
 from ..model.job import Job
+from ..model.messages import listed
 from ..preview.controls import controls
 from ..preview.live import live
 from ..preview.navigation import look_at
@@ -29,7 +30,9 @@ class VERTPACK_OT_simulate(JobOperator):
     def job(self, context: Any) -> Job[None]:
         scene = context.scene
         yield from live.simulate(scene)
-        if controls().preview and not live.analysis_of(scene):  # it was turned on in another scene
+        if not MODES[controls().mode].simulation:
+            self.switch_to("staleness")
+        if controls().preview and not live.analysis_of(scene):
             yield from live.analyze(scene)
 
 
@@ -72,10 +75,17 @@ class VERTPACK_OT_tune(NeedsSimulation, JobOperator):
     goal: EnumProperty(  # type: ignore[valid-type]
         name="Limit",
         description="What must not be passed",
-        items=[("ERROR", "Error", "The cheapest within an error"), ("COST", "Cost", "The most accurate within a cost")],
+        items=[
+            ("ERROR", "Lag", "The least work within a lag"),
+            ("COST", "Work", "The least lag within a share of work"),
+        ],
     )
-    max_error_px: FloatProperty(name="Error (px)", description="The largest stale error", default=1, min=0)  # type: ignore[valid-type]
-    max_cost_ratio: FloatProperty(name="Cost Ratio", description="The largest mean cost", default=0.4, min=0, max=1)  # type: ignore[valid-type]
+    max_error_px: FloatProperty(  # type: ignore[valid-type]
+        name="Lag (px)", description="How far behind rays may see a character", default=1, min=0
+    )
+    max_cost_ratio: FloatProperty(  # type: ignore[valid-type]
+        name="Work", description="The largest share of refitting everything in every frame", default=0.4, min=0, max=1
+    )
 
     def invoke(self, context: Any, event: Any) -> Any:
         return context.window_manager.invoke_props_dialog(self, confirm_text="Tune")
@@ -100,7 +110,7 @@ class VERTPACK_OT_tune(NeedsSimulation, JobOperator):
 
 
 class VERTPACK_OT_apply_tuning(Operator):
-    """Use the best settings that tuning found"""
+    """Use the best settings that tuning found, here and in the scene that this crowd was built from"""
 
     bl_idname = "vertpack.apply_tuning"
     bl_label = "Apply Best"
@@ -112,7 +122,10 @@ class VERTPACK_OT_apply_tuning(Operator):
         return bool(results and results.tuning and results.tuning.best)
 
     def act(self, context: Any) -> None:
-        saved.save(context.scene, live.tuned(context.scene))
+        scenes = [context.scene, *filter(None, [context.scene.vertpack.crowd_of])]
+        for scene in scenes:
+            saved.save(scene, live.tuned(context.scene))
+        self.report({"INFO"}, f"Applied to {listed(scene.name for scene in scenes)}")
         controls().chart = "TIMELINE"
 
 

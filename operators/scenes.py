@@ -5,7 +5,9 @@ from typing import Any
 from bpy.props import IntProperty, StringProperty
 
 from ..model.messages import InputError
+from ..model.units import DISTANCE
 from ..scene.animate.clips import clips_of
+from ..scene.animate.motion import LARGEST_AVATAR_M
 from ..scene.rigs import character_of
 from ..scene.settings import saved
 from ..scene.write import crowd, editing
@@ -22,6 +24,15 @@ def _character(context: Any) -> Any:
     return armatures[0] if len(armatures) == 1 else None
 
 
+def _size_remark(context: Any) -> tuple[str, ...]:
+    """The lines of a warning, if the character is too large for a crowd that stands in metres."""
+    armature, metres = _character(context), context.scene.unit_settings.scale_length
+    meshes = (obj for obj in context.scene.objects if obj.type == "MESH" and character_of(obj) == armature)
+    size_m = metres * max((max(obj.dimensions) for obj in meshes), default=0)
+    lines = (f"This character is {DISTANCE.show(size_m)} across, so its", "copies will overlap. Scale it down first.")
+    return lines if size_m > LARGEST_AVATAR_M else ()
+
+
 def _clip(role: str) -> Any:
     def names(_operator: Any, context: Any, _text: str) -> list[str]:
         return list(clips_of(_character(context)))
@@ -36,7 +47,9 @@ class VERTPACK_OT_build_crowd(Operator):
     bl_label = "Build Crowd"
     bl_options = {"UNDO"}
 
-    count: IntProperty(name="Avatars", description="How many", default=crowd.PARTY_SIZE, min=1, max=crowd.MOST_AVATARS)  # type: ignore[valid-type]
+    count: IntProperty(  # type: ignore[valid-type]
+        name="Characters", description="How many", default=crowd.PARTY_SIZE, min=1, max=crowd.MOST_AVATARS
+    )
     dance: _clip("dance")  # type: ignore[valid-type]
     idle: _clip("idle")  # type: ignore[valid-type]
     walk: _clip("walk")  # type: ignore[valid-type]
@@ -55,6 +68,16 @@ class VERTPACK_OT_build_crowd(Operator):
             setattr(self, role, clips[index % len(clips)])
         return context.window_manager.invoke_props_dialog(self, confirm_text="Build")
 
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        layout.use_property_split, layout.use_property_decorate = True, False
+        for name in ("count", *crowd.ROLES):
+            layout.prop(self, name)
+        column = layout.column(align=True)
+        column.alert = True
+        for index, line in enumerate(_size_remark(context)):
+            column.label(text=line, icon="BLANK1" if index else "ERROR")
+
     def act(self, context: Any) -> None:
         editing.leave_edit_mode()
         settings = saved.saved_settings(context.scene)
@@ -63,8 +86,13 @@ class VERTPACK_OT_build_crowd(Operator):
             context.scene, _character(context).name_full, clips, self.count, settings.refit.rate_hz
         )
         saved.save_all(party, settings)
-        for obj in party.objects:  # copies of a selected character
-            obj.select_set(False, view_layer=party.view_layers[0])
+        party.vertpack.crowd_of = context.scene
+        if remark := _size_remark(context):
+            self.report({"WARNING"}, " ".join(remark))
+        for obj in party.objects:
+            obj.select_set(False, view_layer=party.view_layers[0])  # copies of a selected character
+            if obj.type in ("ARMATURE", "EMPTY"):  # their shapes would bury the crowd
+                obj.hide_set(not obj.instance_collection, view_layer=party.view_layers[0])
         _show(context, party)
 
 

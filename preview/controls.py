@@ -1,6 +1,5 @@
 """The preview's switches, in `window_manager.vertpack`, which is never saved with the file."""
 
-from collections.abc import Iterator, Sequence
 from typing import Any, TypeVar
 
 import bpy
@@ -20,6 +19,10 @@ _SORTS = [
     *CHECK_ITEMS,
     ("packed_bytes", "Size", "Packed bytes", 100),
     ("name", "Name", "Alphabetical", 101),
+]
+_TASKS = [
+    ("MESHES", "Meshes", "Check that meshes survive packing, make them small and export them"),
+    ("CROWDS", "Crowds", "Find how seldom a ray tracer needs to update animated characters"),
 ]
 _CHARTS = [
     ("NONE", "Off", "No chart"),
@@ -48,10 +51,13 @@ def register(on_change: OnChange) -> None:
     annotations = declarations(ViewOptions.declared(), on_change) | declarations(WhatIf.declared(), show_what_if)
     mode = annotations["mode"].keywords
     annotations |= {
-        "mode": props.EnumProperty(**mode | {"items": list(_in_columns(mode["items"])), "update": show}),
+        "mode": props.EnumProperty(**mode | {"update": show}),
+        "task": props.EnumProperty(name="Task", description="What to work on", items=_TASKS),
         "preview": switch("Preview", "Draw the packed meshes in the viewport, decoded on the GPU"),
         "isolate": switch("Isolate", "Hide the rest of the viewport: the grid, outlines and what is out of scope"),
-        "what_if": switch("What-If", "Preview fewer bits than the format stores. Reports and exports are not affected"),
+        "what_if": switch(
+            "Try Fewer Bits", "Preview fewer bits than the format stores. Reports and exports are not affected"
+        ),
         "compare": switch("Compare Formats", "Also pack every object in the other formats"),
         "chart": props.EnumProperty(
             name="Chart",
@@ -69,12 +75,6 @@ def register(on_change: OnChange) -> None:
         bpy.utils.register_class(cls)
         _registered.append(cls)
     bpy.types.WindowManager.vertpack = props.PointerProperty(type=group)  # type: ignore[attr-defined]
-
-
-def _in_columns(items: Sequence[Any]) -> Iterator[Any]:
-    for group in dict.fromkeys(mode.group for mode in MODES.values()):
-        yield "", group, ""
-        yield from (item for item in items if MODES[item[0]].group == group)
 
 
 def unregister() -> None:
@@ -106,6 +106,8 @@ def needs_isolation(options: ViewOptions) -> bool:
 def list_rows(names: list[str]) -> None:
     """Keeps the same object active, if it is still there."""
     rows, index = controls().rows, controls().row
+    if rows.keys() == names:
+        return
     active = rows[index].name if 0 <= index < len(rows) else None
     rows.clear()
     for name in names:

@@ -48,7 +48,7 @@ def release() -> None:
 def _paint_scene(context: Any) -> None:
     if controls().preview and live.results_of(context.scene):
         viewport().draw_scene(context)
-    elif not controls().preview or not live.results:
+    elif not controls().preview or not live.by_scene:
         release()
 
 

@@ -1,4 +1,4 @@
-"""The results on show, and the jobs that bring them up to date. There is one set, for one scene."""
+"""The results on show, and the jobs that bring them up to date. Each scene has its own."""
 
 from __future__ import annotations
 
@@ -9,8 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import bpy
 
-from ..analysis.report import Analysis, analyze_stage
+from ..analysis.comparison import compared
+from ..analysis.report import Analysis, FormatFigures, analyze_stage
 from ..analysis.settings import Settings
+from ..encoding.formats import FORMATS
+from ..encoding.options import PackOptions
 from ..model.job import Job, Progress, run
 from ..model.messages import InputError, Notice
 from ..model.options.view import ALL_BITS, WhatIf
@@ -28,7 +31,6 @@ if TYPE_CHECKING:
 
 @dataclass
 class Results:
-    scene_uid: int
     session: Session
     selection: set[int]
     wants_analysis: bool = False
@@ -36,6 +38,8 @@ class Results:
     shown: Analysis | None = None  # the same, unless a what-if is on
     inputs: object = None  # what `analysis` was made from
     picked: Picked | None = None
+    fits: Mapping[str, FormatFigures] | None = None  # each format, fitted
+    fitted_from: object = None
     simulation: Simulation | None = None
     scheduled_with: Settings | None = None
     timing: object = None  # the scene's, when it was sampled
@@ -45,15 +49,19 @@ class Results:
 
 @dataclass
 class Live:
-    results: Results | None = None
+    by_scene: dict[int, Results] = field(default_factory=dict)  # by its session_uid
     revision: int = 0  # rises whenever the picture must be put together again
     progress: Progress | None = None
     message: str | None = None  # why the results could not be brought up to date, or drawn
     updating: Job[None] | None = None  # in the background
     _paused: list[None] = field(default_factory=list)
 
+    @property
+    def results(self) -> Results | None:
+        return self.results_of(bpy.context.scene)
+
     def results_of(self, scene: Any) -> Results | None:
-        return self.results if self.results and self.results.scene_uid == scene.session_uid else None
+        return self.by_scene.get(scene.session_uid)
 
     def analysis_of(self, scene: Any) -> Analysis | None:
         results = self.results_of(scene)
@@ -71,17 +79,15 @@ class Live:
         return results.tuning.best.values
 
     def begin(self, scene: Any) -> Results:
-        """This scene's results, in place of any other scene's."""
         from ..jobs.session import Session
 
         if not (results := self.results_of(scene)):
-            self.clear()
-            self.results = results = Results(scene.session_uid, Session(), selected_uids(scene))
+            self.by_scene[scene.session_uid] = results = Results(Session(), selected_uids(scene))
         return results
 
     def clear(self) -> None:
         self.interrupt()
-        self.results = self.message = None
+        self.by_scene, self.message = {}, None
         self.changed()
 
     def changed(self) -> None:
@@ -124,6 +130,16 @@ class Live:
         yield from self._reanalyze(scene, results, saved_settings(scene))
         results.wants_analysis = True
 
+    def fit(self, scene: Any) -> Job[None]:
+        """In every format, for the user to choose from."""
+        results, settings = self.begin(scene), saved_settings(scene).updated(fit=True)
+        session, names = results.session, names_in_scope(scene, results.selection)
+        stage = yield from session.animated(scene, (yield from session.read(scene, settings, names, compare=True)))
+        analysis = yield from analyze_stage(stage, settings, session.packer)
+        results.fits = (yield from compared(analysis, FORMATS, session.packer)).comparison
+        results.fitted_from, results.wants_analysis = _fitted_from(stage, settings), True
+        yield from self._reanalyze(scene, results, settings)
+
     def current(self, scene: Any) -> Analysis:
         """The analysis, brought up to date at once: for whatever acts on the user's vertices by their numbers."""
         results = self.begin(scene)
@@ -160,6 +176,8 @@ class Live:
         inputs = (_fingerprint(stage), settings, compare, bits)
         if inputs == results.inputs:
             return
+        if results.fits and results.fitted_from != _fitted_from(stage, settings):
+            results.fits = None
         if session.lacks_clips(stage):  # playing them can take seconds, so all else is shown meanwhile
             posed = yield from session.posed(scene, stage)
             waiting = Notice("posed-error-partly-measured", None, "the characters' clips are still being played")
@@ -215,6 +233,12 @@ def _fingerprint(stage: Stage) -> object:
         stage.notices,
         stage.camera and (stage.camera.matrix.tobytes(), stage.camera.projection.tobytes(), stage.camera.resolution),
     )
+
+
+def _fitted_from(stage: Stage, settings: Settings) -> object:
+    """What the fits of all formats depend on, whichever is chosen."""
+    parts = [(part.key, part.mesh.digest, part.materials, part.matrices.tobytes()) for part in stage.parts]
+    return parts, settings.updated(format=PackOptions.format)
 
 
 def _timing(scene: Any, settings: Settings) -> object:

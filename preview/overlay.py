@@ -34,13 +34,27 @@ def timeline_share(context: Any, pixel: tuple[float, float]) -> tuple[float, boo
     return chart_area(area.width).share_at(*canvas.units(pixel))
 
 
+def clear_centre(context: Any, area: Any, has_chart: bool) -> tuple[float, float]:
+    """In pixels from the middle of a 3D view: the middle of what neither Blender nor a chart covers."""
+    region = next(region for region in area.regions if region.type == "WINDOW")
+    free, chart = _free(area, region), chart_area(0)
+    covered = has_chart * (chart.y + chart.height) * context.preferences.system.ui_scale
+    return free.x + (free.width - region.width) / 2, free.y + (free.height + covered - region.height) / 2
+
+
 def _canvas(context: Any) -> tuple[Canvas, Area]:
-    """The part of the region that the toolbar and the sidebar leave free."""
-    region, scale = context.region, context.preferences.system.ui_scale
-    left, right = region.x, region.x + region.width
-    for other in context.area.regions:
+    free, scale = _free(context.area, context.region), context.preferences.system.ui_scale
+    return Canvas((free.x, free.y), scale), Area(0, 0, free.width / scale, free.height / scale)
+
+
+def _free(area: Any, region: Any) -> Area:
+    """In its pixels: what the toolbar, the sidebar, the redo panel and any bar along the bottom leave of the region."""
+    left, right, bottom = region.x, region.x + region.width, region.y
+    for other in (other for other in area.regions if other.width > 1 and other.height > 1):
         if other.type == "TOOLS":
             left = max(left, min(other.x + other.width, right))
         elif other.type == "UI" and other.x > left:
             right = min(right, other.x)
-    return Canvas((left - region.x, 0), scale), Area(0, 0, (right - left) / scale, region.height / scale)
+        elif other.type == "HUD" or other.alignment == "BOTTOM":
+            bottom = max(bottom, other.y + other.height)
+    return Area(left - region.x, bottom - region.y, right - left, region.y + region.height - bottom)

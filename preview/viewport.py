@@ -42,6 +42,7 @@ class Viewport:
         # No handler hears of the 3D cursor, from which a probe may be captured.
         made_from = (
             live.revision,
+            context.scene.session_uid,
             "probe_position" in MODES[controls().mode].controls and tuple(context.scene.cursor.location),
         )
         if self._made_from != made_from:

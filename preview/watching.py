@@ -29,13 +29,15 @@ def on_control(group: Any, context: Any) -> None:
 def _on_edit(scene: Any, depsgraph: Any) -> None:
     if results := _results_of(scene, depsgraph):
         results.outdated |= not live.is_paused and any(map(_affects_motion, depsgraph.updates))
-        _on_frame(scene, depsgraph)
+    _on_frame(scene, depsgraph)
 
 
 @handlers.persistent  # type: ignore[untyped-decorator]
 def _on_frame(scene: Any, depsgraph: Any) -> None:
-    if results := _results_of(scene, depsgraph):
-        results.session.forget(_reshaped(depsgraph))
+    if live.by_scene and depsgraph and depsgraph.mode == "VIEWPORT" and scene in _shown_scenes():
+        for results in live.by_scene.values():  # scenes can share objects
+            results.session.forget(_reshaped(depsgraph))
+    if _results_of(scene, depsgraph):
         _catch_up_soon()
 
 
@@ -46,9 +48,9 @@ def _before_undo(*_: Any) -> None:
 
 @handlers.persistent  # type: ignore[untyped-decorator]
 def _after_undo(*_: Any) -> None:
-    if live.results:
-        live.results.session.forget()  # all is read again, but only what differs is repacked
-        _catch_up_soon()
+    for results in live.by_scene.values():
+        results.session.forget()  # all is read again, but only what differs is repacked
+    _catch_up_soon()
 
 
 @handlers.persistent  # type: ignore[untyped-decorator]
@@ -84,10 +86,11 @@ def unregister() -> None:
 
 def catch_up() -> float | None:
     """A timer: one slice of work. Returns how long until the next."""
-    results = live.results
-    scene = next((scene for scene in bpy.data.scenes if live.results_of(scene)), None)
-    if not results or not scene:
-        live.clear()
+    kept = {scene.session_uid for scene in bpy.data.scenes}
+    live.by_scene = {uid: results for uid, results in live.by_scene.items() if uid in kept}
+    scene = next((scene for scene in _shown_scenes() if live.results_of(scene)), None)
+    if not scene or not (results := live.results_of(scene)):
+        live.interrupt()
         return None
     if live.is_paused or _is_busy():
         return _SETTLE_S
@@ -109,7 +112,7 @@ def catch_up() -> float | None:
 
 
 def _catch_up_soon() -> None:
-    if not live.results:
+    if not live.by_scene:
         redraw()
         return
     live.changed()
@@ -153,6 +156,10 @@ def _affects_motion(update: Any) -> bool:
 def _windows() -> Any:
     manager: Any = bpy.context.window_manager
     return manager.windows
+
+
+def _shown_scenes() -> list[Any]:
+    return [bpy.context.scene, *(window.scene for window in _windows())]
 
 
 def _is_busy() -> bool:

@@ -5,11 +5,11 @@ from typing import Any
 from ..analysis.settings import OPTIONS
 from ..model.units import BYTES
 from ..preview.live import live
-from .widgets import Panel, WithAnalysis, option_rows, paragraph, table_row
+from .widgets import OfMeshes, Panel, WithAnalysis, option_rows, paragraph, table_row
 
 
-class VERTPACK_PT_memory(Panel):
-    bl_label = "Memory"
+class VERTPACK_PT_memory(OfMeshes, Panel):
+    bl_label = "Video Memory"
     bl_order = 6
     bl_options = {"DEFAULT_CLOSED"}
 
@@ -33,7 +33,7 @@ class VERTPACK_PT_memory(Panel):
 
 
 class VERTPACK_PT_memory_switches(Panel):
-    bl_label = "Switches"
+    bl_label = "Ways to Save"
     bl_parent_id = "VERTPACK_PT_memory"
 
     def show(self, layout: Any, context: Any) -> None:

@@ -5,16 +5,14 @@ from typing import Any
 import bpy
 
 from ..analysis.checks import CHECKS
-from ..analysis.checks.directions import NORMAL
 from ..analysis.checks.position import POSITION
-from ..analysis.checks.uv import UV
 from ..analysis.verdict import SAFE, SIZE
 from ..encoding.formats import FORMATS
+from ..model.messages import counted
 from ..model.units import BYTES, change, figure
-from ..preview.controls import controls
+from ..preview.controls import controls, list_rows
 from ..preview.live import live
-from .main import errors
-from .widgets import Panel, WithAnalysis, fact, paragraph, sidebar_width, table_row, warnings
+from .widgets import VERDICT_ICONS, Panel, WithAnalysis, fact, paragraph, sidebar_width, table_row, warnings
 
 _LISTED_ADVICE = 8
 _WIDE = 360
@@ -44,7 +42,7 @@ class VERTPACK_UL_objects(bpy.types.UIList):
             del cells[controls().sort not in CHECKS]
         split = layout.split(factor=0.4 if cells[1:] else 0.55)
         split.alert = fails
-        split.label(text=figures.name, icon="CANCEL" if fails else "CHECKMARK", translate=False)
+        split.label(text=figures.name, icon=VERDICT_ICONS[figures.verdict], translate=False)
         split = split.split()
         for text in cells:
             cell = split.row()
@@ -71,12 +69,11 @@ class VERTPACK_PT_objects(WithAnalysis, Panel):
 
     def show(self, layout: Any, context: Any) -> None:
         view, report = controls(), _report(context)
+        list_rows([figures.name for figures in report.objects])
         layout.prop(view, "sort")
         layout.template_list("VERTPACK_UL_objects", "", view, "rows", view, "row", rows=6)
         if 0 <= view.row < len(report.objects):
             _details(layout, report, view.row)
-            go = layout.operator("vertpack.go_to_worst", icon="ZOOM_SELECTED")
-            go.measure, go.object = _measure().key, report.objects[view.row].name
         column = layout.column(align=True)
         column.operator("vertpack.select_over_budget", icon="RESTRICT_SELECT_OFF")
         column.operator_menu_enum("vertpack.bake_error", "measure", icon="GROUP_VERTEX")
@@ -85,6 +82,7 @@ class VERTPACK_PT_objects(WithAnalysis, Panel):
 class VERTPACK_PT_comparison(Panel):
     bl_label = "Compare Formats"
     bl_parent_id = "VERTPACK_PT_objects"
+    bl_options = {"DEFAULT_CLOSED"}
 
     def draw_header(self, context: Any) -> None:
         layout: Any = self.layout
@@ -103,10 +101,11 @@ class VERTPACK_PT_comparison(Panel):
 class VERTPACK_PT_advice(Panel):
     bl_label = "Advice"
     bl_order = 3
+    bl_options = {"DEFAULT_CLOSED"}
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return bool(live.analysis_of(context.scene) and _report(context).advice)
+        return WithAnalysis.poll(context) and bool(_report(context).advice)
 
     def show(self, layout: Any, context: Any) -> None:
         every = _report(context).advice
@@ -122,7 +121,7 @@ class VERTPACK_PT_advice(Panel):
                 go.measure, go.object = advice.measure, first
             paragraph(box, f"{advice.message[0].upper()}{advice.message[1:]}.")
             if advice.fix:
-                box.operator("vertpack.apply_advice", icon="CHECKMARK").index = index
+                box.operator("vertpack.apply_advice", text="Fix", icon="CHECKMARK").index = index
         if len(every) > _LISTED_ADVICE:
             layout.label(text=f"and {len(every) - _LISTED_ADVICE:,} more, in the HTML report")
 
@@ -134,11 +133,11 @@ class VERTPACK_PT_warnings(Panel):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return bool(live.analysis_of(context.scene) and _report(context).warnings)
+        return WithAnalysis.poll(context) and bool(_report(context).warnings)
 
     def draw_header(self, context: Any) -> None:
         layout: Any = self.layout
-        layout.label(icon="ERROR")
+        layout.label(text=f"{len(_report(context).warnings):,}", icon="ERROR")
 
     def show(self, layout: Any, context: Any) -> None:
         warnings(layout, _report(context).warnings)
@@ -153,27 +152,42 @@ def _details(layout: Any, report: Any, index: int) -> None:
         fact(column, "Packed", size, fails=SIZE in failing)
         fact(column, "Per Triangle", f"{figure(figures.packed_bytes_per_triangle)} B")
         fact(column, "Vertices", f"{figures.packed_vertices:,}")
-        fact(column, *(("Slots", f"{figures.slots:,}") if figures.slots else ("Clusters", f"{figures.clusters:,}")))
+        fact(column, *(("Submeshes", f"{figures.slots:,}") if figures.slots else ("Clusters", f"{figures.clusters:,}")))
     else:
         fact(column, "Stored With", figures.shares_geometry_with)
     if figures.mean_position_bits:
         fact(column, "Cluster Fill", f"{figures.cluster_triangle_fill:.0%}")
         fact(column, "Position Bits", " + ".join(f"{bits:.1f}" for bits in figures.mean_position_bits))
-    errors(layout, figures, failing, figures.name)
+    _errors(layout, figures, failing)
+    if figures.fit:
+        column = layout.column(align=True)
+        for fitted in (fitted for fitted in figures.fit if not fitted.level):
+            held = f", held by the {CHECKS[fitted.held_by].label} check" if fitted.held_by else ""
+            paragraph(column, f"Fitted to {fitted.encoding}{held}", "DOT")
+
+
+def _errors(layout: Any, figures: Any, failing: set[str]) -> None:
+    """Each check's worst, with a button to go there."""
+    column = layout.column(align=True)
+    for key, check in CHECKS.items():
+        if spread := figures.errors[key]:
+            row = fact(column, check.label, check.unit.show(figures.of(check)), fails=key in failing)
+            button = row.row()
+            button.enabled = spread.worst is not None
+            go = button.operator("vertpack.go_to_worst", text="", icon="ZOOM_SELECTED", emboss=False)
+            go.measure, go.object = key, figures.name
+    if figures.collapsed_triangles or figures.flipped_triangles:
+        fact(column, "Collapsed", counted(figures.collapsed_triangles, "triangle"))
+        fact(column, "Flipped", counted(figures.flipped_triangles, "triangle"))
 
 
 def _side_by_side(layout: Any, title: str, report: Any, formats: list[Any]) -> None:
     column = layout.box().column(align=True)
     column.label(text=title, translate=False)
-    for row in (
-        ("", *(FORMATS[name].label for name in report.comparison)),
-        ("Size", *(BYTES.show(figures.packed_bytes or None) for figures in formats)),
-        *(
-            (measure.label, *(measure.unit.show(figures.of(measure)) for figures in formats))
-            for measure in (POSITION, NORMAL, UV)
-        ),
-    ):
-        table_row(column, *row, label_share=0.25)
+    table_row(column, "", "Size", _measure().label, label_share=0.3)
+    for name, figures in zip(report.comparison, formats, strict=True):
+        cells = BYTES.show(figures.packed_bytes or None), _measure().unit.show(figures.of(_measure()))
+        table_row(column, FORMATS[name].label, *cells, label_share=0.3)
 
 
 CLASSES = (VERTPACK_UL_objects, VERTPACK_PT_objects, VERTPACK_PT_comparison, VERTPACK_PT_advice, VERTPACK_PT_warnings)

@@ -1,55 +1,56 @@
-"""The refit simulation: its settings, statistics and tuning."""
+"""What folds away in the Crowds task: a simulation's figures, its rules and its tuning."""
 
 from typing import Any
 
 from ..analysis.settings import OPTIONS
 from ..model.messages import counted
 from ..model.options.refit import AvatarOptions, RefitBudgets
-from ..model.units import LENGTH, MILLISECONDS, NUMBER, PIXELS
+from ..model.units import LENGTH, NUMBER, PIXELS
 from ..preview.controls import controls
 from ..preview.live import live
 from ..scene.rigs import character_of
 from ..scene.settings.saved import overridden
 from .settings import override_row
-from .widgets import Panel, fact, option_rows, paragraph, warnings
+from .widgets import OfCrowds, Panel, option_rows, paragraph, table_row
 
-_LISTED = 3
+_REASONS = {
+    "first_frame": "First frame",
+    "appeared": "Came into view",
+    "geometry_changed": "Mesh changed",
+    "teleported": "Jumped",
+    "camera_cut": "Camera cut",
+    "staleness_cap": "Waited too long",
+    "due": "Its regular turn",
+    "over_limit": "Lagged too far",
+    "largest_bound": "Lagged the most",
+    "early": "Early, to even out",
+}
 
 
-class VERTPACK_PT_refits(Panel):
-    bl_label = "Refits"
+class WithSimulation:
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        simulation = live.simulation_of(context.scene)
+        return OfCrowds.poll(context) and bool(simulation and simulation.groups)
+
+
+class VERTPACK_PT_refits(WithSimulation, Panel):
+    bl_label = "Figures"
     bl_order = 7
     bl_options = {"DEFAULT_CLOSED"}
 
     def show(self, layout: Any, context: Any) -> None:
-        results = live.results_of(context.scene)
-        option_rows(layout, context.scene.vertpack, "policy")
-        row = layout.row(align=True)
-        row.scale_y = 1.4
-        if live.progress and live.is_paused:
-            row.progress(factor=live.progress.done / max(live.progress.total, 1), text=live.progress_text)
-        else:
-            row.operator("vertpack.simulate", icon="PLAY")
-            row.operator("vertpack.build_crowd", icon="COMMUNITY")
-        if not results or not results.simulation:
-            return
-        if results.outdated:
-            box = layout.box()
-            box.alert = True
-            paragraph(box, "Out of date: the animation has changed. Simulate again.", "ERROR")
-        if results.simulation.groups:
-            _statistics(layout, results.simulation.totals)
-            _over_budget(layout, results.simulation.over_budget)
-            layout.prop(controls(), "chart")
-            row = layout.row(align=True)
-            row.operator("vertpack.go_to_worst_refit", icon="ZOOM_SELECTED")
-            row.operator("vertpack.export_statistics", text="Statistics", icon="EXPORT")
-        warnings(layout, results.simulation.warnings)
+        simulation = live.simulation_of(context.scene)
+        assert simulation
+        _statistics(layout, simulation.totals)
+        layout.prop(controls(), "chart")
+        layout.operator("vertpack.export_statistics", text="Save as a Table", icon="EXPORT")
 
 
-class VERTPACK_PT_refit_rules(Panel):
-    bl_label = "Rules"
-    bl_parent_id = "VERTPACK_PT_refits"
+class VERTPACK_PT_refit_rules(OfCrowds, Panel):
+    bl_label = "When to Refit"
+    bl_order = 8
+    bl_options = {"DEFAULT_CLOSED"}
 
     def show(self, layout: Any, context: Any) -> None:
         saved = context.scene.vertpack
@@ -64,18 +65,18 @@ class VERTPACK_PT_refit_rules(Panel):
                     box.operator("vertpack.override", text=option.label, icon="ADD").option = option.name
 
 
-class VERTPACK_PT_refit_budgets(Panel):
-    bl_label = "Budgets"
-    bl_parent_id = "VERTPACK_PT_refits"
+class VERTPACK_PT_refit_budgets(OfCrowds, Panel):
+    bl_label = "Crowd Budgets"
+    bl_order = 9
     bl_options = {"DEFAULT_CLOSED"}
 
     def show(self, layout: Any, context: Any) -> None:
         option_rows(layout, context.scene.vertpack, *(option.name for option in RefitBudgets.declared()))
 
 
-class VERTPACK_PT_engine(Panel):
-    bl_label = "Engine"
-    bl_parent_id = "VERTPACK_PT_refits"
+class VERTPACK_PT_engine(OfCrowds, Panel):
+    bl_label = "Your Game"
+    bl_order = 10
     bl_options = {"DEFAULT_CLOSED"}
 
     def show(self, layout: Any, context: Any) -> None:
@@ -83,42 +84,33 @@ class VERTPACK_PT_engine(Panel):
 
 
 class VERTPACK_PT_tuning(Panel):
-    bl_label = "Tuning"
-    bl_parent_id = "VERTPACK_PT_refits"
+    bl_label = "Best Settings"
+    bl_parent_id = "VERTPACK_PT_main"
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return live.simulation_of(context.scene) is not None
+        return WithSimulation.poll(context) and live.begin(context.scene).tuning is not None
 
     def show(self, layout: Any, context: Any) -> None:
-        layout.operator("vertpack.tune", icon="SETTINGS")
-        if not (tuning := live.begin(context.scene).tuning):
-            return
+        tuning = live.begin(context.scene).tuning
+        assert tuning
         if not (best := tuning.best):
             paragraph(layout, "No setting keeps to the limit.", "INFO")
             return
         column = layout.column(align=True)
         for name, value in best.values.items():
-            fact(column, OPTIONS[name].label, OPTIONS[name].text(value))
-        fact(column, "Cost Ratio", _cost(best))
-        fact(column, "Worst Error", PIXELS.show(best.max_error_px))
+            table_row(column, OPTIONS[name].label, OPTIONS[name].text(value))
+        _work(column, best)
+        table_row(column, "Worst lag", PIXELS.show(best.max_error_px))
         row = layout.row(align=True)
         row.operator("vertpack.apply_tuning", icon="CHECKMARK")
         row.operator("vertpack.export_settings", text="Save File", icon="EXPORT").tuned = True
 
 
-def _cost(figures: Any) -> str:
-    return f"{NUMBER.show(figures.cost_ratio)}, peak {NUMBER.show(figures.peak_cost_ratio)}"
-
-
-def _over_budget(layout: Any, excesses: Any) -> None:
-    if excesses:
-        box = layout.box()
-        box.alert = True
-        for excess in excesses[:_LISTED]:
-            paragraph(box, excess.message, "CANCEL")
-        if excesses[_LISTED:]:
-            box.label(text=f"and {len(excesses) - _LISTED:,} more, in the HTML report")
+def _work(layout: Any, figures: Any) -> None:
+    """As a share of refitting everything in every frame."""
+    table_row(layout, "Work", f"{figures.cost_ratio or 0:.0%}")
+    table_row(layout, "Busiest frame", f"{figures.peak_cost_ratio or 0:.0%}")
 
 
 def _statistics(layout: Any, totals: Any) -> None:
@@ -126,22 +118,34 @@ def _statistics(layout: Any, totals: Any) -> None:
 
     error = f"{PIXELS.show(totals.max_error_px)}, {LENGTH.show(totals.max_error_m)}"
     column = layout.column(align=True)
-    for label, value in (
-        ("Groups", f"{totals.groups:,} on {counted(totals.avatars, 'avatar')}"),
-        ("Cost Ratio", _cost(totals)),
-        ("Time, Est.", f"{NUMBER.show(totals.estimated_ms)} of {MILLISECONDS.show(totals.estimated_every_frame_ms)}"),
-        ("Est. For", times_source(totals)),
-        ("Worst Error", f"at most {PIXELS.show(totals.max_bound_px)}" if totals.max_error_px is None else error),
-        ("Staleness", f"up to {counted(totals.max_staleness_frames, 'frame')}"),
-        ("Refits", f"{NUMBER.show(totals.refits_per_frame)} a frame"),
-        ("Skipped", f"{NUMBER.show(totals.skipped_by_cadence_per_frame)} by cadence"),
-        ("", f"{NUMBER.show(totals.skipped_by_pose_per_frame)} by pose"),
-    ):
-        fact(column, label, value)
+    table_row(column, "Characters", f"{totals.avatars:,}")
+    table_row(column, "Their meshes", f"{totals.groups:,}")
+    _work(column, totals)
     if totals.extra_skinning_ratio:
-        fact(column, "Extra Skinning", f"{NUMBER.show(100 * totals.extra_skinning_ratio)}% of vertices")
-    for index, (reason, count) in enumerate(totals.refits_by_reason.items()):
-        fact(column, "All Refits" * (not index), f"{count:,} {reason.replace('_', ' ')}")
+        table_row(column, "Extra skinning", f"{totals.extra_skinning_ratio:.0%}")
+    for label, value in (
+        ("Worst lag", f"at most {PIXELS.show(totals.max_bound_px)}" if totals.max_error_px is None else error),
+        ("Longest wait", counted(totals.max_staleness_frames, "frame")),
+    ):
+        table_row(column, label, value)
+    paragraph(layout, f"Times are estimates, for {times_source(totals)}.")
+    column = layout.column(align=True)
+    column.label(text="Meshes in a frame that are")
+    for label, count in (
+        ("Refitted", totals.refits_per_frame),
+        ("Waiting their turn", totals.skipped_by_cadence_per_frame),
+        ("Hardly moving", totals.skipped_by_pose_per_frame),
+    ):
+        table_row(column, label, NUMBER.show(count), label_share=0.7)
+    column = layout.column(align=True)
+    column.label(text="Why they were refitted")
+    for reason, count in totals.refits_by_reason.items():
+        table_row(
+            column,
+            _REASONS[reason],
+            f"{NUMBER.show(100 * count / sum(totals.refits_by_reason.values()))}%",
+            label_share=0.7,
+        )
 
 
 CLASSES = (

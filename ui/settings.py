@@ -5,14 +5,14 @@ from typing import Any
 import bpy
 from bl_ui.utils import PresetPanel
 
-from ..analysis.budgets import Budgets
+from ..analysis.budgets import Budgets, VerdictOptions
 from ..analysis.settings import PER_OBJECT
 from ..encoding.options import PackOptions
 from ..model.options.memory import MemoryOptions
 from ..model.options.refit import AvatarOptions
 from ..operators.settings import BUILT_IN_PRESETS, PRESET_FOLDER
 from ..scene.settings.saved import overridden
-from .widgets import Panel, option_row, option_rows
+from .widgets import OfMeshes, Panel, option_row, option_rows
 
 
 class VERTPACK_PT_presets(PresetPanel, bpy.types.Panel):
@@ -38,7 +38,7 @@ class VERTPACK_PT_presets(PresetPanel, bpy.types.Panel):
         row.operator(self.preset_add_operator, text="", icon="ADD").name = context.window_manager.preset_name
 
 
-class VERTPACK_PT_settings(Panel):
+class VERTPACK_PT_settings(OfMeshes, Panel):
     bl_label = "Settings"
     bl_order = 5
     bl_options = {"DEFAULT_CLOSED"}
@@ -59,6 +59,7 @@ class VERTPACK_PT_settings(Panel):
 class VERTPACK_PT_budgets(Panel):
     bl_label = "Budgets"
     bl_parent_id = "VERTPACK_PT_settings"
+    bl_options = {"DEFAULT_CLOSED"}
 
     def show(self, layout: Any, context: Any) -> None:
         option_rows(layout, context.scene.vertpack, *(option.name for option in Budgets.declared()), "strict")
@@ -86,8 +87,13 @@ class VERTPACK_MT_overrides(bpy.types.Menu):
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
         row, is_armature = layout.row(), context.object.type == "ARMATURE"
-        groups: dict[str, Any] = {"Packing": PackOptions, "Budgets": Budgets, "Memory": MemoryOptions}
-        for heading, group in ({"Refits": AvatarOptions} if is_armature else groups).items():
+        groups: dict[str, Any] = {
+            "Packing": PackOptions,
+            "Distance": VerdictOptions,
+            "Budgets": Budgets,
+            "Memory": MemoryOptions,
+        }
+        for heading, group in ({"Crowds": AvatarOptions} if is_armature else groups).items():
             column = row.column()
             column.label(text=heading)
             column.separator()

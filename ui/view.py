@@ -3,25 +3,64 @@
 from decimal import Decimal
 from typing import Any
 
+import bpy
+
+from ..analysis.checks.position import SCREEN
+from ..encoding.formats import FORMATS
 from ..model.options.view import WhatIf
 from ..preview.controls import chosen, controls, needs_isolation
 from ..preview.live import live
+from ..views.mode import Mode
 from ..views.modes import MODES
 from ..views.options import ViewOptions
-from .widgets import Panel, fact, option_row, paragraph
+from ..views.packing import SHADED
+from .widgets import OfMeshes, Panel, fact, option_row, paragraph
+
+
+class VERTPACK_MT_modes(bpy.types.Menu):
+    """What the preview shows. Only the modes that have something to show are listed"""
+
+    bl_label = "Mode"
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        row, modes = layout.row(), [mode for mode in MODES.values() if _applies(mode, context)]
+        for group in dict.fromkeys(mode.group for mode in modes):
+            column = row.column()
+            column.label(text=group)
+            column.separator()
+            for mode in sorted((mode for mode in modes if mode.group == group), key=lambda mode: bool(mode.check)):
+                column.prop_enum(controls(), "mode", mode.name)
+
+
+def _applies(mode: Mode, context: Any) -> bool:
+    if controls().task == "CROWDS":
+        return bool(mode.simulation) or mode is SHADED
+    if mode.simulation:
+        return False
+    if not (analysis := live.analysis_of(context.scene)):
+        return mode.shows(FORMATS[context.scene.vertpack.format])
+    is_measured = mode.check in (None, SCREEN) or any(mode.check in part.errors for part in analysis.parts)
+    return is_measured and any(mode.shows(own) for own in {part.packed.format for part in analysis.parts})
 
 
 class VERTPACK_PT_preview(Panel):
     bl_label = "Preview"
     bl_order = 1
+    bl_options = {"DEFAULT_CLOSED"}
 
     def draw_header(self, context: Any) -> None:
         layout: Any = self.layout
         layout.prop(controls(), "preview", text="")
 
+    def draw_header_preset(self, context: Any) -> None:
+        layout: Any = self.layout
+        layout.ui_units_x = 6.5
+        layout.menu("VERTPACK_MT_modes", text=MODES[controls().mode].label)
+
     def show(self, layout: Any, context: Any) -> None:
         view, options, column = controls(), chosen(ViewOptions), layout.column()
-        column.prop(view, "mode")
+        paragraph(column, f"{MODES[view.mode].help}.")
         if MODES[view.mode].simulation and not live.simulation_of(context.scene):
             column.operator("vertpack.simulate", icon="PLAY")
         elif view.preview and not live.results_of(context.scene):  # it was turned on in another scene
@@ -56,12 +95,6 @@ class VERTPACK_PT_picked(Panel):
         fact(column, "Object", picked.object)
         fact(column, "Vertex", str(picked.blender_vertex))
         fact(column, "Packed", picked.where)
-        stored = picked.mesh.packed.vertex_bytes(picked.vertex)
-        column = layout.box().column(align=True)
-        for name, content in stored.items():
-            width = 6 if len(content) <= 6 else 4  # eight bytes do not fit in a line
-            for start in range(0, len(content), width):
-                fact(column, name * (not start), content[start : start + width].hex(" "))
         for name, source, decoded, error in picked.attributes:
             grid = layout.box().grid_flow(row_major=True, columns=2, even_columns=True, align=True)
             grid.scale_y = 0.8
@@ -70,8 +103,22 @@ class VERTPACK_PT_picked(Panel):
                 grid.label(text=text)
 
 
-class VERTPACK_PT_what_if(Panel):
-    bl_label = "What-If"
+class VERTPACK_PT_picked_bytes(Panel):
+    bl_label = "Stored Bytes"
+    bl_parent_id = "VERTPACK_PT_picked"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def show(self, layout: Any, context: Any) -> None:
+        picked, column = live.begin(context.scene).picked, layout.column(align=True)
+        assert picked
+        for name, content in picked.mesh.packed.vertex_bytes(picked.vertex).items():
+            width = 6 if len(content) <= 6 else 4  # eight bytes do not fit in a line
+            for start in range(0, len(content), width):
+                fact(column, name * (not start), content[start : start + width].hex(" "))
+
+
+class VERTPACK_PT_what_if(OfMeshes, Panel):
+    bl_label = "Try Fewer Bits"
     bl_parent_id = "VERTPACK_PT_preview"
     bl_options = {"DEFAULT_CLOSED"}
 
@@ -92,4 +139,4 @@ def _digits(value: float) -> str:
     return f"{Decimal(f'{round(float(value), 9) + 0:.7g}'):f}"
 
 
-CLASSES = (VERTPACK_PT_preview, VERTPACK_PT_picked, VERTPACK_PT_what_if)
+CLASSES = (VERTPACK_MT_modes, VERTPACK_PT_preview, VERTPACK_PT_picked, VERTPACK_PT_picked_bytes, VERTPACK_PT_what_if)

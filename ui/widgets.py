@@ -7,11 +7,20 @@ from typing import Any
 import bpy
 
 from ..analysis.settings import OPTIONS
+from ..analysis.verdict import INCOMPLETE_VERDICT, OVER_BUDGET, SAFE, VISIBLE
 from ..model.messages import Notice
 from ..model.options.option import Option
 from ..model.units import BYTES, LEVELS, MILLISECONDS, PIXELS, TEXELS, TRIANGLES
+from ..preview.controls import controls
 from ..preview.live import live
 
+# Green, orange, red and grey. A panel has no other way to colour.
+VERDICT_ICONS = {
+    SAFE: "COLORSET_03_VEC",
+    VISIBLE: "COLORSET_02_VEC",
+    OVER_BUDGET: "COLORSET_01_VEC",
+    INCOMPLETE_VERDICT: "COLORSET_13_VEC",
+}
 _CHARACTER_WIDTH, _MARGINS = 6.0, 78  # in interface units, with room for an icon
 _LISTED = 8
 _UNITS_IN_FIELD = {
@@ -46,10 +55,34 @@ class Panel(bpy.types.Panel):
         self.show(layout, context)
 
 
+class OfMeshes:
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return bool(controls().task == "MESHES")
+
+
+class OfCrowds:
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return bool(controls().task == "CROWDS")
+
+
 class WithAnalysis:
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return live.analysis_of(context.scene) is not None
+        return OfMeshes.poll(context) and live.analysis_of(context.scene) is not None
+
+
+def job_row(layout: Any, context: Any, large: bool) -> Any:
+    """The place for a task's main button; None while a job's progress is shown there."""
+    row = layout.row(align=True)
+    row.scale_y = 1.4 if large else 1
+    place = row.row(align=True)
+    if progress := live.progress:
+        place.progress(factor=progress.done / max(progress.total, 1), text=live.progress_text)
+    if live.results_of(context.scene):
+        row.operator("vertpack.clear", text="", icon="X")
+    return None if progress else place
 
 
 def option_row(layout: Any, group: Any, option: Option) -> Any:

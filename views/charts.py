@@ -26,14 +26,14 @@ def timeline(simulation: Simulation, scene_frame: float, outdated: bool = False)
         f"{frames.scene_frame[-1]:g}",
     )
     load = Plot(
-        f"Load {NUMBER.show(frames.cost_ratio[now])}",
+        f"Work in this frame: {frames.cost_ratio[now]:.0%}",
         (Series("every-frame", colors.GREY, ends, np.ones(2)), Series(policy, colors.SKY, *_peaks(frames.cost_ratio))),
         1.0,
         NUMBER,
         cursor=now / last,
     )
     error = Plot(
-        f"Worst error {'at most ' * (frames.max_error_px is None)}{PIXELS.show(errors[now])}",
+        f"Lag in this frame: {'at most ' * (frames.max_error_px is None)}{PIXELS.show(errors[now])}",
         (Series("every-frame", colors.GREY, ends, np.zeros(2)), Series(policy, colors.ORANGE, *_peaks(errors))),
         float(errors.max()) or 1.0,
         PIXELS,
@@ -55,7 +55,7 @@ def tuning_chart(tuning: Tuning) -> tuple[Plot, ...]:
     top = float(min(worst, _HEADROOM * max(wanted))) or worst or 1.0
     series = [Series(policy, _POLICY_COLORS[policy], *_below(points, top).T) for policy, points in lines.items()]
     mark = (best.cost_ratio, best.max_error_px) if best else None
-    return (Plot("Worst error against cost", tuple(series), top, PIXELS, ("0", "Cost ratio", "1"), mark=mark),)
+    return (Plot("Worst lag against work", tuple(series), top, PIXELS, ("0", "Work", "100%"), mark=mark),)
 
 
 def _below(points: Floats, top: float) -> Floats:

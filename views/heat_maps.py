@@ -17,7 +17,7 @@ from ..gpu_draw import colors
 from ..gpu_draw.picture import Item, Legend, Marks, Picture, View
 from ..model.arrays import Floats, length, transformed
 from ..model.messages import counted
-from ..model.units import LENGTH, TRIANGLES
+from ..model.units import LENGTH, NUMBER, TRIANGLES
 from .mode import Inputs, Mode
 
 # These two are worked out in the shader, for each instance and from each view. Any other shows the check's own values.
@@ -25,6 +25,7 @@ _SHADINGS = {POSITION: "displacement", SCREEN: "screen"}
 _MOST_DOTS = 50_000  # of a kind
 _PROBES = 4096
 _LISTED = 3
+_UNMEASURED = "nothing of this kind to measure"
 
 
 def heat_map(check: Check) -> Mode:
@@ -53,23 +54,28 @@ def scaled_to_view(picture: Picture, view: View) -> Picture:
 
 
 def _heat_map(check: Check, inputs: Inputs) -> Picture:
-    items = inputs.items() if check in _SHADINGS else inputs.items(partial(_values, check))
     title = "Position error on screen" if check is SCREEN else f"{check.label} error"
-    if inputs.options.scale == "budget" and (limit := getattr(inputs.analysis.settings.budgets, check.budget)):
+    limits = {part.settings.limit(check) for part in inputs.analysis.parts if check in part.errors}
+    if inputs.options.scale == "limit" and len(limits) > 1 and all(limits):
+        items = inputs.items(lambda part: _values(check, part, part.settings.limit(check) or 1))
+        legend = Legend(f"{title}, in multiples of each object's limit", 1, NUMBER, shows_over=True)
+        return inputs.of_packing(items, legend, _UNMEASURED, shading="values")
+    items = inputs.items() if check in _SHADINGS else inputs.items(partial(_values, check))
+    if inputs.options.scale == "limit" and (limit := min(filter(None, limits), default=None)):
+        legend = Legend(f"{title}, up to its limit", limit, check.unit, shows_over=True)
+    elif inputs.options.scale == "budget" and (limit := getattr(inputs.analysis.settings.budgets, check.budget)):
         legend = Legend(f"{title}, up to the budget", limit, check.unit, shows_over=True)
     elif check is SCREEN:
         legend = Legend(title, None, check.unit, shows_over=True)
     else:
         found = (part.errors[check].figure for part in inputs.analysis.parts if check in part.errors)
         legend = Legend(title, max(found, default=0.0), check.unit)
-    picture = inputs.of_packing(
-        items, legend, "nothing of this kind to measure", shading=_SHADINGS.get(check, "values")
-    )
+    picture = inputs.of_packing(items, legend, _UNMEASURED, shading=_SHADINGS.get(check, "values"))
     return replace(picture, probes=_probes(items) if legend.top is None else None)
 
 
-def _values(check: Check, part: MeasuredPart) -> dict[str, Any]:
-    return {"values": part.errors[check].values} if check in part.errors else {"plain": True}
+def _values(check: Check, part: MeasuredPart, unit: float = 1) -> dict[str, Any]:
+    return {"values": part.errors[check].values / unit} if check in part.errors else {"plain": True}
 
 
 def _marked(check: Check, inputs: Inputs) -> Picture:

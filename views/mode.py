@@ -65,6 +65,7 @@ class Inputs:
 class Mode:
     name: str
     help: str
+    title: str | None = None  # where its name would not tell an artist what it is
     group: str  # its heading in the menu
     picture: Callable[[Inputs], Picture]
     controls: tuple[str, ...] = ("exaggeration",)  # the view options that it heeds
@@ -76,4 +77,4 @@ class Mode:
 
     @property
     def label(self) -> str:
-        return self.name.replace("-", " ").title().replace("Uv", "UV")
+        return self.title or self.name.replace("-", " ").title().replace("Uv", "UV")

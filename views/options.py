@@ -14,10 +14,14 @@ class ViewOptions(Options):
         1.0, "Exaggeration", "Draw the errors this many times larger. Colours keep their true values", range=(1, 1e5)
     )
     scale: str = option(
-        "auto",
+        "limit",
         "Scale",
         "What the top of a heat map's ramp stands for",
-        choices={"auto": "The worst error", "budget": "The budget, where there is one: anything over it is white"},
+        choices={
+            "auto": "The worst error",
+            "budget": "The budget, where there is one: anything over it is white",
+            "limit": "Each object's limit, which is its budget or what an eye could notice: anything over it is white",
+        },
     )
     split: float = option(0.5, "Split", "Where the line of a split picture stands", unit=SHARE, range=(0, 1))
     gain: float = option(100.0, "Gain", "How much the difference mode amplifies", range=(1, 1e6))

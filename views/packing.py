@@ -25,11 +25,12 @@ def _difference(inputs: Inputs) -> Picture:
     return inputs.of_packing(inputs.items(), legend, gain=inputs.options.gain)
 
 
-def _pieces(noun: str, clustered: bool) -> Callable[[Inputs], Picture]:
+def _pieces(noun: str, plural: str, clustered: bool) -> Callable[[Inputs], Picture]:
     def picture(inputs: Inputs) -> Picture:
         items = inputs.items(lambda part: {"plain": part.packed.format.clustered != clustered})
-        legend = Legend(counted(getattr(inputs.analysis.report.totals, f"{noun}s") or 0, noun))
-        return inputs.of_packing(items, legend, f"its format has no {noun}s", shading="pieces")
+        totals = inputs.analysis.report.totals
+        legend = Legend(counted((totals.clusters if clustered else totals.slots) or 0, noun, plural))
+        return inputs.of_packing(items, legend, f"its format has no {plural}", shading="pieces")
 
     return picture
 
@@ -67,16 +68,17 @@ DIFFERENCE = Mode(
 )
 SLOTS = Mode(
     name="slots",
-    help="A colour for each slot: the triangles that one draw call takes",
+    title="Submeshes",
+    help="A colour for each submesh: the triangles that one draw call takes",
     group="Packing",
-    picture=_pieces("slot", clustered=False),
+    picture=_pieces("submesh", "submeshes", clustered=False),
     shows=lambda packed_format: not packed_format.clustered,
 )
 CLUSTERS = Mode(
     name="clusters",
     help="A colour for each cluster",
     group="Packing",
-    picture=_pieces("cluster", clustered=True),
+    picture=_pieces("cluster", "clusters", clustered=True),
     controls=("exaggeration", "cluster_boxes"),
     shows=lambda packed_format: packed_format.clustered,
 )

@@ -45,7 +45,7 @@ def simulated_items(
 
 
 def frame_note(simulation: Simulation, frame: int) -> str:
-    return f"Engine frame {frame}: {simulation.frames.refits[frame]} of {simulation.totals.groups} groups refitted"
+    return f"Engine frame {frame}: {simulation.frames.refits[frame]} of {simulation.totals.groups} meshes refitted"
 
 
 def group_sphere(group: Group, frame: int) -> tuple[Floats, float]:
@@ -87,7 +87,9 @@ def _mode(
         frame = simulation.motion.frame_at(inputs.scene_frame)
         items = simulated_items(inputs.items(lambda _: {"plain": True}), simulation, frame, shown)
         made = finish(Picture(items, Look(boxes=inputs.options.cluster_boxes), Legend("")), inputs, simulation, frame)
-        return replace(made, legend=replace(made.legend, notes=(*made.legend.notes, frame_note(simulation, frame))))
+        rigid = ["Grey: it has no skin, so it needs no refit"] * any(item.snapshot is None for item in items)
+        notes = (*made.legend.notes, *rigid, frame_note(simulation, frame))
+        return replace(made, legend=replace(made.legend, notes=notes))
 
     return Mode(name=name, help=help, group="Refits", picture=picture, simulation="needed", **more)
 
@@ -103,7 +105,7 @@ def _staleness(picture: Picture, _inputs: Inputs, simulation: Simulation, _frame
 def _ghosts(picture: Picture, inputs: Inputs, _simulation: Simulation, _frame: int) -> Picture:
     times = inputs.options.exaggeration
     notes = (f"Lag drawn {figure(times)} times larger",) if times != 1 else ()
-    swatches = ((colors.GREY, "Current pose"), (colors.PURPLE, "The snapshot that rays see"))
+    swatches = ((colors.PURPLE, "The old pose that rays see: the further behind, the stronger"),)
     return replace(
         picture, look=replace(picture.look, ghosts=times), legend=Legend("Stale ghost", swatches=swatches, notes=notes)
     )
@@ -140,7 +142,7 @@ def _bands(simulation: Simulation, frame: int) -> Iterator[Marks]:
 
 STALENESS = _mode(
     "staleness",
-    "Avatars tinted by how many frames their ray-tracing structure is behind",
+    "Characters tinted by how many frames their ray-tracing structure is behind",
     _staleness,
     lambda simulation, frame, group: {
         "tint": colors.ramp(simulation.schedule.staleness[frame, group] / _oldest(simulation))
@@ -159,7 +161,7 @@ STALE_ERROR = _mode(
 )
 IMPORTANCE = _mode(
     "importance",
-    "Avatars tinted by their tier, with the distance bands on the ground",
+    "Characters tinted by how much they matter, with the distance bands on the ground",
     _importance,
     lambda simulation, frame, group: {"tint": _TIERS[Tier(simulation.schedule.tiers[frame, group])][0]},
     controls=(),

@@ -75,7 +75,7 @@ void main()
   vec3 color = v_value > 0.5 ? keyed(linear_color(MARK_COLOR), side * normal) : lit(vec3(0.35), side * normal);
 #  elif MODE == PIECES
   vec3 color = keyed(label_color(v_label), side * normal);
-#  elif MODE == PLAIN
+#  elif MODE == PLAIN || MODE == GHOST
   vec3 color = lit(vec3(0.2), side * normal);
 #  else
   vec3 color = lit(base_color(), side * bumped(normal));
@@ -85,5 +85,10 @@ void main()
     discard;
   }
   o_color = vec4(color, u_view.light.w);
+#  if MODE == GHOST
+  // A shell: strongest along its outline, and at full strength once it lags by a few pixels.
+  float outline = 1.0 - abs(dot(normal, normalize(towards_eye(v_position))));
+  o_color = vec4(linear_color(u_material.tint.rgb), smoothstep(0.0, 6.0, v_value) * mix(0.12, 0.9, outline * outline));
+#  endif
 #endif
 }

@@ -20,6 +20,8 @@ void main()
 
 #if MODE == STALE_ERROR
   v_value = length(vec4(v.position - VERTEX(u_reference, index).position, 0.0) * rows) * u_material.errors.x;
+#elif MODE == GHOST
+  float lag = length(vec4(v.position - VERTEX(u_reference, index).position, 0.0) * rows);
 #endif
   v = transformed(v, rows);
 
@@ -29,6 +31,8 @@ void main()
   v_value = length(vec4(FETCH(u_errors, index).xyz, 0.0) * rows) * pixels_per_metre(v.position);
 #elif MODE == VALUES || MODE == MARKED
   v_value = FETCH(u_values, index / 4)[index % 4];
+#elif MODE == GHOST
+  v_value = lag * pixels_per_metre(v.position);
 #elif MODE != STALE_ERROR
   v_value = 0.0;
 #endif

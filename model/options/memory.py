@@ -42,7 +42,7 @@ class MemoryOptions(Options):
     )
     blas_level: int = option(
         0,
-        "BLAS Level",
+        "Ray-Traced LOD",
         "How many levels below the drawn one ray tracing works on",
         range=(0, MOST_LEVELS - 1),
         per_object=True,
@@ -58,7 +58,7 @@ class MemoryOptions(Options):
     )
     blas_bytes_per_triangle: float | None = option(
         None,
-        "BLAS Bytes",
+        "Ray Data per Triangle",
         "Bytes a triangle of a BLAS, in place of the hardware file's. Published for static, compacted ones: "
         "RTX 5070 18.8, RTX 4090 25.7, Arc B580 45, RDNA4 47.9, RDNA3 57",
         range=(0, 1e4),

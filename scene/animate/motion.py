@@ -30,7 +30,7 @@ from .tracks import Recorder, Track, only_posing, require_room
 from .viewpoint import Viewpoint, default_camera
 
 _NAMED_CLIPS = 60
-_LARGEST_AVATAR_M = 30  # a larger one was most likely made in centimetres
+LARGEST_AVATAR_M = 30  # a larger one was most likely made in centimetres
 
 
 class _Poses:
@@ -195,7 +195,7 @@ def _size_notices(groups: Sequence[Group]) -> Iterator[Notice]:
     for group in {group.mesh: group for group in reversed(groups)}.values():  # one for a whole crowd
         low, high = bounds(group.mesh.positions)
         size_m = float((length(group.matrices[0, :3, :3].T) * (high - low)).max())
-        if size_m > _LARGEST_AVATAR_M:
+        if size_m > LARGEST_AVATAR_M:
             message = f"is {LENGTH.show(size_m)} across, and bands and jumps are in metres: check its scale"
             yield Notice("large-avatar", group.object, message)
 

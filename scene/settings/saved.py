@@ -26,9 +26,14 @@ _registered: list[type] = []
 def register(on_change: OnChange | None = None) -> None:
     changed: dict[str, Any] = {"update": on_change} if on_change else {}
     scope = {
-        "scope": props.EnumProperty(name="Scope", description="What to analyze", items=_SCOPES, **changed),
+        "scope": props.EnumProperty(
+            name="Scope", description="Which objects to analyze and export", items=_SCOPES, **changed
+        ),
         "collection": props.PointerProperty(
             name="Collection", description="The collection to analyze", type=bpy.types.Collection, **changed
+        ),
+        "crowd_of": props.PointerProperty(
+            name="Crowd Of", description="The scene that this crowd was built from", type=bpy.types.Scene
         ),
     }
     switches = {
