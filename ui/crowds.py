@@ -6,7 +6,7 @@ from ..analysis.verdict import OVER_BUDGET, SAFE, VISIBLE
 from ..model.messages import counted
 from ..model.units import MILLISECONDS, PIXELS
 from ..preview.live import live
-from .widgets import VERDICT_ICONS, job_row, option_rows, paragraph, warnings
+from .widgets import VERDICT_ICONS, job_button, option_rows, paragraph, warnings
 
 _LISTED = 3
 
@@ -21,8 +21,7 @@ def crowds_task(layout: Any, context: Any) -> None:
         paragraph(layout, about)
     layout.operator("vertpack.build_crowd", icon="COMMUNITY")
     option_rows(layout, context.scene.vertpack, "policy")
-    if row := job_row(layout, context, large=not (results and results.simulation)):
-        row.operator("vertpack.simulate", icon="PLAY")
+    job_button(layout, context, "vertpack.simulate", large=not (results and results.simulation), icon="PLAY")
     if not (results and results.simulation):
         return
     if results.outdated:

@@ -9,7 +9,7 @@ from ..model.units import BYTES, change
 from ..operators.targets import target_of
 from ..preview.live import Results, live
 from ..scene.lookup import selected_uids
-from .widgets import VERDICT_ICONS, job_row, paragraph
+from .widgets import VERDICT_ICONS, job_button, paragraph
 
 _EXPORTERS = {".vpack": "vertpack.export_vpack", ".glb": "vertpack.export_glb"}
 
@@ -29,8 +29,8 @@ def meshes_task(layout: Any, context: Any) -> None:
     column.prop(saved, "closest_view_m", text="Seen From (m)")
 
     is_stale = analysis and results and saved.scope == "SELECTION" and results.selection != selected_uids(context.scene)
-    if row := job_row(layout, context, large=not analysis):
-        row.operator("vertpack.analyze", text="Analyze New Selection" if is_stale else "Analyze", icon="VIEWZOOM")
+    text = "Analyze New Selection" if is_stale else "Analyze"
+    job_button(layout, context, "vertpack.analyze", large=not analysis, text=text, icon="VIEWZOOM")
     if not (results and analysis):
         return
     if is_stale:

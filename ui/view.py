@@ -55,7 +55,7 @@ class VERTPACK_PT_preview(Panel):
 
     def draw_header_preset(self, context: Any) -> None:
         layout: Any = self.layout
-        layout.ui_units_x = 6.5
+        layout.ui_units_x, layout.emboss = 6.5, "NORMAL"
         layout.menu("VERTPACK_MT_modes", text=MODES[controls().mode].label)
 
     def show(self, layout: Any, context: Any) -> None:

@@ -21,7 +21,7 @@ VERDICT_ICONS = {
     OVER_BUDGET: "COLORSET_01_VEC",
     INCOMPLETE_VERDICT: "COLORSET_13_VEC",
 }
-_CHARACTER_WIDTH, _MARGINS = 6.0, 78  # in interface units, with room for an icon
+_CHARACTER_WIDTH, _MARGINS, _ICON = 6.0, 62, 18  # in interface units
 _LISTED = 8
 _UNITS_IN_FIELD = {
     BYTES: "MB",
@@ -73,16 +73,18 @@ class WithAnalysis:
         return OfMeshes.poll(context) and live.analysis_of(context.scene) is not None
 
 
-def job_row(layout: Any, context: Any, large: bool) -> Any:
-    """The place for a task's main button; None while a job's progress is shown there."""
+def job_button(layout: Any, context: Any, operator: str, large: bool, **looks: str) -> None:
+    """A task's main button, which shows the progress of any job.
+
+    It does not become a progress bar: once under the mouse, that is left behind in place of the next box.
+    """
     row = layout.row(align=True)
     row.scale_y = 1.4 if large else 1
-    place = row.row(align=True)
-    if progress := live.progress:
-        place.progress(factor=progress.done / max(progress.total, 1), text=live.progress_text)
+    button = row.row(align=True)
+    button.enabled = not live.progress
+    button.operator(operator, **({"text": live.progress_text, "icon": "SORTTIME"} if live.progress else looks))
     if live.results_of(context.scene):
         row.operator("vertpack.clear", text="", icon="X")
-    return None if progress else place
 
 
 def option_row(layout: Any, group: Any, option: Option) -> Any:
@@ -143,7 +145,7 @@ def paragraph(layout: Any, text: str, icon: str = "NONE") -> None:
     """Blender's labels do not wrap."""
     width, column = sidebar_width(), layout.column(align=True)
     column.scale_y = 0.8
-    for index, line in enumerate(textwrap.wrap(text, max(int((width - _MARGINS) / _CHARACTER_WIDTH), 12))):
+    for index, line in enumerate(textwrap.wrap(text, max(int((width - _MARGINS - _ICON * (icon != "NONE")) / _CHARACTER_WIDTH), 12))):
         column.label(text=line, icon="BLANK1" if index and icon != "NONE" else icon, translate=False)
 
 

@@ -1,5 +1,6 @@
 """Running Blender's glTF exporter on a scratch scene, without the user's own noticing."""
 
+import logging
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,6 +22,7 @@ def run_exporter(scene: Any) -> bytes:
         raise InputError('a .glb needs Blender\'s "glTF 2.0 format" add-on: enable it in the preferences')
     with tempfile.TemporaryDirectory() as folder, _showing(scene):
         path = Path(folder, "materials.glb")
+        logging.disable(logging.WARNING)  # its remarks are about our stand-ins, and would only puzzle the user
         try:
             bpy.ops.export_scene.gltf(
                 filepath=str(path),
@@ -32,6 +34,8 @@ def run_exporter(scene: Any) -> bytes:
         except RuntimeError as error:
             cause = next((line for line in reversed(str(error).splitlines()) if "Error" in line), str(error))
             raise InputError(f"Blender's glTF exporter failed: {cause.strip()}") from None
+        finally:
+            logging.disable(logging.NOTSET)
         return path.read_bytes()
 
 
