@@ -55,8 +55,8 @@ class VERTPACK_PT_preview(Panel):
 
     def draw_header_preset(self, context: Any) -> None:
         layout: Any = self.layout
-        layout.ui_units_x, layout.emboss = 6.5, "NORMAL"
-        layout.menu("VERTPACK_MT_modes", text=MODES[controls().mode].label)
+        layout.ui_units_x, layout.emboss = 7, "NORMAL"
+        layout.menu("VERTPACK_MT_modes", text=MODES[controls().mode].label, icon="DOWNARROW_HLT")
 
     def show(self, layout: Any, context: Any) -> None:
         view, options, column = controls(), chosen(ViewOptions), layout.column()

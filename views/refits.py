@@ -87,7 +87,7 @@ def _mode(
         frame = simulation.motion.frame_at(inputs.scene_frame)
         items = simulated_items(inputs.items(lambda _: {"plain": True}), simulation, frame, shown)
         made = finish(Picture(items, Look(boxes=inputs.options.cluster_boxes), Legend("")), inputs, simulation, frame)
-        rigid = ["Grey: it has no skin, so it needs no refit"] * any(item.snapshot is None for item in items)
+        rigid = ["Parts without a skin stay grey: they need no refit"] * any(item.snapshot is None for item in items)
         notes = (*made.legend.notes, *rigid, frame_note(simulation, frame))
         return replace(made, legend=replace(made.legend, notes=notes))
 

@@ -15,7 +15,7 @@ vec3 rolled_off(vec3 color)
 {
   float peak = max(max(color.r, color.g), max(color.b, 0.4));
   float kept = 0.4 + 0.45 * (1.0 - exp((0.4 - peak) / 0.45));
-  return mix(color * kept / peak, vec3(kept), 0.3 * (1.0 - kept / peak));
+  return mix(color * kept / peak, vec3(kept), 0.18 * (1.0 - kept / peak));
 }
 
 // `light` and `eye` are unit directions towards them; `reach` is the share of the light that arrives.

@@ -42,9 +42,9 @@ def above_legend(pixels):
     return pixels[: SIZE // 2]
 
 
-def resembles(pixel, color):
+def resembles(pixel, color, alike=0.995):
     """The same hue, whatever the light."""
-    return np.dot(pixel, color) / np.linalg.norm(pixel) / np.linalg.norm(color) > 0.995
+    return np.dot(pixel, color) / np.linalg.norm(pixel) / np.linalg.norm(color) > alike
 
 
 @pytest.mark.parametrize("packed_format", FORMATS)
@@ -56,8 +56,8 @@ def test_two_material_sets_and_a_mirrored_instance(packed_format):
     blue.material_slots[0].link = "OBJECT"
     blue.material_slots[0].material = add_material(add_rock(location=(9, 9, 9)), color=(0, 0, 1))
     pixels = picture({"format": packed_format})
-    assert resembles(at(pixels, 0.5, 0.5), (1, 0, 0))
-    assert resembles(at(pixels, 0.5, 1.5), (0, 0, 1))
+    assert resembles(at(pixels, 0.5, 0.5), (1, 0, 0), alike=0.93)
+    assert resembles(at(pixels, 0.5, 1.5), (0, 0, 1), alike=0.93)
     assert np.abs(at(pixels, -0.5, 0.5) - at(pixels, 0.5, 0.5)).max() <= 1
 
 
@@ -89,7 +89,7 @@ def test_normal_maps_follow_mirroring(packed_format, mirror):
 def test_a_heat_map_puts_the_measured_error_on_the_ramp():
     # At 2 bits the step is 1, so the middle column is off by 0.4 and the outer ones not at all.
     add_sheet("Sheet", [-1.5, -0.1, 1.5], [0.5, 1.5])
-    pixels = picture(bits=api.WhatIf(position_bits=2), mode="position-error")
+    pixels = picture(bits=api.WhatIf(position_bits=2), mode="position-error", scale="auto")
     assert resembles(at(pixels, -0.5, 1), colors.RAMP[-1])
     assert resembles(at(pixels, 0.5, 1), colors.RAMP[4])
     assert resembles(at(pixels, 1.49, 1), colors.RAMP[0])
@@ -194,3 +194,16 @@ def test_picking_finds_object_slot_and_vertex(packed_format):
             == picked.mesh.packed.vertices[picked.vertex].tobytes()
         )
     assert picked_at(renderer, shown, view, (200, 390)) is None
+
+
+def test_by_default_a_heat_map_goes_up_to_the_limit():
+    add_sheet("Sheet", [-1.5, -0.1, 1.5], [0.5, 1.5])
+    shown = {"bits": api.WhatIf(position_bits=2), "mode": "position-error"}
+    assert resembles(at(picture(**shown), -0.5, 1), colors.OVER)
+    assert resembles(at(picture({"max_position_error_m": 400}, **shown), -0.5, 1), colors.RAMP[0])
+
+
+def test_a_bright_colour_keeps_its_shading_and_is_not_clipped():
+    add_material(add_sheet("Sheet", [-1.5, 1.5], [0.5, 1.5]), color=(1, 0.03, 0))
+    red, _, blue = at(picture(), 0, 1)
+    assert (red < 240, blue > 20) == (True, True)

@@ -1,9 +1,13 @@
+import json
+
 import bmesh
 import bpy
 import numpy as np
 import pytest
 from builders import add_cube, add_mesh, add_rock, add_sheet
+from support import vertpack
 
+from vertpack.encoding.formats import FORMATS
 from vertpack.preview.controls import controls
 from vertpack.preview.live import live
 from vertpack.scene.settings import saved
@@ -101,3 +105,29 @@ def test_measuring_savings_finds_identical_meshes_and_changes_no_setting():
     switches = {switch.name: switch.saved_alone_bytes for switch in report().memory.savings.switches}
     assert switches["merge"] >= report().objects[0].packed_bytes
     assert saved.saved_settings(bpy.context.scene) == settings
+
+
+@pytest.mark.once
+def test_fit_compares_the_formats_and_what_it_showed_is_what_the_saved_file_gives(tmp_path):
+    rock = add_rock()
+    bpy.ops.vertpack.fit()
+    fits = live.results.fits
+    assert list(fits) == list(FORMATS)
+    bpy.ops.vertpack.choose_target(target="dense")
+    assert (report().totals, live.results.fits) == (fits["dense"].totals, fits)
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"), copy=True)
+    built = json.loads(vertpack("export", tmp_path / "a.blend", tmp_path / "a.vpack", "--json").stdout)
+    assert built["totals"]["packed_bytes"] == fits["dense"].totals.packed_bytes
+    rock.scale.x = 2
+    report()
+    assert live.results.fits is None
+
+
+def test_show_and_fix_act_on_the_worst_problem():
+    add_rock("Small", location=(500, 0, 0))
+    add_rock("Vast", size=100)
+    bpy.ops.vertpack.analyze()
+    bpy.ops.vertpack.show_problem()
+    assert (live.results.picked.object, controls().mode) == ("Vast", "damage")
+    bpy.ops.vertpack.apply_advice(index=0)
+    assert report().verdict == "safe"

@@ -6,6 +6,7 @@ import bpy
 import pytest
 from rigs import add_camera, limb
 
+from vertpack.model.options.refit import RefitOptions
 from vertpack.preview.controls import controls
 from vertpack.preview.live import live
 from vertpack.scene.settings import saved
@@ -78,3 +79,18 @@ def test_a_preview_that_is_on_follows_into_the_scene_that_is_simulated(rig):
     with bpy.context.temp_override(scene=party):
         bpy.ops.vertpack.simulate()
     assert len(live.results_of(party).shown.parts) == 2
+
+
+def test_tuning_a_crowd_reaches_the_scene_that_it_came_from_and_its_analysis_is_still_there(rig):
+    home = bpy.context.scene
+    bpy.ops.vertpack.analyze()
+    analysis = live.analysis_of(home)
+    bpy.ops.vertpack.build_crowd(count=3)
+    crowd = bpy.context.scene
+    assert [obj.name for obj in crowd.objects if obj.type == "ARMATURE" and obj.visible_get()] == []
+    crowd.frame_end = 12
+    assert totals().avatars == 3
+    bpy.ops.vertpack.tune(max_error_px=0.2)
+    bpy.ops.vertpack.apply_tuning()
+    assert saved.saved_settings(home).refit == saved.saved_settings(crowd).refit != RefitOptions()
+    assert live.analysis_of(home) is analysis

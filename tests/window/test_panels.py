@@ -70,6 +70,8 @@ def drawn_after(window, code):
     for name in window.run("[cls.__name__ for cls in panels if cls.bl_region_type != 'UI']"):
         window.run(f"bpy.ops.wm.call_panel(name={name!r})")
         window.xdotool("key", "Escape")
+    window.run("bpy.ops.wm.call_menu(name='VERTPACK_MT_modes')")
+    window.xdotool("key", "Escape")
     assert ".py" not in window.log[seen:], window.log[seen:]
     return set(window.run("sorted(drawn)"))
 
@@ -77,7 +79,7 @@ def drawn_after(window, code):
 def test_without_results(window, registered):
     window.move(*window.run("pixel((0, 0, 0))"))
     always = set(window.run("[cls.__name__ for cls in panels if is_unconditional(cls)]"))
-    assert len(always) > 10
+    always |= {"VERTPACK_PT_settings", "VERTPACK_PT_budgets", "VERTPACK_PT_overrides", "VERTPACK_PT_memory"}
     assert drawn_after(window, "None") >= always
     assert drawn_after(window, "bpy.context.view_layer.objects.active = None") >= always
 
@@ -88,7 +90,10 @@ def test_with_results(window, registered):
     for step in (
         "bpy.context.view_layer.objects.active = objects()['Cube']; controls().compare = controls().preview = True",
         "bpy.ops.vertpack.analyze(); bpy.ops.vertpack.measure_savings()",
+        "bpy.ops.vertpack.fit()",
+        "controls().task = 'CROWDS'",
         "bpy.ops.vertpack.simulate(); bpy.ops.vertpack.tune()",
+        "controls().task, saved.fit = 'MESHES', False",
     ):
         drawn |= drawn_after(window, step)
     window.run("bpy.ops.vertpack.pick('INVOKE_DEFAULT')")

@@ -5,7 +5,7 @@ import pytest
 from blender_window import wait_for
 
 BALL, BOX = (-2.8, -1, 0.3), (0.8, -1, 0.3)
-ANALYZE_BELOW_TOP = 97  # pixels from the top of the sidebar to the button
+ANALYZE_BELOW_TOP = 148  # pixels from the top of the sidebar to the button
 
 
 def color(window, point):
