@@ -48,6 +48,7 @@ class VERTPACK_PT_settings(OfMeshes, Panel):
 
     def show(self, layout: Any, context: Any) -> None:
         saved = context.scene.vertpack
+        layout.prop(saved, "renderable_only")
         option_rows(
             layout, saved, *(option.name for option in PackOptions.declared() if saved.format in option.formats)
         )
