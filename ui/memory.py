@@ -61,7 +61,7 @@ class VERTPACK_PT_memory_savings(WithAnalysis, Panel):
         from ..reports.tables import SWITCHES, price
 
         layout.operator("vertpack.measure_savings", icon="MEMORY")
-        if not (savings := _memory(context).savings):
+        if not (savings := (memory := _memory(context)) and memory.savings):
             return
         column = layout.column(align=True)
         table_row(column, "Saves", "Alone", "Together")
