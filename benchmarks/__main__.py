@@ -17,6 +17,7 @@ TOPICS = {
     "memory": exporting.memory,
     "clustering": clustering.rows,
     "bytes": sizes.rows,
+    "fit": sizes.fitting,
     "vertex-cache": vertex_cache.rows,
     "redraw": redrawing.rows,
     "party": refits.rows,

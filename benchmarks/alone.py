@@ -22,6 +22,7 @@ def export_gltf(folder: Path) -> None:
 
 JOBS: dict[str, Callable[[Path], object]] = {
     "export": lambda folder: api.export(folder / "packed.vpack"),
+    "fit": lambda folder: api.export(folder / "fit.vpack", settings=api.Settings().updated(format="dense", fit=True)),
     "analyze": lambda _: api.analyze(),
     "simulate": lambda _: api.simulate(),
     "gltf": export_gltf,

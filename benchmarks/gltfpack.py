@@ -1,85 +1,138 @@
-"""`gltfpack -kv`, a peer: the bytes of its geometry, and its vertices decoded. Any version from 0.20, on PATH."""
+"""`gltfpack -kv`, a peer: the bytes of its geometry, and its vertices decoded. Any version from 0.20, on PATH.
+
+It is given each mesh as it stands in the world, with its UV maps, its colours and its four strongest influences.
+"""
 
 import json
 import shutil
 import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..model.arrays import Floats, normalized
-from ..model.mesh import Mesh
+from ..encoding.packed import Encoded, Layer, as_decoded
+from ..model.arrays import Floats, normalized, transformed
+from ..model.skin import Skin
+from ..model.stage import Part
 
 _TYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
-_WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4}
+_WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
+Attributes = dict[str, NDArray[Any]]  # by their names in glTF
 
 
-def geometry_bytes(meshes: Sequence[Mesh], folder: Path) -> int:
-    document, _ = _packed(meshes, folder, numbered=False)
-    return sum(view["byteLength"] for view in document["bufferViews"])
+def geometry_bytes(parts: Sequence[Part], folder: Path) -> int:
+    """Of vertices and indices."""
+    document, _ = _packed(parts, folder, numbered=False)
+    return sum(view["byteLength"] for view in document["bufferViews"] if "target" in view)
 
 
-def decoded(meshes: Sequence[Mesh], folder: Path) -> Iterator[tuple[NDArray[Any], Floats, Floats, Floats]]:
-    """For each primitive: its vertices' numbers, counted through all `meshes`, and their positions, normals and UVs."""
-    document, data = _packed(meshes, folder, numbered=True)
+def decoded(parts: Sequence[Part], folder: Path) -> list[Encoded[Any]]:
+    """Each part's mesh as gltfpack rounds it. It reorders vertices, so for this each carries its number along."""
+    document, data = _packed(parts, folder, numbered=True)
+    meshes = [{name: values.astype(np.float64) for name, values in _attributes(part).items()} for part in parts]
 
     def values(accessor_index: int) -> Floats:
         accessor = document["accessors"][accessor_index]
         view, kind = document["bufferViews"][accessor["bufferView"]], np.dtype(_TYPES[accessor["componentType"]])
         shape = accessor["count"], _WIDTHS[accessor["type"]]
         offset = view.get("byteOffset", 0) + accessor.get("byteOffset", 0)
-        codes: Any = np.ndarray(shape, kind, data, offset, (view["byteStride"], kind.itemsize))
+        stride = view.get("byteStride", shape[1] * kind.itemsize)
+        codes: Any = np.ndarray(shape, kind, data, offset, (stride, kind.itemsize))
         return codes / (np.iinfo(kind).max if accessor.get("normalized") else 1.0)
 
-    for node in document["nodes"]:
-        for primitive in document["meshes"][node["mesh"]]["primitives"] if "mesh" in node else ():
-            attributes = {name: values(index) for name, index in primitive["attributes"].items()}
-            texture = document["materials"][primitive["material"]]["emissiveTexture"]
-            transform = texture["extensions"]["KHR_texture_transform"]
-            yield (
-                attributes["_ID"][:, 0].astype(int),
-                attributes["POSITION"] * node["scale"] + node["translation"],
-                normalized(attributes["NORMAL"]),
-                attributes["TEXCOORD_0"] * transform["scale"] + transform["offset"],
-            )
+    for node in (node for node in document["nodes"] if "mesh" in node):
+        for primitive in document["meshes"][node["mesh"]]["primitives"]:
+            found = {name: values(index) for name, index in primitive["attributes"].items()}
+            if "skin" in node:
+                bind = values(document["skins"][node["skin"]]["inverseBindMatrices"])[0].reshape(4, 4).T
+                found["POSITION"] = transformed(bind, found["POSITION"])
+            else:
+                found["POSITION"] = found["POSITION"] * node["scale"] + node["translation"]
+            material = document["materials"][primitive["material"]]
+            for name in (name for name in found if name.startswith("TEXCOORD")):
+                transform = material["emissiveTexture"]["extensions"]["KHR_texture_transform"]
+                found[name] = found[name] * transform["scale"] + transform["offset"]
+            for name, own in meshes[int(material["name"])].items():
+                own[found["_ID"][:, 0].astype(int)] = found[name]
+    return list(map(_in_own_space, parts, meshes))
 
 
-def _packed(meshes: Sequence[Mesh], folder: Path, numbered: bool) -> tuple[Any, bytes]:
-    """Each material gets a texture, which is where gltfpack keeps the scale of its UVs."""
+def _attributes(part: Part) -> Attributes:
+    matrix = part.matrices[0]
+    mesh = part.mesh.transformed(matrix[:3, :3])
+    assert mesh.tangents is not None
+    floats = {"POSITION": mesh.positions + matrix[:3, 3], "NORMAL": mesh.normals, "TANGENT": mesh.tangents}
+    floats |= {f"TEXCOORD_{index}": values for index, values in enumerate(mesh.uvs.values())}
+    floats |= {f"COLOR_{index}": values for index, values in enumerate(mesh.colors.values())}
+    attributes: Attributes = {name: values.astype("<f4") for name, values in floats.items()}
+    if skin := mesh.skin and mesh.skin.strongest(4):
+        attributes |= {"JOINTS_0": skin.joints.astype("<u2"), "WEIGHTS_0": skin.weights.astype("<f4")}
+    return attributes
+
+
+def _in_own_space(part: Part, found: Attributes) -> Encoded[Any]:
+    source, back = part.mesh, np.linalg.inv(part.matrices[0])
+    floats = {name: values.astype(np.float32) for name, values in found.items()}
+    turned = replace(source, normals=normalized(floats["NORMAL"]), tangents=floats["TANGENT"]).transformed(back[:3, :3])
+    layers = {f"TEXCOORD_{index}": Layer("uvs", name, 2) for index, name in enumerate(source.uvs)}
+    layers |= {f"COLOR_{index}": Layer("colors", name, 4) for index, name in enumerate(source.colors)}
+    mesh = replace(
+        turned,
+        positions=transformed(back, found["POSITION"]).astype(np.float32),
+        triangles=source.triangles,
+        uvs={channel: floats[channel] for channel, layer in layers.items() if layer.kind == "uvs"},
+        colors={channel: floats[channel] for channel, layer in layers.items() if layer.kind == "colors"},
+        skin=source.skin and Skin(found["JOINTS_0"].astype(np.int32), floats["WEIGHTS_0"]),
+    )
+    return as_decoded(mesh, layers)
+
+
+def _packed(parts: Sequence[Part], folder: Path, numbered: bool) -> tuple[Any, bytes]:
     if not (program := shutil.which("gltfpack")):
         raise SystemExit("gltfpack is not on PATH (npm install --global gltfpack)")
-    data, views, accessors, stored = bytearray(), [], [], []
+    document, data = _unpacked(parts, numbered)
+    (folder / "in.bin").write_bytes(data)
+    (folder / "in.gltf").write_text(json.dumps(document))
+    subprocess.run([program, "-kv", "-i", folder / "in.gltf", "-o", folder / "out.gltf"], check=True)
+    return json.loads((folder / "out.gltf").read_text()), (folder / "out.bin").read_bytes()
+
+
+def _unpacked(parts: Sequence[Part], numbered: bool) -> tuple[Any, bytes]:
+    """Each material is named by its part's number. It gets a texture, where gltfpack keeps the scale of its UVs."""
+    data, views, accessors, meshes = bytearray(), [], [], []
     materials: list[Any] = []
 
     def add(array: NDArray[Any]) -> int:
         views.append({"buffer": 0, "byteOffset": len(data), "byteLength": array.nbytes})
         data.extend(array.tobytes())
         kind = next(name for name, width in _WIDTHS.items() if width == array.shape[1])
-        component = 5126 if array.dtype == np.float32 else 5125
+        component = next(code for code, dtype in _TYPES.items() if array.dtype == dtype)
         accessors.append({"bufferView": len(views) - 1, "componentType": component, "count": len(array), "type": kind})
         return len(accessors) - 1
 
-    first = 0
-    for mesh in meshes:
-        arrays: Any = {"POSITION": mesh.positions, "NORMAL": mesh.normals, "TANGENT": mesh.tangents}
-        arrays["TEXCOORD_0"] = mesh.uv
+    for number, part in enumerate(parts):
+        arrays, mesh = _attributes(part), part.mesh
         if numbered:
-            arrays["_ID"] = np.arange(first, first := first + len(mesh.positions), dtype=np.float32)[:, None]
+            arrays["_ID"] = np.arange(len(mesh.positions), dtype="<f4")[:, None]
         attributes, primitives = {name: add(array) for name, array in arrays.items()}, []
         for slot in np.unique(mesh.materials):
-            indices = add(mesh.triangles[mesh.materials == slot].reshape(-1, 1))
+            indices = add(mesh.triangles[mesh.materials == slot].astype("<u4").reshape(-1, 1))
             primitives.append({"attributes": attributes, "indices": indices, "material": len(materials)})
             color = [1 / (len(materials) + 1)] * 3  # or they would be merged
-            materials.append({"emissiveTexture": {"index": 0}, "emissiveFactor": color})
-        stored.append({"primitives": primitives})
+            materials.append({"name": str(number), "emissiveTexture": {"index": 0}, "emissiveFactor": color})
+        meshes.append({"primitives": primitives})
+    nodes = [{"mesh": index} | ({"skin": 0} if part.mesh.skin else {}) for index, part in enumerate(parts)]
+    joints = max((int(part.mesh.skin.joints.max()) + 1 for part in parts if part.mesh.skin), default=0)
     document = {
         "asset": {"version": "2.0"},
-        "scenes": [{"nodes": list(range(len(stored)))}],
-        "nodes": [{"mesh": index} for index in range(len(stored))],
-        "meshes": stored,
+        "scenes": [{"nodes": list(range(len(nodes) + joints))}],
+        "nodes": nodes + [{}] * joints,
+        "skins": [{"joints": list(range(len(nodes), len(nodes) + joints))}] * bool(joints),
+        "meshes": meshes,
         "materials": materials,
         "textures": [{"source": 0}],
         "images": [{"uri": "unused.png"}],
@@ -87,7 +140,4 @@ def _packed(meshes: Sequence[Mesh], folder: Path, numbered: bool) -> tuple[Any, 
         "bufferViews": views,
         "buffers": [{"uri": "in.bin", "byteLength": len(data)}],
     }
-    (folder / "in.bin").write_bytes(data)
-    (folder / "in.gltf").write_text(json.dumps(document))
-    subprocess.run([program, "-kv", "-i", folder / "in.gltf", "-o", folder / "out.gltf"], check=True)
-    return json.loads((folder / "out.gltf").read_text()), (folder / "out.bin").read_bytes()
+    return document, bytes(data)

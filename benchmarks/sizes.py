@@ -1,65 +1,94 @@
-"""Bytes and worst errors beside gltfpack's. Both get the same vertices, with one UV map, as they stand in the world."""
+"""Bytes beside gltfpack's, with the same attributes on both sides and no larger error in any check.
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+gltfpack's result is decoded and measured by VertPack's own checks. Its figures for each object are then that object's
+budgets in a fit.
+"""
+
+import statistics
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from ..encoding.formats import encode_alone
-from ..encoding.options import PackOptions
-from ..model.arrays import Floats, Ints, angle_deg, length, transformed
+from .. import api
+from ..analysis.checks import CHECKS
+from ..analysis.measuring import MeasuredPart, measure
+from ..analysis.packed import PackedMesh, PackedPart
+from ..analysis.report import analyze_stage
+from ..encoding.formats import FORMATS
+from ..jobs.session import Session
 from ..model.job import run
-from ..model.mesh import Mesh
-from ..model.units import BYTES, DEGREES, LENGTH, figure
-from ..scene.read.stage import read_stage
+from ..model.stage import Stage
+from ..model.units import BYTES, figure
 from . import gltfpack
-from .measuring import Inputs, Row
+from .alone import JOBS, alone
+from .measuring import Inputs, Row, medians
 
-_TEXELS = 2048
-
-Decoded = tuple[Ints, Floats, Floats, Floats]  # as from `gltfpack.decoded`
+_FITTED = [name for name in ("dense", "flex") if name in FORMATS]
+_SHOWN = ("position_error_m", "normal_error_deg", "tangent_error_deg", "uv_error_texels", "posed_error_m")
+Figures = dict[str, dict[str, float]]  # by object, then by check
 
 
 def rows(inputs: Inputs) -> Iterator[Row]:
-    for name, scene in inputs.scenes():
-        parts = {part.mesh: part for part in run(read_stage(scene)).parts}
-        meshes = [
-            replace(mesh, positions=transformed(part.matrices[0], mesh.positions).astype(np.float32), skin=None)
-            for mesh, part in parts.items()
-        ]
-        encoded = [encode_alone(mesh, PackOptions()) for mesh in meshes]
-        size, peer_size = (
-            sum(each.packed.sizes.total for each in encoded),
-            gltfpack.geometry_bytes(meshes, inputs.folder),
-        )
-        ours, theirs = (
-            _worst(meshes, _decoded(meshes, encoded)),
-            _worst(meshes, gltfpack.decoded(meshes, inputs.folder)),
-        )
-        shown = {"Position": LENGTH.show, "Normal": DEGREES.show, f"UV, texels of {_TEXELS}": figure}
+    ratios: dict[str, list[float]] = {name: [] for name in _FITTED}
+    for name, scene in _scenes(inputs):
+        session = Session()
+        stage = run(session.animated(scene, run(session.read(scene, api.Settings()))))
+        peer_bytes, peer = _peer(stage, inputs.folder)
+        row = {"Mesh": name, "gltfpack": BYTES.show(peer_bytes)}
+        for packed_format, own in ratios.items():
+            size = _fitted_bytes(stage, packed_format, peer)
+            own.append(size / peer_bytes)
+            row[f"`{packed_format}`"] = f"{BYTES.show(size)} ({own[-1]:.3f})"
+        for check in map(CHECKS.__getitem__, _SHOWN):
+            found = [figures[check.key] for figures in peer.values() if check.key in figures]
+            row[check.label] = check.unit.show(max(found)) if found else ""
+        yield row
+    means = {f"`{name}`": f"{statistics.geometric_mean(own):.3f}" for name, own in ratios.items()}
+    yield dict.fromkeys(row, "") | {"Mesh": "Geometric mean"} | means
+
+
+def fitting(inputs: Inputs) -> Iterator[Row]:
+    """A fitted export to `dense` at the default limits, beside Blender's glTF exporter."""
+    for name, _ in inputs.scenes():
+        fit, gltf = medians(inputs.runs, *(partial(JOBS[job], inputs.folder) for job in ("fit", "gltf")))
+        (_, peak), (_, peer_peak) = alone(inputs.folder, "fit", "gltf")
         yield {
-            "Mesh": name,
-            "`vertex20`": BYTES.show(size),
-            "gltfpack": BYTES.show(peer_size),
-            "Ratio": f"{size / peer_size:.3f}",
-            **{key: f"{show(a)} / {show(b)}" for (key, show), a, b in zip(shown.items(), ours, theirs, strict=True)},
+            "Scene": name,
+            "Fit and export": str(fit),
+            "glTF exporter": str(gltf),
+            "Ratio": fit.over(gltf),
+            "Peak memory": f"{BYTES.show(peak)} / {BYTES.show(peer_peak)} ({figure(peak / peer_peak)})",
         }
 
 
-def _decoded(meshes: Sequence[Mesh], encoded: Sequence[Any]) -> Iterator[Decoded]:
-    first = 0
-    for mesh, each in zip(meshes, encoded, strict=True):
-        decoded = each.packed.decode()
-        yield first + each.source_vertices, decoded.positions, decoded.normals, decoded.uv
-        first += len(mesh.positions)
+def _scenes(inputs: Inputs) -> Iterator[tuple[str, Any]]:
+    """The files that were given, or else the large mesh."""
+    files = [*inputs.meshes, *filter(None, [inputs.character])]
+    return ((path.name, api.open_file(path)) for path in files) if files else inputs.scenes()
 
 
-def _worst(meshes: Sequence[Mesh], decoded: Iterable[Decoded]) -> tuple[float, float, float]:
-    numbers, *after = map(np.concatenate, zip(*decoded, strict=True))
-    before = [np.concatenate([getattr(m, name) for m in meshes])[numbers] for name in ("positions", "normals", "uv")]
-    return (
-        length(after[0] - before[0]).max(),
-        angle_deg(after[1], before[1]).max(),
-        _TEXELS * length(after[2] - before[2]).max(),
-    )
+def _peer(stage: Stage, folder: Path) -> tuple[int, Figures]:
+    firsts = list({part.mesh: part for part in reversed(stage.parts)}.values())
+    decoded = zip(firsts, gltfpack.decoded(firsts, folder), strict=True)
+    meshes = {part.mesh: PackedMesh(part.mesh, encoded) for part, encoded in decoded}
+    packed = [PackedPart(part, meshes[part.mesh], FORMATS["gltf"], None, part.mesh) for part in stage.parts]
+    return gltfpack.geometry_bytes(firsts, folder), _figures(run(measure(packed, stage, api.Settings())))
+
+
+def _fitted_bytes(stage: Stage, packed_format: str, limits: Figures) -> int:
+    rules = [api.Rule(name, {CHECKS[key].budget: value for key, value in own.items()}) for name, own in limits.items()]
+    settings = api.Settings().updated(format=packed_format, fit=True).with_rules(rules)
+    analysis = run(analyze_stage(stage, settings, Session().packer))
+    for name, own in _figures(analysis.parts).items():
+        if worse := {key: (value, limits[name].get(key, 0)) for key, value in own.items() if value > limits[name].get(key, 0)}:
+            raise SystemExit(f"{packed_format} is worse than gltfpack on {name}: {worse}")
+    return analysis.report.totals.packed_bytes
+
+
+def _figures(parts: Sequence[MeasuredPart]) -> Figures:
+    figures: Figures = {}
+    for part in parts:
+        own = figures.setdefault(part.packed.part.object, {})
+        own |= {check.key: max(errors.figure, own.get(check.key, 0)) for check, errors in part.errors.items()}
+    return figures

@@ -23,7 +23,7 @@ _SLACK = 64  # codes by which keeping a face in its texel may move it beyond the
 
 def finest_step(values: Floats) -> float:
     """The least power of two that `encode_lattice` can take as their step."""
-    reach = max(float(values.max()), -float(values.min()))
+    reach = max(float(values.max()), -float(values.min())) or 1
     return 2.0 ** math.ceil(math.log2(max(reach / MAX_CODE, MIN_STEP)))
 
 
