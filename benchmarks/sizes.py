@@ -81,8 +81,8 @@ def _fitted_bytes(stage: Stage, packed_format: str, limits: Figures) -> int:
     settings = api.Settings().updated(format=packed_format, fit=True).with_rules(rules)
     analysis = run(analyze_stage(stage, settings, Session().packer))
     for name, own in _figures(analysis.parts).items():
-        if worse := {key: (value, limits[name].get(key, 0)) for key, value in own.items() if value > limits[name].get(key, 0)}:
-            raise SystemExit(f"{packed_format} is worse than gltfpack on {name}: {worse}")
+        if worse := [key for key, value in own.items() if value > limits[name].get(key, 0)]:
+            raise SystemExit(f"{packed_format} is worse than gltfpack on {name}, in {', '.join(worse)}")
     return analysis.report.totals.packed_bytes
 
 

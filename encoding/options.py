@@ -81,7 +81,7 @@ class PackOptions(Options):
     attributes: tuple[str, ...] = option(
         (),
         "Attributes",
-        "Mesh attributes to carry, each with a spare channel of the cluster format, such as wind=uv1, wear=color0",
+        "Mesh attributes to carry, such as wind, wear. The cluster format needs a spare channel for each: wind=uv1",
         formats=("cluster", "gltf", "dense"),
     )
     normal_bits: int = option(
@@ -118,11 +118,14 @@ class PackOptions(Options):
         for key, box in (("box", self.box), ("uv-box", self.uv_box)):
             if box and any(low > high for low, high in zip(box, box[len(box) // 2 :], strict=False)):
                 raise InputError(f"{key}: give the least values first, then the greatest")
-        if len(self.channels) < len(self.attributes) or not set(self.channels) <= set(CHANNELS):
-            raise InputError(f"attributes: write NAME=CHANNEL, each with its own channel out of {', '.join(CHANNELS)}")
+        given = [each.rpartition("=")[2].strip().lower() for each in self.attributes if "=" in each]
+        if len(self.channels) < len(self.attributes) or not set(given) <= set(CHANNELS):
+            choices = ", ".join(CHANNELS)
+            raise InputError(f"attributes: write NAME, or NAME=CHANNEL with a channel of its own out of {choices}")
 
     @property
     def channels(self) -> dict[str, str]:
-        """Channel -> the attribute that travels in it."""
-        pairs = (mapping.rpartition("=") for mapping in self.attributes)
+        """Channel -> the attribute that travels in it. One that is given none has a place of its own."""
+        whole = (each if "=" in each else f"{each}=attribute{index}" for index, each in enumerate(self.attributes))
+        pairs = (each.rpartition("=") for each in whole)
         return {channel.strip().lower(): name.strip() for name, _, channel in pairs if name.strip()}

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from ...encoding.cluster.channels import CHANNELS
 from ...encoding.cluster.format import RANGE
 from ...encoding.dense.attributes import decode_lattice
 from ...encoding.dense.fields import Fields
@@ -55,10 +54,9 @@ def _lossless_options(packed: Dense, layers: Mapping[str, Layer], scale: float) 
     descriptor, spec = packed.descriptor, packed.descriptor.spec
     step = min(spec.position_step, spec.morph_step if descriptor.morph_targets else math.inf)
     precision = max(step * math.sqrt(2) * math.sqrt(3) / 2 * scale, 1e-9)  # midway to where the step would change
-    names = [layer.name for layer in layers.values() if layer.kind == "attributes"]
-    mapping = tuple(f"{name}={channel}" for name, channel in zip(names, CHANNELS, strict=False))
+    names = tuple(layer.name for layer in layers.values() if layer.kind == "attributes")
     finer = {"precision_m": precision} if precision < PackOptions().precision_m else {}
-    return finer | ({"attributes": mapping} if mapping else {})
+    return finer | ({"attributes": names} if names else {})
 
 
 STORAGE = Storage(

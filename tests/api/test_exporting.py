@@ -188,7 +188,7 @@ def test_an_imported_characters_normals_follow_its_bones(tmp_path):
         {"box": (-3, -2, -2.5, 7, 2, 2.1), "uv_box": (-1, -1, 3, 2)},
         {"format": "cluster", "precision_m": 0.003, "attributes": ("wind=uv1",)},
         {"format": "dense", "precision_m": 0.003},
-        {"format": "dense", "precision_m": 1e-5, "attributes": ("wind=uv1",)},
+        {"format": "dense", "precision_m": 1e-5, "attributes": ("wind",)},
     ],
 )
 def test_exporting_an_import_gives_the_same_codes(tmp_path, options):

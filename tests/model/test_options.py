@@ -56,7 +56,7 @@ def test_what_is_written_reads_back(option):
 
 
 @pytest.mark.parametrize(
-    "values", [{"grid": 3}, {"precision_m": "1mm"}, {"box": (1, 0, 0, 0, 1, 1)}, {"attributes": ("wind",)}]
+    "values", [{"grid": 3}, {"precision_m": "1mm"}, {"box": (1, 0, 0, 0, 1, 1)}, {"attributes": ("a=b",)}]
 )
 def test_scripts_get_the_same_checks(values):
     with pytest.raises(InputError):
