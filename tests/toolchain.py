@@ -17,10 +17,10 @@ def tool(name, *arguments, **keywords):
     return done.stdout
 
 
-def compiled(source, headers, folder):
+def compiled(source, headers, folder, optimized="-O1"):
     """A function that gives the program some files, each after its length, and returns the lines that it prints."""
     program = folder / source.stem
-    sanitized = ["-O1", "-g", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+    sanitized = [optimized, "-g", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
     tool("gcc", "-std=c99", *STRICT, *sanitized, f"-I{headers}", source, "-o", program, "-lm")
 
     def read(files, *dump):

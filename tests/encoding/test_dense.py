@@ -9,13 +9,12 @@ from denses import JOINTS, dense, sheet, tangle, with_everything
 from support import ROOT, array_mesh, random_skin, unit_vectors
 
 from vertpack.encoding import runs
-from vertpack.encoding.cluster.format import RANGE
 from vertpack.encoding.dense import attributes, layout
 from vertpack.encoding.dense.encoder import encode
-from vertpack.encoding.dense.packed import Dense
 from vertpack.encoding.formats import encode_alone
 from vertpack.encoding.options import PackOptions
 from vertpack.files.vpack import dense_checks
+from vertpack.files.vpack.reader import read_vpack
 from vertpack.model.arrays import angle_deg, length
 from vertpack.model.messages import InputError
 from vertpack.model.options.view import WhatIf
@@ -188,8 +187,9 @@ def test_the_sample_decodes_to_what_its_page_says():
     assert rows == [(str(at), name) for name, (_, at) in layout.DESCRIPTOR.fields.items()]
     _, dump, values = page.partition("## A sample")[2].split("```")
     words = np.array([int(word, 16) for word in re.findall(r"\b[0-9a-f]{8}\b", dump)], "<u4")
-    packed = Dense(words[:6].view(layout.HEADER), np.array([(0, 0, 1)], RANGE), words[6:])
-    dense_checks.check(packed, joint_count=10)
+    content = read_vpack(ROOT / "docs" / "samples" / "dense.vpack")
+    packed = content.packed(content["meshes"][0])
+    assert packed.headers.tobytes() + packed.data.tobytes() == words.tobytes()
     mesh, table = packed.decode(), re.findall(r"(?m)^\| \d \|(.*)", values)
     found = mesh.positions, mesh.normals, mesh.tangents, mesh.uv, *vars(mesh.skin).values(), mesh.morphs.positions[0]
     np.testing.assert_allclose(np.hstack(found), np.float32([re.findall(r"[-.\d]+", row) for row in table]), atol=2e-7)

@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import struct
 import subprocess
 import sys
 from pathlib import Path
@@ -11,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from support import array_mesh, random_skin, unavailable
+from toolchain import STRICT, compiled, tool
 from vpacks import DAMAGED, GOLDEN, GOLDEN_SCENE, GOLDEN_V2, SCENE_GOLDENS, mutants, refusal
 
 from vertpack.analysis.plan import Packer, pack, plan
@@ -32,7 +32,6 @@ from vertpack.reports.listing import listing_json, listing_text
 pytestmark = pytest.mark.once
 HERE = Path(__file__).parent
 RELEASED = HERE / "released_v1"  # never edited
-STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Wshadow", "-Werror"]
 C_VERTEX = np.dtype(
     [
         *(("position", "f4", 3), ("normal", "f4", 3), ("tangent", "f4", 4), ("uvs", "f4", (3, 2))),
@@ -41,31 +40,11 @@ C_VERTEX = np.dtype(
 )
 
 
-def tool(name, *arguments, **keywords):
-    if not shutil.which(name):
-        unavailable(f"no {name}")
-    done = subprocess.run([name, *map(str, arguments)], capture_output=True, timeout=600, **keywords)
-    assert done.returncode == 0, (done.stdout[-2000:] + done.stderr).decode()
-    return done.stdout
-
-
 @pytest.fixture(scope="module")
 def kit(tmp_path_factory):
     folder = tmp_path_factory.mktemp("kit")
     write_decoders(folder)
     return folder
-
-
-def compiled(source, headers, folder, optimized="-O1"):
-    program = folder / "decode_all"
-    sanitized = [optimized, "-g", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
-    tool("gcc", "-std=c99", *STRICT, *sanitized, f"-I{headers}", source, "-o", program, "-lm")
-
-    def read(files, *dump):
-        lines = tool(program, *dump, input=b"".join(struct.pack("<I", len(data)) + data for data in files))
-        return lines.decode().splitlines()
-
-    return read
 
 
 @pytest.fixture(scope="module")

@@ -33,7 +33,7 @@ C_VERTEX = np.dtype(
 
 @pytest.fixture(scope="module")
 def c_reader(tmp_path_factory):
-    return compiled(HERE / "decode_dense.c", SDK, tmp_path_factory.mktemp("c"))
+    return compiled(HERE / "decode_dense.c", SDK, tmp_path_factory.mktemp("c"), "-O0")
 
 
 def stream(packed, joints):
