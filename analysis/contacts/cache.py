@@ -11,7 +11,6 @@ from ...model.mesh import Mesh
 from ...model.stage import Part
 from .search import Contacts, Search
 
-_HEADROOM = 2.5  # times the errors: it adds little to a search, and spares another for the grids that advice tries
 _KEPT = 4  # searches that one mesh is in, such as one for each level of detail of its neighbours
 
 
@@ -46,9 +45,9 @@ class _Searched:
         self, parts: Sequence[Part], places: list[tuple[bytes, bytes]], errors: Floats, earlier: "_Searched | None"
     ) -> None:
         self._places, self._numbers = places, {place: number for number, place in enumerate(places)}
-        self._errors, search = _HEADROOM * errors, None
+        self._errors, search = errors, None
         if earlier and earlier.contacts.complete and [own for own, _ in earlier._places] == [own for own, _ in places]:
-            self._errors = np.where(errors > earlier._errors, self._errors, earlier._errors)
+            self._errors = np.maximum(errors, earlier._errors)
             search = earlier._search if (errors <= earlier._errors).all() else None
         self._search: Search = search or Search(parts, self._errors)
         self.contacts: Contacts = self._search.contacts(parts)

@@ -114,7 +114,7 @@ def test_a_few_of_the_parts_need_no_search_of_their_own():
     assert [[contact.parts for contact in own] for own in whole.by_part] == [[], [(1, 0)], [(2, 0), (2, 1)]]
     [[contact], none] = find_contacts([high, floor], [0.001, 0.002]).by_part
     assert (contact.parts, contact.found, none) == ((0, 1), whole.by_part[2][0].found, [])
-    assert find_contacts([high, floor], [0.01, 0.002]).by_part[0][0].found is not contact.found
+    assert find_contacts([high, floor], [0.003, 0.002]).by_part[0][0].found is not contact.found
 
 
 def test_a_search_is_kept_for_smaller_errors_and_goes_with_its_meshes():
