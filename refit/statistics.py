@@ -4,6 +4,7 @@ Rates, costs and reasons leave out the first frame, which builds everything unde
 apply is None, as are the errors where only their bounds were asked for.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -85,47 +86,57 @@ class Simulation:
     schema: int = 1
 
 
-def summarize(motion: Motion, schedule: Schedule, options: RefitOptions, hardware: Hardware) -> Simulation:
-    outcomes, error_m, error_px = schedule.outcomes, schedule.error_m, schedule.error_px
-    triangles = np.array([len(group.mesh.triangles) for group in motion.groups], np.int64)
-    refitted, shown = is_refit(outcomes) * triangles, (outcomes != Outcome.HIDDEN) * triangles
-    times = estimate(triangles, refitted, shown, hardware, options.every_frame_ms)
-    vertices = np.array([len(group.mesh.positions) for group in motion.groups], np.int64)
-    skinned_again = vertices * (is_refit(outcomes) & (schedule.leads > 0)).sum(axis=0)
-    skinned = vertices * (outcomes[1:] != Outcome.HIDDEN).sum(axis=0)
-    badness = schedule.bound_px if error_px is None else error_px
-    steps, all_shown = len(outcomes) - 1, shown[1:].sum()
+class _Tally:
+    """Each group's sums and maxima over the frames, from which the figures of any run of groups follow."""
 
-    def figures(columns: slice) -> dict[str, Any]:
-        def largest(values: Floats | None) -> float | None:
-            return float(values[:, columns].max()) if values is not None and values.size else None
+    def __init__(self, motion: Motion, schedule: Schedule, triangles: Ints, ms: Floats | None) -> None:
+        outcomes, error_px = schedule.outcomes, schedule.error_px
+        self._steps, self._triangles, self._ms = len(outcomes) - 1, triangles.tolist(), _listed(ms)
+        self._counts = np.stack([(outcomes[1:] == outcome.value).sum(axis=0) for outcome in Outcome], axis=1)
+        refits, shown = self._counts[:, REASONS].sum(axis=1), self._steps - self._counts[:, Outcome.HIDDEN]
+        vertices = np.array([len(group.mesh.positions) for group in motion.groups], np.int64)
+        led = (is_refit(outcomes) & (schedule.leads > 0)).sum(axis=0)
+        self._work = np.column_stack([triangles * refits, triangles * shown, vertices * led, vertices * shown])
+        measures = {"max_bound_px": schedule.bound_px, "max_error_m": schedule.error_m, "max_error_px": error_px}
+        self._largest = {key: _listed(None if of is None else of.max(axis=0)) for key, of in measures.items()}
+        self._staleness = schedule.staleness.max(axis=0).tolist()
+        badness = schedule.bound_px if error_px is None else error_px
+        self.badness, self._worst_frames = badness.max(axis=0).tolist(), badness.argmax(axis=0).tolist()
 
-        counts = np.bincount(outcomes[1:, columns].ravel(), minlength=len(Outcome)).tolist()
+    def figures(self, groups: slice) -> dict[str, Any]:
+        counts = self._counts[groups].sum(axis=0).tolist()
+        refitted, shown, skinned_again, skinned = self._work[groups].sum(axis=0).tolist()
         by_reason = {reason.key: counts[reason] for reason in REASONS if counts[reason]}
-        spent = refitted[1:, columns].sum()
+        worst = max(self.badness[groups], default=0)
+        frames = (f for f, of in zip(self._worst_frames[groups], self.badness[groups], strict=True) if of == worst)
         return {
-            "triangles": int(triangles[columns].sum()),
-            "refits_per_frame": _ratio(sum(by_reason.values()), steps),
-            "skipped_by_cadence_per_frame": _ratio(counts[Outcome.SKIPPED_BY_CADENCE], steps),
-            "skipped_by_pose_per_frame": _ratio(counts[Outcome.SKIPPED_BY_POSE], steps),
-            "max_staleness_frames": int(schedule.staleness[:, columns].max(initial=0)),
-            "cost_ratio": _ratio(spent, shown[1:, columns].sum()),
-            "estimated_ms": None if times.by_group is None else float(times.by_group[columns].sum()),
-            "extra_skinned_vertices_per_frame": _ratio(skinned_again[columns].sum(), steps),
-            "extra_skinning_ratio": _ratio(skinned_again[columns].sum(), skinned[columns].sum()),
-            "max_bound_px": largest(schedule.bound_px),
-            "max_error_m": largest(error_m),
-            "max_error_px": largest(error_px),
-            "worst_frame": int(badness[:, columns].max(axis=1).argmax()) if largest(badness) else None,
+            "triangles": sum(self._triangles[groups]),
+            "refits_per_frame": _ratio(sum(by_reason.values()), self._steps),
+            "skipped_by_cadence_per_frame": _ratio(counts[Outcome.SKIPPED_BY_CADENCE], self._steps),
+            "skipped_by_pose_per_frame": _ratio(counts[Outcome.SKIPPED_BY_POSE], self._steps),
+            "max_staleness_frames": max(self._staleness[groups], default=0),
+            "cost_ratio": _ratio(refitted, shown),
+            "estimated_ms": math.fsum(self._ms[groups]) if self._ms else None,
+            "extra_skinned_vertices_per_frame": _ratio(skinned_again, self._steps),
+            "extra_skinning_ratio": _ratio(skinned_again, skinned),
+            **{key: max(values[groups], default=None) for key, values in self._largest.items()},
+            "worst_frame": min(frames) if worst else None,
             "refits_by_reason": by_reason,
         }
 
+
+def summarize(motion: Motion, schedule: Schedule, options: RefitOptions, hardware: Hardware) -> Simulation:
+    outcomes, error_m, error_px = schedule.outcomes, schedule.error_m, schedule.error_px
+    triangles = np.array([len(group.mesh.triangles) for group in motion.groups], np.int64)
+    refitted, shown = is_refit(outcomes) * triangles, (outcomes != Outcome.HIDDEN.value) * triangles
+    times = estimate(triangles, refitted, shown, hardware, options.every_frame_ms)
+    tally = _Tally(motion, schedule, triangles, times.by_group)
     cost_ratio = refitted.sum(axis=1) / np.maximum(shown.sum(axis=1), 1)
     frames = FrameStatistics(
         scene_frame=motion.scene_frames,
         refits=is_refit(outcomes).sum(axis=1),
-        skipped_by_cadence=(outcomes == Outcome.SKIPPED_BY_CADENCE).sum(axis=1),
-        skipped_by_pose=(outcomes == Outcome.SKIPPED_BY_POSE).sum(axis=1),
+        skipped_by_cadence=(outcomes == Outcome.SKIPPED_BY_CADENCE.value).sum(axis=1),
+        skipped_by_pose=(outcomes == Outcome.SKIPPED_BY_POSE.value).sum(axis=1),
         max_staleness_frames=schedule.staleness.max(axis=1, initial=0),
         cost_ratio=cost_ratio,
         estimated_ms=times.by_frame,
@@ -135,20 +146,24 @@ def summarize(motion: Motion, schedule: Schedule, options: RefitOptions, hardwar
         refits_by_reason={reason.key: (outcomes == reason.value).sum(axis=1) for reason in REASONS},
     )
     groups = tuple(
-        GroupStatistics(name=group.name, avatar=motion.avatars[group.avatar].name, **figures(slice(index, index + 1)))
-        for index, group in enumerate(motion.groups)
+        GroupStatistics(name=group.name, avatar=motion.avatars[group.avatar].name, **tally.figures(slice(i, i + 1)))
+        for i, group in enumerate(motion.groups)
     )
     totals = SimulationTotals(
         groups=len(groups),
         avatars=len(motion.avatars),
         frames=len(outcomes),
-        peak_cost_ratio=float(cost_ratio[1:].max()) if all_shown else None,
+        peak_cost_ratio=float(cost_ratio[1:].max()) if shown[1:].any() else None,
         estimated_every_frame_ms=times.every_frame if groups else None,
         card=times.card,
-        worst_group=groups[badness.max(axis=0).argmax()].name if badness.any() else None,
-        **figures(slice(None)),
+        worst_group=groups[np.argmax(tally.badness)].name if any(tally.badness) else None,
+        **tally.figures(slice(None)),
     )
     return Simulation(options, totals, groups, frames, motion.notices, motion, schedule)
+
+
+def _listed(values: Floats | None) -> list[float]:
+    return [] if values is None else values.tolist()
 
 
 def _ratio(part: float, whole: float) -> float | None:

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from ..analysis.settings import Settings
-from ..model.job import Job, Progress, run
+from ..model.job import Job, Progress
 from ..model.messages import Notice
 from ..model.motion import Motion
 from .facts import facts_of
 from .outcome import is_refit
-from .schedule import make_schedule, worst_error_px
+from .schedule import Schedule, make_schedule, worst_error_px
 
 _HALVINGS = 11
 _LARGEST_BAND_M = _LARGEST_LIMIT_PX = 1000.0
@@ -47,10 +47,10 @@ def search(motion: Motion, settings: Settings, max_error_px: float | None, max_c
     trials: list[Trial] = []
 
     def attempt(values: dict[str, Any]) -> Job[Trial]:
-        yield Progress("Tuning", len(trials), len(_DIALS) * (_HALVINGS + 2) + 1)
+        progress = Progress("Tuning", len(trials), len(_DIALS) * (_HALVINGS + 2) + 1)
         if known := next((trial for trial in trials if trial.values == values), None):
             return known
-        schedule = run(make_schedule(motion, settings.updated(**values)))
+        schedule = yield from _as_one_step(make_schedule(motion, settings.updated(**values)), progress)
         refitted, shown = is_refit(schedule.outcomes[1:]) @ facts.triangles, facts.visible[1:] @ facts.triangles
         cost, peak = refitted.sum() / max(shown.sum(), 1), (refitted / np.maximum(shown, 1)).max(initial=0)
         error_px = worst_error_px(facts, schedule)
@@ -78,6 +78,16 @@ def search(motion: Motion, settings: Settings, max_error_px: float | None, max_c
 
     best = min((trial for trial in trials if trial.within_limit), key=merit, default=None)
     return Tuning(tuple(sorted(trials, key=lambda trial: (trial.policy, trial.cost_ratio))), best, motion.notices)
+
+
+def _as_one_step(job: Job[Schedule], progress: Progress) -> Job[Schedule]:
+    """It pauses as often as `job` does, so that a window stays responsive."""
+    try:
+        while True:
+            yield progress
+            next(job)
+    except StopIteration as finished:
+        return finished.value
 
 
 def _keeps(value: float, limit: float | None) -> bool:
