@@ -19,6 +19,10 @@ class Clip(NamedTuple):
         start, end = self.action.frame_range
         return end - start or 1.0
 
+    @property
+    def curves(self) -> Any:
+        return next((curves for slot, curves in _channels(self.action) if slot == self.slot), ())
+
 
 def clips_of(armature: Any) -> dict[str, Clip]:
     """The actions that move its bones, and the one it is playing, by name."""

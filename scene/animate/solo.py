@@ -14,7 +14,7 @@ from ...model.arrays import Floats
 from ...model.job import Job, Progress
 from ..bulk import read
 from ..scratch import Scratch, scratch_scene
-from .clips import Clip, _channels
+from .clips import Clip
 
 _CHANNELS = {"location": 3, "rotation_quaternion": 4, "rotation_euler": 3, "rotation_axis_angle": 4, "scale": 3}
 _BEZIER = 2  # the last of the interpolations that stay between their keys and handles
@@ -47,10 +47,6 @@ def solo_poses(scene: Any, armatures: Collection[Any], scene_frames: Floats) -> 
     for name in _differing(scene, [a for a in armatures if a.name_full in poses], poses, scene_frames):
         del poses[name]
     return poses
-
-
-def curves_of(clip: Clip) -> Any:
-    return next((curves for slot, curves in _channels(clip.action) if slot == clip.slot), ())
 
 
 def _is_self_contained(armature: Any) -> bool:
@@ -91,7 +87,7 @@ def _strip_moments(strip: Any, times: Floats) -> Floats | None:
 
 def _alike(clip: Clip, players: Sequence[_Player]) -> list[list[_Player]]:
     """Those that agree in all that the clip leaves unkeyed. None do if it moves more than bones."""
-    curves, places = curves_of(clip), _places(players[0].armature)
+    curves, places = clip.curves, _places(players[0].armature)
     if not curves or not all(map(_is_plain, curves)):
         return []
     keyed = [places[key] for curve in curves if (key := (curve.data_path, curve.array_index)) in places]
@@ -130,7 +126,7 @@ def _play(scene: Any, armature: Any, clip: Clip, moments: Floats, progress: Prog
         animation.action = action
         if clip.slot:
             animation.action_slot = action.slots[clip.slot.identifier]
-        _settle_constants(copy, curves_of(Clip(action, clip.slot and animation.action_slot)))
+        _settle_constants(copy, Clip(action, clip.slot and animation.action_slot).curves)
         for index, moment in enumerate(moments.tolist()):
             if index % _MOMENTS_A_STEP == 0:
                 yield progress

@@ -46,7 +46,7 @@ def level_curve(rig):
     bone = rig.pose.bones["lower"]
     key(bone, "location", {1: (0.25, 0, 0), 9: (0.25, 0, 0)})
     bone.location.x = 7
-    return next(curve for curve in solo.curves_of(clip_of(rig)) if curve.data_path.endswith("location"))
+    return next(curve for curve in clip_of(rig).curves if curve.data_path.endswith("location"))
 
 
 @pytest.mark.parametrize(
