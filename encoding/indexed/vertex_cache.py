@@ -27,7 +27,10 @@ def reordered(slot: Slot, positions: Floats) -> Slot:
     # A short cluster would take in the start of the next, and put every later batch out of step: so those come last.
     is_short = np.repeat(clusters.triangle_counts < _BATCH, clusters.triangle_counts)
     order = clusters.triangles.take(np.argsort(is_short, kind="stable"))
-    if shaded_vertices(indices.take(order, axis=0)) >= shaded_vertices(indices):
+    # Each full cluster is then one batch, so only the short ones need counting.
+    shaded = clusters.vertex_counts[clusters.triangle_counts == _BATCH].sum()
+    shaded += shaded_vertices(indices.take(clusters.triangles[is_short], axis=0)) if is_short.any() else 0
+    if shaded >= shaded_vertices(indices):
         order = np.arange(len(indices))
     indices = indices.take(order, axis=0)
 

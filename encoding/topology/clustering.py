@@ -83,21 +83,29 @@ def narrowed(clusters: Clustering, codes: Ints, triangles: Ints, extent: int) ->
 def _patches(positions: Floats, triangles: Ints, materials: Ints, limit: int) -> tuple[Ints, Ints]:
     """An order of the triangles, and the lengths of its runs: for each material, full patches, then its leftovers."""
     low, high = bounds(positions)
-    unit = ((positions.T - (low + high)[:, None] / 2) / ((high - low).max() or 1)).astype(np.float32, order="C")
+    unit = np.zeros((len(positions), 4), np.float32)  # a point is then gathered in one aligned read
+    unit.T[:3] = (positions.T - (low + high)[:, None] / 2) / ((high - low).max() or 1)
     islands = materials.astype(np.int64) << 32 | components(triangles, len(positions)).take(triangles[:, 0])
     by_island = np.argsort(islands, kind="stable")
     counts = runs.lengths(islands.take(by_island))
-    corners = np.ascontiguousarray(triangles.take(by_island, axis=0).T)
-    centres = (unit.take(corners[0], axis=1) + unit.take(corners[1], axis=1) + unit.take(corners[2], axis=1)) / 3
-    order = bisection.order(centres, counts, limit, lambda some: unit.take(corners.take(some, axis=1), axis=1))
+    corners = triangles.take(by_island, axis=0)
+    centres = unit.take(corners[:, 0], axis=0)
+    for corner in (1, 2):
+        centres += unit.take(corners[:, corner], axis=0)
+    centres /= 3
+
+    def corners_of(some: Ints) -> Floats:
+        return np.ascontiguousarray(unit.take(corners.take(some, axis=0), axis=0).transpose(3, 2, 0, 1)[:3])
+
+    order = bisection.order(centres.T[:3], counts, limit, corners_of)
 
     firsts, left = runs.starts(counts), counts % limit
     full = order.take(runs.spread(firsts, counts - left))
     if left.any():
         firsts, left = (firsts + counts - left)[left > 0], left[left > 0]
         spare = order.take(runs.spread(firsts, left))
-        middles = np.add.reduceat(centres.take(spare, axis=1), runs.starts(left), axis=1) / left.astype(np.float32)
-        vertex_count = np.count_nonzero(np.bincount(corners.take(spare, axis=1).ravel()))
+        middles = np.add.reduceat(centres.take(spare, axis=0).T[:3].copy(), runs.starts(left), axis=1) / left.astype(np.float32)
+        vertex_count = np.count_nonzero(np.bincount(corners.take(spare, axis=0).ravel()))
         to_a_cluster = len(left) * limit / max(vertex_count, len(spare))
         line = bisection.order(middles, runs.lengths(materials[by_island[firsts]]), max(int(to_a_cluster), 1))
         order = np.concatenate([full, order.take(runs.spread(firsts[line], left[line]))])
