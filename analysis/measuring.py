@@ -1,5 +1,6 @@
 """Running every check on every level of detail."""
 
+import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -27,6 +28,11 @@ class MeasuredPart:
     @cached_property
     def errors(self) -> dict[Check, Errors]:
         return {check: found for check, found in self.findings.items() if isinstance(found, Errors)}
+
+    def strain(self, check: Check) -> tuple[float, float]:
+        """For finding the worst: how many times its limit the figure is, and the figure."""
+        figure, limit = self.errors[check].figure, self.settings.limit(check)
+        return 0 if limit is None or not figure else figure / limit if limit else math.inf, figure
 
     def over_limit(self) -> dict[Check, Errors]:
         limits = ((check, errors, self.settings.limit(check)) for check, errors in self.errors.items())

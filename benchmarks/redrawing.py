@@ -17,7 +17,7 @@ from ..gpu_draw.picture import Item, Picture, View
 from ..gpu_draw.programs import bind
 from ..gpu_draw.renderer import Renderer
 from ..gpu_draw.surfaces import Images, Surfaces, surface_program
-from ..jobs.rendering import overview
+from ..jobs.rendering import overview, world_points
 from ..jobs.session import Session
 from ..model.job import run
 from ..model.mesh import Mesh
@@ -69,7 +69,7 @@ def _row(name: str, scene: Any, runs: int) -> Row:
     analysis = run(analyze_stage(run(session.read(scene, settings)), settings, session.packer))
     placements = {part.key: replace(part, palette=None) for part in analysis.stage.parts}
     picture = shaded(PictureInputs(analysis, placements, ViewOptions()))
-    camera = overview(picture.items, _SIZE)
+    camera = overview(world_points(picture.items), _SIZE)
     view = View(np.linalg.inv(camera.matrix), camera.projection, _SIZE)
     renderers = Renderer(lambda _: None), Renderer(lambda _: None)
     renderers[1].surfaces = _FloatSurfaces(lambda _: None)

@@ -17,14 +17,18 @@ from ..scene.gpu_context import has_gpu_context
 from .arguments import Parser
 from .terminal import Status, Terminal
 
-_PICTURES: dict[str, dict[str, Any]] = {
-    "shaded": {},
-    "position-error": {"view": api.ViewOptions(mode="position-error")},
-    "uv-error": {"view": api.ViewOptions(mode="uv-error")},
-    "cracks": {"view": api.ViewOptions(mode="cracks")},
-    "split": {"view": api.ViewOptions(mode="split", exaggeration=10)},
-    "clusters": {"view": api.ViewOptions(mode="clusters"), "settings": api.Settings().updated(format="cluster")},
-    "importance": {"view": api.ViewOptions(mode="importance")},
+_FITTED = {"format": "dense", "fit": True}
+# Each has the options of its view, and any settings of its own.
+_PICTURES: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
+    "shaded": ({}, {}),
+    "damage": ({"mode": "damage"}, {}),
+    "fitted": ({}, _FITTED),
+    "position-error": ({"mode": "position-error"}, {}),
+    "uv-error": ({"mode": "uv-error"}, {}),
+    "cracks": ({"mode": "cracks"}, {}),
+    "split": ({"mode": "split", "exaggeration": 10}, {}),
+    "clusters": ({"mode": "clusters"}, {"format": "cluster"}),
+    "importance": ({"mode": "importance"}, {}),
 }
 
 

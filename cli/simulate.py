@@ -64,5 +64,5 @@ def run(arguments: Namespace, terminal: Terminal) -> Status:
         "verdict_message": message,
         "tuning": tuning and api.to_json(tuning),
     }
-    outputs.finish(terminal, settings, text, document, simulation=simulation)
+    outputs.finish(terminal, settings, text, document, simulation=simulation, tuning=tuning)
     return max(status_of(verdict, simulation.over_budget, settings), Status.OVER_BUDGET if missed else Status.DONE)

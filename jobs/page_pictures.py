@@ -3,6 +3,8 @@
 from dataclasses import replace
 from itertools import zip_longest
 
+import numpy as np
+
 from ..analysis.checks import CHECKS
 from ..analysis.checks.check import Check
 from ..analysis.checks.cracks import CRACK
@@ -10,16 +12,21 @@ from ..analysis.checks.position import POSITION, SCREEN
 from ..analysis.checks.uv import UV
 from ..analysis.figures import ObjectFigures
 from ..analysis.report import Analysis, Report
+from ..gpu_draw import colors
+from ..gpu_draw.picture import Marks
+from ..model.arrays import Floats, length, normalized
 from ..model.job import Job, Progress
 from ..model.options.view import Framing
 from ..reports.html.report import HeatMap
 from ..views.mode import Inputs
 from ..views.modes import MODES
 from ..views.options import ViewOptions
-from .rendering import draw
+from ..views.picking import worst_vertex
+from .rendering import draw, overview, world_points
 
-_MOST = 6
-_SIZE = (480, 400)
+_MOST = 4
+_SIZE = (400, 360)
+_ASLANT = np.array([-0.1, 0.25, -0.15])  # so that a close-up never looks straight down
 
 
 def heat_maps(analysis: Analysis) -> Job[list[HeatMap]]:
@@ -59,9 +66,25 @@ def _heat_map(analysis: Analysis, figures: ObjectFigures, check: Check) -> HeatM
         worst = max(parts, key=lambda p: p.errors[check].values.max() if check in p.errors else -1).packed.part.key
         placements = {worst: placements[worst]}
 
-    over = any((p.object, p.check) == (figures.name, check.key) for p in analysis.report.problems)
     alone = replace(analysis, parts=parts, report=replace(analysis.report, totals=figures))  # the legend reads these
     # An object is framed alone, so pixels from that view would not be those that were measured.
     view = ViewOptions(mode=(POSITION if check is SCREEN else check).mode)
-    pixels = draw(MODES[view.mode].picture(Inputs(alone, placements, view)), None, Framing(size=_SIZE))
-    return HeatMap(figures.name, check, figures.of(check) or 0.0, over, pixels)
+    picture = MODES[view.mode].picture(Inputs(alone, placements, view))
+    cameras = [overview(_bulk(world_points(picture.items)), _SIZE)]
+    if found := worst_vertex(alone, check, figures.name):
+        position, normal = found[0].locate(next(item.part for item in picture.items if item.part.key == found[0].key))
+        picture = replace(picture, dots=(*picture.dots, Marks(position[None], colors.VERMILION)))
+        reach = min(found[0].neighbourhood_m / 4, float(length(cameras[0].position - position)) / 20)
+        cameras.append(
+            overview(position + reach * np.vstack([np.eye(3), -np.eye(3)]), _SIZE, _ASLANT - normalized(normal))
+        )
+    levels = (level for part in parts for level in part.levels if check in level.errors)
+    level = max(levels, key=lambda level: level.strain(check))
+    views = tuple(draw(picture, camera, Framing()) for camera in cameras)
+    return HeatMap(figures.name, check, level.errors[check].figure, level.settings.limit(check), views)
+
+
+def _bulk(points: Floats) -> Floats:
+    """Without the strays, which would leave the rest a speck."""
+    distances = length(points - np.median(points, axis=0))
+    return points[distances <= 4 * np.quantile(distances, 0.9)]

@@ -9,11 +9,12 @@ from ..analysis.settings import Settings
 from ..files import output
 from ..model.job import Job
 from ..refit.statistics import Simulation
+from ..refit.tuning import Tuning
 from ..reports.baseline import Changes
 from ..reports.batch import way_back
 from ..reports.html import page
 from ..reports.html.report import report_sections, report_top
-from ..reports.html.simulation import simulation_sections, simulation_tiles
+from ..reports.html.simulation import simulation_sections, simulation_top
 from ..scene.gpu_context import has_gpu_context
 from .page_pictures import heat_maps
 
@@ -25,6 +26,7 @@ def page_job(
     *,
     analysis: Analysis | None = None,
     simulation: Simulation | None = None,
+    tuning: Tuning | None = None,
     changes: Changes | None = None,
     name_in_library: str | None = None,
 ) -> Job[None]:
@@ -35,13 +37,12 @@ def page_job(
         tiles.append(report_top(analysis.report))
         sections += report_sections(analysis, pictures)
     if simulation:
-        tiles.append(simulation_tiles(simulation))
+        tiles.append(simulation_top(simulation, tuning))
         sections += simulation_sections(simulation, settings.refit_budgets)
     results: list[Report | Simulation] = [result for result in (analysis and analysis.report, simulation) if result]
     body = [
         way_back(name_in_library) if name_in_library else "",
         *tiles,
-        page.alert("Over budget", [excess.message for excess in (simulation.over_budget if simulation else ())]),
         page.since_baseline(changes),
         *sections,
         page.warnings(notice for result in results for notice in result.warnings),

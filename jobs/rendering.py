@@ -96,17 +96,17 @@ def draw(
         raise InputError("drawing needs a GPU or a software driver (on Debian: libegl1 libegl-mesa0 libgl1-mesa-dri)")
     if camera is None or framing.overview:
         width, height = framing.size or _OVERVIEW_SIZE
-        camera = overview(picture.items, (width, height))
+        camera = overview(world_points(picture.items), (width, height))
     elif framing.size:
         camera = replace(camera, resolution=(framing.size[0], framing.size[1]))
     view = View(np.linalg.pinv(camera.matrix), camera.projection, camera.resolution)
     return offscreen.render(renderer or Renderer(gpu_texture), scaled_to_view(picture, view), view, plots)
 
 
-def overview(items: Sequence[Item], size: tuple[int, int]) -> Camera:
-    """A camera that has everything in view."""
-    matrix = looking(np.zeros(3), _OVERVIEW_DIRECTION)
-    points = np.concatenate([np.zeros((0, 3)), *map(_world_points, items)]) @ matrix[:3, :3]
+def overview(points_m: Floats, size: tuple[int, int], direction: Floats = _OVERVIEW_DIRECTION) -> Camera:
+    """A camera that has these points in view."""
+    matrix = looking(np.zeros(3), direction)
+    points = points_m @ matrix[:3, :3]
     low, high = bounds(points)
     centre, reach = (low + high) / 2, max(float(length(high - low)), 1e-6)
     offsets = points - centre
@@ -116,6 +116,11 @@ def overview(items: Sequence[Item], size: tuple[int, int]) -> Camera:
     )
     matrix[:3, 3] = matrix[:3, :3] @ (centre + np.array([0, 0, distance]))
     return Camera(matrix, size, _OVERVIEW_HALF_EXTENT, clip_m=(reach / 50, distance + 2 * reach))
+
+
+def world_points(items: Sequence[Item]) -> Floats:
+    """(N, 3) enough of their vertices to frame them by."""
+    return np.concatenate([np.zeros((0, 3)), *map(_world_points, items)])
 
 
 def _world_points(item: Item) -> Floats:

@@ -85,6 +85,10 @@ class Simulation:
     over_budget: tuple[Any, ...] = ()  # of `analysis.budgets.Excess`, which is above this package
     schema: int = 1
 
+    @property
+    def worst_avatar(self) -> str | None:
+        return next((group.avatar for group in self.groups if group.name == self.totals.worst_group), None)
+
 
 class _Tally:
     """Each group's sums and maxima over the frames, from which the figures of any run of groups follow."""

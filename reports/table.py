@@ -3,7 +3,7 @@
 import csv
 import io
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from ..model.messages import Notice
@@ -29,6 +29,7 @@ class Table:
     rows: Sequence[Mapping[str, Any]]
     total: Mapping[str, Any] | None = None
     failing: Collection[tuple[object, str]] = ()  # the cells over their limit, by their row's name and their key
+    remarks: Mapping[tuple[str, str], str] = field(default_factory=dict)  # on a page, in place of such a cell
 
     @property
     def labelled(self) -> list[Column]:

@@ -69,7 +69,10 @@ def objects_table(report: Report) -> Table:
         (p.object, CHECKS[p.check].figure if p.check in CHECKS else SIZE if p.check == SIZE else "verdict")
         for p in report.problems
     }
-    return Table(columns, rows, vars(totals) | {"name": "Total", "verdict": report.verdict}, failing)
+    shared = {
+        (of.name, "packed_bytes"): f"as {of.shares_geometry_with}" for of in report.objects if not of.packed_bytes
+    }
+    return Table(columns, rows, vars(totals) | {"name": "Total", "verdict": report.verdict}, failing, shared)
 
 
 def errors_table(totals: Figures) -> Table:

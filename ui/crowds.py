@@ -45,7 +45,7 @@ def _outcome(box: Any, simulation: Any) -> None:
     column.label(text=f"Skips {1 - (totals.cost_ratio or 0):.0%} of the work", icon=VERDICT_ICONS[verdict])
     times = f"{MILLISECONDS.show(totals.estimated_ms)}, from {MILLISECONDS.show(totals.estimated_every_frame_ms)}"
     column.label(text=f"About {times}", icon="BLANK1")
-    worst = next((group.avatar for group in simulation.groups if group.name == totals.worst_group), None)
+    worst = simulation.worst_avatar
     lag = f"Rays see {worst} up to {PIXELS.show(error_px)} behind." if worst else "Rays never see an old pose."
     paragraph(box, lag)
     alerts = box.column()

@@ -88,7 +88,8 @@ def worst_vertex(analysis: Analysis, check: Check, name: str | None) -> tuple[Pi
     worst = max(parts, key=lambda part: part.errors[check].figure, default=None)
     if not worst or not (errors := worst.errors[check]).values.any():
         return None
-    return _picked(worst.packed.part, worst.packed.mesh, errors.instance, int(errors.values.argmax())), errors
+    vertex = errors.values.argmax() if errors.vertex is None else errors.vertex
+    return _picked(worst.packed.part, worst.packed.mesh, errors.instance, int(vertex)), errors
 
 
 def _picked(part: Part, mesh: PackedMesh, instance: int, vertex: int) -> Picked:

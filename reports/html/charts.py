@@ -36,7 +36,7 @@ def histogram_chart(histogram: Histogram, unit: Unit, limit: float | None) -> Ht
         marks.append(_text(decade / DECADES * width, height + 17, unit.show(value), decade / DECADES))
     marks += [_line(x, height, x, height + 4) for x in np.linspace(0, width, DECADES + 1).tolist()]
     if 0 <= budget <= width:
-        marks += [_line(budget, 0, budget, height, "limit"), _text(budget, -4, "budget", budget / width, "over")]
+        marks += [_line(budget, 0, budget, height, "limit"), _text(budget, -4, "limit", budget / width, "over")]
     return _svg(-14, width, height + 20, marks)
 
 

@@ -1,4 +1,5 @@
 // A click on a heading sorts its table: figures from the largest, names from A. A second click reverses that.
+// Rows without a figure stay last.
 const collator = new Intl.Collator(undefined, { numeric: true });
 
 for (const heading of document.querySelectorAll(".sortable th")) {
@@ -8,7 +9,8 @@ for (const heading of document.querySelectorAll(".sortable th")) {
     const numeric = cells.some((cell) => cell.dataset.value);
     const before = heading.getAttribute("aria-sort");
     const sign = (before ? before === "ascending" : numeric) ? -1 : 1;
-    cells.sort((a, b) => sign * (numeric ? a.dataset.value - b.dataset.value : collator.compare(a.textContent, b.textContent)));
+    const byFigure = (a, b) => !a.dataset.value - !b.dataset.value || sign * (a.dataset.value - b.dataset.value) || 0;
+    cells.sort(numeric ? byFigure : (a, b) => sign * collator.compare(a.textContent, b.textContent));
     body.replaceChildren(); // taking thousands of rows out one by one is slow
     for (const cell of cells) body.append(cell.parentElement);
     for (const other of heading.parentElement.cells) other.removeAttribute("aria-sort");

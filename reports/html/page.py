@@ -10,7 +10,7 @@ from typing import Any
 
 from ...files.png import png_bytes
 from ...model.arrays import Ints
-from ...model.messages import Notice
+from ...model.messages import Notice, counted
 from ...model.units import Unit
 from ...model.version import VERSION
 from ..baseline import Change, Changes
@@ -68,6 +68,10 @@ def tiles(*figures: tuple[str, str, str]) -> Html:
     return tag("div", *made, class_="tiles")
 
 
+def verdict(sentence: str, passes: bool, *details: str) -> Html:
+    return tag("div", tag("h3", sentence), *details, class_="card good verdict" if passes else "alert verdict")
+
+
 def alert(title: str, lines: Sequence[str]) -> Html:
     return tag("div", tag("h3", title), bullets(lines), class_="alert") if lines else Html()
 
@@ -82,7 +86,11 @@ def bullets(lines: Sequence[str]) -> Html:
 
 def about(names: Sequence[str], *message: str) -> Html:
     """A line that concerns these objects, with all their names a click away."""
-    more = tag("details", tag("summary", f"{len(names) - 3:,} more objects"), ", ".join(names[3:])) if names[3:] else ""
+    more = (
+        tag("details", tag("summary", counted(len(names) - 3, "more object")), ", ".join(names[3:]))
+        if names[3:]
+        else ""
+    )
     return joined([tag("b", f"{', '.join(names[:3])}: ") if names else "", *message, more])
 
 
@@ -135,7 +143,7 @@ class Cell:
 
 
 def number(value: float | None, unit: Unit, over: bool = False) -> Cell:
-    return Cell(unit.show(value), -1 if value is None else value, over)
+    return Cell(unit.show(value), value, over)
 
 
 def sortable(headers: Sequence[str], rows: Iterable[Sequence[Cell]]) -> Html:
@@ -148,8 +156,8 @@ def sortable(headers: Sequence[str], rows: Iterable[Sequence[Cell]]) -> Html:
 
 def table(of: Table) -> Html:
     def cell(column: Column, row: Mapping[str, Any]) -> Cell:
-        over = (row[of.columns[0].key], column.key) in of.failing
-        return number(row[column.key], column.unit, over) if column.unit else Cell(column.show(row), over=over)
+        at = row[of.columns[0].key], column.key
+        return Cell(of.remarks.get(at) or column.show(row), row[column.key] if column.unit else None, at in of.failing)
 
     return sortable(
         [column.label or "" for column in of.labelled], ([cell(c, row) for c in of.labelled] for row in of.rows)

@@ -1,7 +1,7 @@
 """What a page says about packing."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...analysis.advice import Advice
 from ...analysis.checks import CHECKS
@@ -9,17 +9,26 @@ from ...analysis.checks.check import Check
 from ...analysis.checks.cracks import CRACK
 from ...analysis.checks.position import POSITION
 from ...analysis.checks.uv import UV
+from ...analysis.measuring import MeasuredPart
 from ...analysis.memory.account import Memory, Savings
 from ...analysis.report import Analysis, Report
 from ...analysis.spread import histogram
 from ...analysis.verdict import SAFE, headline
 from ...model.arrays import Ints
 from ...model.messages import counted
-from ...model.units import BYTES, TRIANGLES, change
-from ..tables import MEMORY_CATEGORIES, comparison_table, fix_lines, memory_notes, objects_table, switches_table
+from ...model.units import BYTES, NUMBER, TRIANGLES, change
+from ..tables import (
+    MEMORY_CATEGORIES,
+    comparison_table,
+    fit_table,
+    fix_lines,
+    memory_notes,
+    objects_table,
+    switches_table,
+)
 from . import page
 from .charts import histogram_chart
-from .page import Html, tag
+from .page import Cell, Html, tag
 
 _NO_GPU = "There are no pictures: the machine that wrote this report has no GPU or software driver."
 
@@ -29,17 +38,17 @@ class HeatMap:
     name: str
     check: Check
     value: float
-    over: bool  # its limit
-    pixels: Ints  # (height, width, 3) uint8
+    limit: float | None
+    views: tuple[Ints, ...]  # (height, width, 3) uint8: the whole object, then its worst place
 
 
 def report_top(report: Report) -> Html:
     """The verdict, every problem, and the main figures."""
-    verdict = tag("h3", headline(report.verdict, report.verdict_message))
     problems = page.bullets([problem.message for problem in report.problems]) if report.problems[1:] else ""
-    return page.joined(
-        [tag("div", verdict, problems, class_="card good" if report.verdict == SAFE else "alert"), _tiles(report)]
-    )
+    is_safe = report.verdict == SAFE
+    passed = page.aside("Every check is within its limit. The limits are listed under Checks.") if is_safe else ""
+    sentence = headline(report.verdict, report.verdict_message)
+    return page.joined([page.verdict(sentence, is_safe, passed, problems), _tiles(report)])
 
 
 def _tiles(report: Report) -> Html:
@@ -73,8 +82,17 @@ def report_sections(analysis: Analysis, heat_maps: Sequence[HeatMap] | None) -> 
     yield page.section("Advice", page.card(page.bullets([_advice(advice) for advice in report.advice])))
     yield page.section(
         "Worst objects",
-        page.aside(_NO_GPU) if heat_maps is None else page.grid([_figure(heat_map) for heat_map in heat_maps]),
+        page.aside(_NO_GPU) if heat_maps is None else page.grid([_figure(heat_map) for heat_map in heat_maps], "pairs"),
+        note="Each is shown whole, and close to its worst place, which has a dot.",
     )
+    yield page.section(
+        "Checks",
+        page.sortable(["Check", "Result", "Figure", "Limit", "Set by", "Nearest its limit"], _checks(analysis)),
+        note="Each figure is measured on the decoded data. Without a budget, the limit is what an eye could notice.",
+    )
+    if (fit := fit_table(report.objects)).rows:
+        note = "The smallest encoding of each attribute, and the check that a smaller one would fail."
+        yield page.section("Fit", page.table(fit), note=note)
     if report.memory:
         yield _memory(report.memory)
     yield page.section(
@@ -98,9 +116,32 @@ def _advice(advice: Advice) -> Html:
 
 def _figure(heat_map: HeatMap) -> Html:
     what = f"{heat_map.check.label}: up to {heat_map.check.unit.show(heat_map.value)}"
-    remark = tag("small", f"{what}, over its limit", class_="over") if heat_map.over else tag("small", what)
-    caption = tag("figcaption", tag("b", heat_map.name), remark)
-    return tag("figure", page.image(heat_map.pixels, f"Heat map of {heat_map.name}"), caption)
+    over = heat_map.limit is not None and heat_map.value > heat_map.limit
+    if heat_map.limit is not None:
+        what += f", {'over' if over else 'within'} its limit of {heat_map.check.unit.show(heat_map.limit)}"
+    caption = tag("figcaption", tag("b", heat_map.name), tag("small", what, class_="over" if over else None))
+    images = (page.image(pixels, f"Heat map of {heat_map.name}") for pixels in heat_map.views)
+    return tag("figure", tag("div", *images, class_="pair"), caption)
+
+
+def _checks(analysis: Analysis) -> Iterator[list[Cell]]:
+    for check in CHECKS.values():
+        if not (limited := [level for level in _measured(analysis, check) if level.settings.limit(check) is not None]):
+            continue
+        level = max(limited, key=lambda level: level.strain(check))
+        value, limit = level.errors[check].figure, level.settings.limit(check) or 0
+        is_budget = getattr(level.settings.budgets, check.budget) is not None
+        yield [
+            Cell(check.label),
+            Cell("Over" if value > limit else "Passes", over=value > limit),
+            *(Cell(check.unit.show(figure)) for figure in (value, limit)),
+            Cell("your budget" if is_budget else "the default"),
+            Cell(level.packed.part.object if value else ""),
+        ]
+
+
+def _measured(analysis: Analysis, check: Check) -> list[MeasuredPart]:
+    return [level for part in analysis.parts for level in part.levels if check in level.errors]
 
 
 def _memory(memory: Memory) -> Html:
@@ -129,14 +170,16 @@ def _bars(rows: Mapping[str, tuple[int, int]]) -> Html:
 
 def _histograms(analysis: Analysis) -> Iterator[Html]:
     for key, check in CHECKS.items():
-        measured = [level.errors[check] for part in analysis.parts for level in part.levels if check in level.errors]
-        if (
-            check.unit is not TRIANGLES
-            and (spread := analysis.report.totals.errors[key])
-            and (counts := histogram(measured))
-        ):
+        if check.unit is TRIANGLES or not (spread := analysis.report.totals.errors[key]):
+            continue
+        levels = _measured(analysis, check)
+        measured, limits = [level.errors[check] for level in levels], [level.settings.limit(check) for level in levels]
+        title, unit, limit = check.label, check.unit, limits[0] if len(set(limits)) == 1 else None
+        if len(set(limits)) > 1 and all(limits):
+            measured = [replace(own, values=own.values / (by or 1)) for own, by in zip(measured, limits, strict=True)]
+            title, unit, limit = f"{check.label}, in multiples of each object's limit", NUMBER, 1
+        if counts := histogram(measured):
             show = check.unit.show
             exact = f"; {counts.exact:,} exact" if counts.exact else ""
             summary = tag("small", f"Worst {show(spread.max)}{exact}", tag("br"), f"99% within {show(spread.p99)}")
-            chart = histogram_chart(counts, check.unit, getattr(analysis.settings.budgets, check.budget))
-            yield tag("div", tag("h3", check.label), summary, chart)
+            yield tag("div", tag("h3", title), summary, histogram_chart(counts, unit, limit))

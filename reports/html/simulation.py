@@ -1,5 +1,6 @@
 """What a page says about refits."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -10,6 +11,7 @@ from ...model.options.refit import RefitBudgets
 from ...model.units import HERTZ, LENGTH, MILLISECONDS, NUMBER, PIXELS
 from ...refit.outcome import Outcome
 from ...refit.statistics import GroupStatistics, Simulation
+from ...refit.tuning import Tuning
 from ..simulation import times_source
 from . import page
 from .charts import peaks, time_chart
@@ -18,24 +20,47 @@ from .page import Cell, Html, tag
 _FRESH, _STALEST, _HIDDEN = np.array([(222, 236, 247), (8, 58, 120), (160, 160, 160)])
 
 
-def simulation_tiles(simulation: Simulation) -> Html:
-    totals, options = simulation.totals, simulation.options
+def simulation_top(simulation: Simulation, tuning: Tuning | None) -> Html:
+    """Whether it passes, and the main figures."""
+    totals = simulation.totals
     if not totals.groups:
         return tag("p", "Nothing to refit: no visible mesh is deformed by an armature.", class_="card")
+    excesses = sorted(simulation.over_budget, key=lambda over: -over.value / over.limit if over.limit else -math.inf)
+    lag = f"rays see a character up to {PIXELS.show(totals.max_error_px)} behind"
+    sentence = f"The {simulation.options.policy} policy skips {1 - (totals.cost_ratio or 0):.0%} of the work, and {lag}"
+    if failed := tuning is not None and tuning.best is None:
+        sentence = f"Tuning failed: no setting keeps to the limit. {sentence}"
+    elif excesses:
+        sentence = f"Over budget. {sentence}"
+    details = page.bullets([over.message for over in excesses]) or page.aside(
+        "" if failed else "No budget is exceeded."
+    )
+    return page.joined([page.verdict(sentence, not (failed or excesses), details), _tiles(simulation)])
+
+
+def _tiles(simulation: Simulation) -> Html:
+    totals, options = simulation.totals, simulation.options
     played = f"in {counted(totals.frames, 'frame')} at {HERTZ.show(options.rate_hz)}"
-    baseline = f"a frame; {MILLISECONDS.show(totals.estimated_every_frame_ms)} to refit all; for {times_source(totals)}"
+    every_ms, own_ms = totals.estimated_every_frame_ms or 0, totals.estimated_ms or 0
+    times = (
+        f"a frame: {MILLISECONDS.show(own_ms)} in place of {MILLISECONDS.show(every_ms)}, for {times_source(totals)}"
+    )
     again = f"{NUMBER.show(totals.extra_skinned_vertices_per_frame)} vertices"
+    worst = ""
+    if totals.worst_frame is not None:
+        frame = simulation.motion.scene_frames[totals.worst_frame]
+        worst = f"{simulation.worst_avatar}, in frame {frame:.6g} of the scene"
     return page.tiles(
         (
-            f"Cost ratio, {options.policy}",
-            NUMBER.show(totals.cost_ratio),
-            f"peak {NUMBER.show(totals.peak_cost_ratio)}",
+            "Work",
+            f"{totals.cost_ratio or 0:.0%}",
+            f"of refitting everything; {totals.peak_cost_ratio or 0:.0%} at most",
         ),
-        ("Avatars", f"{totals.avatars:,}", f"with {counted(totals.groups, 'skinned mesh', 'skinned meshes')}"),
-        ("Estimated time", MILLISECONDS.show(totals.estimated_ms), baseline),
+        ("Time saved, estimated", MILLISECONDS.show(every_ms - own_ms), times),
+        ("Worst lag", PIXELS.show(totals.max_error_px), worst),
+        ("Characters", f"{totals.avatars:,}", f"with {counted(totals.groups, 'skinned mesh', 'skinned meshes')}"),
         *([("Extra skinning", again, "a frame, for the lead")] if totals.extra_skinning_ratio else []),
-        ("Worst stale error", PIXELS.show(totals.max_error_px), totals.worst_group or ""),
-        ("Most behind", counted(totals.max_staleness_frames, "frame"), played),
+        ("Longest wait", counted(totals.max_staleness_frames, "frame"), played),
     )
 
 
@@ -46,10 +71,10 @@ def simulation_sections(simulation: Simulation, budgets: RefitBudgets) -> Iterat
     yield page.section(
         "Staleness",
         _strips(simulation),
-        note="How many frames each avatar's shadows and reflections lag behind it, from the first frame to the last, "
-        "and its worst error on screen. Where frames or groups share a column, the stalest shows.",
+        note="How many frames each character's shadows and reflections lag behind it, from first frame to last, "
+        "and its worst error on screen. Where frames or meshes share a column, the stalest shows.",
     )
-    yield page.section("Groups", _groups(simulation), note="A group is one skinned mesh. Click a heading to sort.")
+    yield page.section("Meshes", _groups(simulation), note="Click a heading to sort.")
 
 
 def _charts(simulation: Simulation, budgets: RefitBudgets) -> Iterator[Html]:
@@ -59,8 +84,8 @@ def _charts(simulation: Simulation, budgets: RefitBudgets) -> Iterator[Html]:
     times, errors = frames.scene_frame[shown], frames.max_error_px[shown]
     load = time_chart(times, frames.cost_ratio[shown], NUMBER, 1, budgets.max_peak_cost_ratio, "load")
     error = time_chart(times, errors, PIXELS, float(errors.max()) or 1, budgets.max_stale_error_px, "error")
-    yield tag("div", tag("h3", "Load"), tag("small", "Share of the triangles refitted; 1 is everything"), load)
-    yield tag("div", tag("h3", "Error"), tag("small", "The worst stale error on screen"), error)
+    yield tag("div", tag("h3", "Work"), tag("small", "Share of the triangles refitted; 1 is everything"), load)
+    yield tag("div", tag("h3", "Lag"), tag("small", "How far behind rays see the worst character, on screen"), error)
 
 
 def _strips(simulation: Simulation) -> Html:
@@ -99,5 +124,5 @@ def _groups(simulation: Simulation) -> Html:
         ]
 
     worst_first = sorted(simulation.groups, key=lambda group: -(group.max_error_px or 0))
-    headers = ["Group", "Avatar", "Triangles", "Cost ratio", "Most frames behind", "Stale error", "On screen"]
+    headers = ["Mesh", "Character", "Triangles", "Share of frames refitted", "Longest wait", "Worst lag", "On screen"]
     return page.sortable(headers, map(row, worst_first))

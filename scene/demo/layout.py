@@ -1,5 +1,6 @@
 """Where everything stands, with the camera and the sun."""
 
+from collections.abc import Iterator
 from typing import cast
 
 import bpy
@@ -16,6 +17,7 @@ CAST = [
     ("Walker", "Walk", (5.05, 18, 0), -25),
     ("Straggler", "Walk", (11.3, 39, 0), -15),
 ]
+GUESTS = 28
 
 
 def build_demo_scene() -> bpy.types.Scene:
@@ -34,10 +36,18 @@ def build_demo_scene() -> bpy.types.Scene:
 def _add_cast(scene: bpy.types.Scene) -> None:
     armature, body, hat = build_armature(scene), figure.build_body(), figure.build_hat()
     actions = clips.build_actions(armature)
-    for name, clip, place, heading_deg in CAST:
+    for name, clip, place, heading_deg in (*CAST, *_guests()):
         rig = add_object(scene, name, armature, place, heading_deg)
         figure.dress(scene, rig, body, hat)
         clips.play(rig, actions[clip])
+
+
+def _guests() -> Iterator[tuple[str, str, tuple[float, float, float], float]]:
+    """A crowd on the lawn beyond the wall, far enough away for refits to be skipped."""
+    for index in range(GUESTS):
+        distance, bearing = 20 + 28 * index / GUESTS, np.radians(50 * (0.618034 * index % 1) - 22)
+        place = (distance * np.sin(bearing), distance * np.cos(bearing), -0.025)
+        yield f"Guest {index + 1}", ("Dance", "Idle", "Walk")[index % 3], place, 47 * index
 
 
 def _add_garden(scene: bpy.types.Scene) -> None:

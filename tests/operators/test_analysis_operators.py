@@ -116,7 +116,7 @@ def test_fit_compares_the_formats_and_what_it_showed_is_what_the_saved_file_give
     bpy.ops.vertpack.choose_target(target="dense")
     assert (report().totals, live.results.fits) == (fits["dense"].totals, fits)
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"), copy=True)
-    built = json.loads(vertpack("export", tmp_path / "a.blend", tmp_path / "a.vpack", "--json").stdout)
+    built = json.loads(vertpack("export", tmp_path / "a.blend", "-o", tmp_path / "a.vpack", "--json").stdout)
     assert built["totals"]["packed_bytes"] == fits["dense"].totals.packed_bytes
     rock.scale.x = 2
     report()

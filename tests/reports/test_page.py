@@ -9,9 +9,9 @@ import bpy
 import numpy as np
 import pytest
 from batches import batch, needed, put
-from builders import add_cube, add_mesh, add_rock
+from builders import add_cube, add_mesh, add_rock, link
 from rigs import add_camera, limb
-from support import unavailable, vertpack
+from support import unavailable, vertpack, vertpack_here
 
 from vertpack import api
 from vertpack.jobs import pages
@@ -40,7 +40,7 @@ def visit(browser):
 
 
 def column(page, index):
-    return page.locator(f"tbody td:nth-child({index})").all_inner_texts()
+    return page.locator(f":is(#objects, #files) tbody td:nth-child({index})").all_inner_texts()
 
 
 def pixels(image):
@@ -60,8 +60,10 @@ def test_a_report(tmp_path, visit, gpu_context):
     page = visit(tmp_path / "a.html")
 
     assert page.inner_text("h1") == HOSTILE
-    assert re.fullmatch(r"Hill: [\d.]+ mm is over max-position-error of 1 mm", page.inner_text(".alert li"))
-    assert page.locator("td.over").count() == 1
+    assert page.inner_text(".alert.verdict h3").startswith("Over budget. Hill: vertices move by up to ")
+    assert page.locator("#objects td.over").count() == 1
+    assert page.locator("#checks tbody tr").first.inner_text().split("	")[3:] == ["1 mm", "your budget", "Hill"]
+    assert page.locator("figcaption .over").first.inner_text().endswith("over its limit of 1 mm")
     assert report.advice
     assert all(advice.message in page.text_content("#advice") for advice in report.advice)
     assert all(f"Bare {index}" in page.text_content("#warnings") for index in range(12))
@@ -69,25 +71,50 @@ def test_a_report(tmp_path, visit, gpu_context):
 
     assert page.locator("figcaption b").first.inner_text() == "Hill"
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-    top = pixels(page.locator("figure img").first)[:300].astype(int)  # above the legend
-    assert (np.ptp(top, axis=2) > 40).mean() > 0.1  # in colour, unlike the background
+    top = pixels(page.locator("figure img").first)[:260].astype(int)  # above the legend
+    assert (top.min(axis=2) > 130).mean() > 0.1  # white, as all that is over its limit
 
     # The bars, and the vertices without error, are all the vertices.
     position = page.locator("#errors .grid > div").first
     bars = [int(title.split()[0]) for title in position.locator("rect title").all_text_contents()]
     assert sum(bars) + int(re.search(r"(\d+) exact", position.inner_text())[1]) == 2 * 144 + 24 + 12 * 3
 
-    page.click("th:has-text('Triangles')")
+    page.click("#objects th:has-text('Triangles')")
     assert column(page, 2)[:4] == ["242", "242", "12", "1"]
-    page.click("th:has-text('Source')")
-    page.click("th:has-text('Source')")
+    page.click("#objects th:has-text('Source')")
+    page.click("#objects th:has-text('Source')")
     assert column(page, 3)[-4:] == ["156 B", "1.3 kB", "9.82 kB", "9.82 kB"]
-    page.click("th:has-text('Object')")
+    for _ in range(2):
+        page.click("#objects th:has-text('UV')")
+        assert page.locator("#objects tbody tr").last.inner_text().startswith("Bare")  # which have no UVs
+    page.click("#objects th:has-text('Object')")
     assert column(page, 1)[:4] == [HOSTILE, "Bare 0", "Bare 1", "Bare 2"]
 
     page.set_viewport_size({"width": 360, "height": 740})
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+    page.evaluate("document.querySelector('#objects .sortable').scrollLeft = 400")
+    assert 0 < page.locator("#objects td").first.bounding_box()["x"] < 30
     assert max(bar.bounding_box()["width"] for bar in page.locator(".bars i").all()) > 250
+
+
+@pytest.mark.once
+def test_a_stray_vertex_a_shared_mesh_and_a_pass(tmp_path, visit, gpu_context):
+    rock = add_rock()
+    link("Twin", rock.data, location=(3, 0, 0))
+    api.write_report_html(tmp_path / "a.html")
+    page = visit(tmp_path / "a.html")
+    assert page.inner_text(".good.verdict h3") == "Safe from 1 m away"
+    assert set(page.locator("#checks td:nth-child(2)").all_inner_texts()) == {"Passes"}
+    assert "as Rock" in column(page, 5)
+
+    rock.data.vertices[0].co.x = 4000
+    settings = api.Settings().with_rules([api.Rule("Twin", {"closest_view_m": 5})])
+    api.write_report_html(tmp_path / "a.html", settings=settings)
+    page = visit(tmp_path / "a.html")
+    assert "in multiples of each object's limit" in page.inner_text("#errors")
+    for image in page.locator("figure").first.locator("img").all():
+        top = pixels(image)[:260].astype(int)
+        assert (top.min(axis=2) > 130).mean() > 0.05  # the rock, not a speck
 
 
 @pytest.mark.once
@@ -101,6 +128,7 @@ def test_a_simulation(tmp_path, visit):
     page = visit(tmp_path / "a.html")
     assert page.inner_text(".alert li").startswith("Far Body: ")
     assert page.inner_text(".alert li") in result.stdout
+    assert re.search(r"Far, in frame [\d.]+ of the scene", page.inner_text(".tiles"))
     assert page.locator("#refits-over-time polyline").count() == 2
     assert page.locator(".strips > span").all_inner_texts() == [HOSTILE, "Far"]
     near, far = (pixels(image)[0, :, 0] for image in page.locator(".strips img").all())
@@ -108,6 +136,10 @@ def test_a_simulation(tmp_path, visit):
     assert (near[8:16] == near[0]).all()  # refitted in every frame while it moves
     assert len(set(far)) == 4
     assert far[4:].tolist()[:4] == far[8:].tolist()[:4]
+
+    limits = ("--tune-error", "0.001", "--tune-cost", "1%")
+    vertpack_here("simulate", tmp_path / "a.blend", "--html", tmp_path / "b.html", *limits)
+    assert visit(tmp_path / "b.html").inner_text(".alert h3").startswith("Tuning failed")
 
 
 @pytest.mark.once
