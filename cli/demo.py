@@ -2,33 +2,33 @@
 
 from argparse import Namespace
 from pathlib import Path
-from typing import Any
 
 from .. import api
+from ..analysis.verdict import headline
 from ..files import output
+from ..files.png import png_bytes
 from ..jobs.pages import page_job
+from ..jobs.rendering import draw
 from ..jobs.session import Session
 from ..model.job import run as run_job
+from ..model.units import BYTES
 from ..reports.report import report_text
 from ..reports.simulation import simulation_text
 from ..reports.table import paragraphs, section
 from ..scene import files
 from ..scene.gpu_context import has_gpu_context
+from ..views.mode import Inputs
+from ..views.modes import MODES
 from .arguments import Parser
 from .terminal import Status, Terminal
 
-_FITTED = {"format": "dense", "fit": True}
-# Each has the options of its view, and any settings of its own.
-_PICTURES: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
-    "shaded": ({}, {}),
-    "damage": ({"mode": "damage"}, {}),
-    "fitted": ({}, _FITTED),
-    "position-error": ({"mode": "position-error"}, {}),
-    "uv-error": ({"mode": "uv-error"}, {}),
-    "cracks": ({"mode": "cracks"}, {}),
-    "split": ({"mode": "split", "exaggeration": 10}, {}),
-    "clusters": ({"mode": "clusters"}, {"format": "cluster"}),
-    "importance": ({"mode": "importance"}, {}),
+_SMALLEST = "dense"
+_PICTURES = {
+    **{mode: api.ViewOptions(mode=mode) for mode in ("shaded", "damage", "position-error", "uv-error", "cracks")},
+    "split": api.ViewOptions(mode="split"),
+    "fitted": api.ViewOptions(mode="shaded"),
+    "clusters": api.ViewOptions(mode="clusters"),
+    "importance": api.ViewOptions(mode="importance"),
 }
 
 
@@ -44,23 +44,32 @@ def run(arguments: Namespace, terminal: Terminal) -> Status:
     with output.replacing(blend) as temporary:
         files.save_copy(temporary)
 
-    settings = api.saved_settings(scene)
-    analysis = run_job(Session().analyze(scene, settings, compare=True), terminal.progress)
-    report, simulation = analysis.report, api.simulate(scene, on_progress=terminal.progress)
+    settings, session = api.saved_settings(scene), Session()
+    analysis = run_job(session.analyze(scene, settings), terminal.progress)
+    fitted = run_job(session.analyze(scene, settings.updated(format=_SMALLEST, fit=True)), terminal.progress)
+    simulation = api.simulate(scene, on_progress=terminal.progress)
     run_job(page_job(page, blend.name, settings, analysis=analysis, simulation=simulation), terminal.progress)
     for path in packed:
         api.export(path, scene, on_progress=terminal.progress)
     if has_gpu_context():
-        for done, (name, keywords) in enumerate(_PICTURES.items()):
+        for done, (name, view) in enumerate(_PICTURES.items()):
             terminal.progress(api.Progress("Drawing", done, len(_PICTURES)))
+            shown = fitted if name in ("fitted", "clusters") else analysis
+            placements = {part.key: part for part in shown.stage.parts}
+            picture = MODES[view.mode].picture(Inputs(shown, placements, view, simulation, scene.frame_float))
             written.append(arguments.output / f"{name}.png")
-            api.render(written[-1], scene, framing=api.Framing(size=(1280, 720)), **keywords)
+            output.write(written[-1], png_bytes(draw(picture, shown.stage.camera, api.Framing(size=(1280, 720)))))
     else:
         terminal.say("vertpack: there is no GPU or software driver, so the demo has no pictures")
 
-    names = [str(path) for path in written]
-    terminal.result(
-        paragraphs(report_text(report), simulation_text(simulation), section("Wrote", names)),
-        {"schema": 1, "files": names, "report": api.to_json(report), "simulation": api.to_json(simulation)},
+    names, sizes = [str(path) for path in written], (of.report.totals.packed_bytes for of in (analysis, fitted))
+    fit = "With --format {} --fit, the scene goes from {} to {}.".format(_SMALLEST, *map(BYTES.show, sizes))
+    text = paragraphs(
+        report_text(analysis.report),
+        section("Fit", [fit, headline(fitted.report.verdict, fitted.report.verdict_message)]),
+        simulation_text(simulation),
+        section("Wrote", names),
     )
+    results = {"report": analysis.report, "fit": fitted.report, "simulation": simulation}
+    terminal.result(text, {"schema": 1, "files": names, **{key: api.to_json(of) for key, of in results.items()}})
     return Status.DONE

@@ -210,7 +210,7 @@ def _object_rows(listing: dict[str, Any]) -> Iterator[list[str]]:
 
 
 def _mesh_row(mesh: dict[str, Any]) -> list[str]:
-    pieces = counted(mesh["slots"], "slot") if mesh["slots"] else counted(mesh["clusters"], "cluster")
+    pieces = counted(mesh["slots"], "submesh", "submeshes") if mesh["slots"] else counted(mesh["clusters"], "cluster")
     channels = ", ".join(f"{name}={channel}" for channel, name in mesh["channels"].items()) or "-"
     counts = (f"{mesh[key]:,}" for key in ("triangles", "packed_vertices"))
     return [mesh["name"], mesh["format"], *counts, pieces, BYTES.show(mesh["packed_bytes"]), channels]

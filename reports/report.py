@@ -81,7 +81,8 @@ def _totals(totals: Figures) -> Iterator[str]:
     yield f"Size:      {BYTES.show(before)} -> {BYTES.show(after)} ({change(before, after)}), {each}"
     held = (f"{name} {BYTES.show(size)}" for name, size in totals.packed_bytes_by_attribute.items() if size)
     yield f"           {', '.join(held)}"
-    pieces = (counted(count, noun) for count, noun in ((totals.slots, "slot"), (totals.clusters, "cluster")) if count)
+    kinds = ((totals.slots, "submesh", "submeshes"), (totals.clusters, "cluster", "clusters"))
+    pieces = (counted(count, one, many) for count, one, many in kinds if count)
     vertices = f"{totals.source_vertices:,} -> {totals.packed_vertices:,}"
     yield f"Vertices:  {vertices} in {' and '.join(pieces)}, {totals.duplicated_vertices:,} of them duplicates"
     if totals.mean_position_bits:

@@ -91,7 +91,9 @@ def test_the_demo_runs_outside_the_checkout(wheel, tmp_path, gpu_context):
     assert (without_bpy.returncode, "3.11 and 3.13" in without_bpy.stderr) == (2, True)
     demo = json.loads(call(command, "demo", "--json", cwd=tmp_path, env=env))
     assert demo["report"]["totals"]["triangles"] > 100_000
-    assert demo["simulation"]["totals"]["groups"] == 4
+    assert demo["simulation"]["totals"]["groups"] == 32
+    assert (demo["report"]["verdict"], demo["fit"]["verdict"]) == ("visible", "safe")
+    assert demo["fit"]["totals"]["packed_bytes"] < 0.7 * demo["report"]["totals"]["packed_bytes"]
     assert {"demo.blend", "demo.html", "demo.vpack", "demo.glb", "shaded.png"} <= {
         Path(name).name for name in demo["files"] if (tmp_path / name).stat().st_size
     }

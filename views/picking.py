@@ -33,7 +33,7 @@ class Picked:
     def where(self) -> str:
         piece = int(self.mesh.pieces[self.vertex])
         local = self.vertex - int(self.mesh.packed.piece_vertices[:piece].sum())
-        return f"{'Cluster' if self.mesh.packed.clusters else 'Slot'} {piece}, vertex {local}"
+        return f"{'Cluster' if self.mesh.packed.clusters else 'Submesh'} {piece}, vertex {local}"
 
     @property
     def attributes(self) -> list[tuple[str, Floats, Floats, str]]:

@@ -169,7 +169,8 @@ def _advice(
         if "format" in fix.values and fix.values["format"] not in words:
             words += f" in the {fix.values['format']} format"
         message = f"{cause(problem, now.parts[group[0]][0].packed)}. {words} {effect(problem.check, before, after)}"
-        if problem.check != SIZE and (sizes := (now.figure(names, SIZE), then.figure(names, SIZE)))[0] != sizes[1]:
+        sizes = now.figure(names, SIZE), then.figure(names, SIZE)
+        if problem.check != SIZE and BYTES.show(sizes[0]) != BYTES.show(sizes[1]):
             message += f", and the size goes {gain(BYTES, *sizes)}"
         left = [p for name in (*names, problem.object) for p in then.problems.get(name, {}).values()]
         if left:

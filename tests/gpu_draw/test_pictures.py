@@ -188,7 +188,7 @@ def test_picking_finds_object_slot_and_vertex(packed_format):
         assert (picked.object, picked.blender_vertex) == (name, vertex)
         assert picked.attributes[0][2] == pytest.approx(np.array(rock.data.vertices[vertex].co), abs=1e-4)
     if packed_format == "vertex20":
-        assert picked.where.startswith("Slot 1,")
+        assert picked.where.startswith("Submesh 1,")
         assert (
             b"".join(picked.mesh.packed.vertex_bytes(picked.vertex).values())
             == picked.mesh.packed.vertices[picked.vertex].tobytes()

@@ -83,7 +83,7 @@ def test_a_report(tmp_path, visit, gpu_context):
     assert column(page, 2)[:4] == ["242", "242", "12", "1"]
     page.click("#objects th:has-text('Source')")
     page.click("#objects th:has-text('Source')")
-    assert column(page, 3)[-4:] == ["156 B", "1.3 kB", "9.82 kB", "9.82 kB"]
+    assert column(page, 4)[-4:] == ["156 B", "1.3 kB", "9.82 kB", "9.82 kB"]
     for _ in range(2):
         page.click("#objects th:has-text('UV')")
         assert page.locator("#objects tbody tr").last.inner_text().startswith("Bare")  # which have no UVs
