@@ -70,6 +70,6 @@ def run(arguments: Namespace, terminal: Terminal) -> Status:
         simulation_text(simulation),
         section("Wrote", names),
     )
-    results = {"report": analysis.report, "fit": fitted.report, "simulation": simulation}
-    terminal.result(text, {"schema": 1, "files": names, **{key: api.to_json(of) for key, of in results.items()}})
+    reports = {"report": api.to_json(analysis.report), "fit": api.to_json(fitted.report)}
+    terminal.result(text, {"schema": 1, "files": names, **reports, "simulation": api.to_json(simulation)})
     return Status.DONE

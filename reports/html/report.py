@@ -115,7 +115,7 @@ def _advice(advice: Advice) -> Html:
 
 
 def _figure(heat_map: HeatMap) -> Html:
-    what = f"{heat_map.check.label}: up to {heat_map.check.unit.show(heat_map.value)}"
+    what = f"{heat_map.check.label}: {heat_map.check.unit.show(heat_map.value)}"
     over = heat_map.limit is not None and heat_map.value > heat_map.limit
     if heat_map.limit is not None:
         what += f", {'over' if over else 'within'} its limit of {heat_map.check.unit.show(heat_map.limit)}"
