@@ -77,6 +77,10 @@ class Settings:
     def updated(self, **values: Any) -> "Settings":
         """With these options set for every object, whatever the rules said."""
         _require_known(values, OPTIONS, "is not an option")
+        if values.get("layout"):
+            values["format"] = "flex"
+        elif values.get("format", "flex") != "flex":
+            values["layout"] = ""  # or one that was set before would choose flex again
         rules = (Rule(rule.pattern, {n: v for n, v in rule.values.items() if n not in values}) for rule in self.rules)
         groups: dict[str, Any] = {
             name: replace(getattr(self, name), **changes)

@@ -37,7 +37,7 @@ class Parser(argparse.ArgumentParser):
             if not isinstance(option.example, bool):
                 several = option.text(option.example).replace(" ", "") or "A,B"
                 metavar = "NAME" if option.choices else several if isinstance(option.example, tuple) else "X"
-                metavar = "FILE" if option.is_path else metavar
+                metavar = "FILE" if option.is_path else "TEXT" if option.example == "" else metavar
                 keywords = {"type": reader(option.parse, f"{option.key}: "), "metavar": metavar}
             text = f"{option.help}{default}{choices}".replace("%", "%%")
             flags.add_argument(f"--{option.key}", dest=option.name, default=argparse.SUPPRESS, help=text, **keywords)

@@ -11,6 +11,7 @@ from ..model.options.view import ALL_BITS, WhatIf
 from ..model.stage import Dress, Material, Part
 from .cluster.format import CLUSTER
 from .dense.format import DENSE
+from .flex.format import FLEX
 from .format import Format, Request
 from .indexed.gltf import GLTF
 from .indexed.vertex20 import VERTEX20
@@ -19,7 +20,7 @@ from .packed import Encoded
 if TYPE_CHECKING:
     from .options import PackOptions
 
-FORMATS: dict[str, Format[Any]] = {entry.name: entry for entry in (VERTEX20, CLUSTER, GLTF, DENSE)}
+FORMATS: dict[str, Format[Any]] = {entry.name: entry for entry in (VERTEX20, CLUSTER, GLTF, DENSE, FLEX)}
 
 
 def encode_alone(mesh: Mesh, options: PackOptions, bits: WhatIf = ALL_BITS) -> Encoded[Any]:

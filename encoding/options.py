@@ -8,6 +8,7 @@ from ..model.messages import InputError
 from ..model.options.option import Options, option
 from ..model.units import LENGTH, TEXELS
 from .cluster.channels import CHANNELS
+from .flex.engines import engine_of
 from .formats import FORMATS
 
 _ANY = (-math.inf, math.inf)
@@ -18,6 +19,13 @@ class PackOptions(Options):
     scope: ClassVar = {"per_object": True}
 
     format: str = option("vertex20", "Format", "The packed format", choices=FORMATS)
+    layout: str = option(
+        "",
+        "Layout",
+        "Pack as an engine's importer does (unreal, unity or godot), or pin fields of the vertex, such as "
+        "position=float32, uv=half. It chooses the flex format",
+        formats=("flex",),
+    )
     fit: bool = option(
         False, "Fit", "Give each mesh the smallest encoding of its format that keeps every check within its limit"
     )
@@ -26,7 +34,7 @@ class PackOptions(Options):
         "Tangents",
         "Which meshes store tangents",
         choices={"always": "All of them", "normal-mapped": "Only those with a material that uses them"},
-        formats=("gltf", "dense"),
+        formats=("gltf", "dense", "flex"),
     )
     grid: str = option(
         "mesh",
@@ -34,10 +42,10 @@ class PackOptions(Options):
         "What the grid of 16-bit positions spans",
         choices={
             "mesh": "The whole mesh, so that material borders cannot crack",
-            "slot": "Each submesh by itself, which is finer but may crack. Only vertex20 can do this",
+            "slot": "Each submesh by itself, which is finer but may crack. Only vertex20 and flex can do this",
             "shared": "One power-of-two step for all meshes, so that adjoining pieces stay closed",
         },
-        formats=("vertex20", "gltf"),
+        formats=("vertex20", "gltf", "flex"),
     )
     weight_bytes: int = option(
         16,
@@ -51,7 +59,7 @@ class PackOptions(Options):
         "Reorder Triangles",
         "Order the triangles for the GPU's vertex cache. Slower to pack, and it changes which of two "
         "see-through faces is drawn first",
-        formats=("vertex20", "gltf"),
+        formats=("vertex20", "gltf", "flex"),
     )
     box: tuple[float, ...] | None = option(
         None,
@@ -82,7 +90,7 @@ class PackOptions(Options):
         (),
         "Attributes",
         "Mesh attributes to carry, such as wind, wear. The cluster format needs a spare channel for each: wind=uv1",
-        formats=("cluster", "gltf", "dense"),
+        formats=("cluster", "gltf", "dense", "flex"),
     )
     normal_bits: int = option(
         8,
@@ -115,6 +123,9 @@ class PackOptions(Options):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        engine_of(self.layout)  # refuses bad text
+        if self.layout.strip():
+            object.__setattr__(self, "format", "flex")
         for key, box in (("box", self.box), ("uv-box", self.uv_box)):
             if box and any(low > high for low, high in zip(box, box[len(box) // 2 :], strict=False)):
                 raise InputError(f"{key}: give the least values first, then the greatest")

@@ -9,12 +9,14 @@ import numpy as np
 from ..analysis.packed import PackedMesh
 from ..encoding.cluster.format import Clusters
 from ..encoding.dense.packed import Dense
+from ..encoding.flex.packed import Flex
 from ..encoding.indexed.buffers import Indexed
 from ..model.arrays import Floats, length
 from ..model.mesh import Weights
 from ..refit import bvh
 from . import tables
 from .clusters import ClusterGeometry
+from .flex import FlexGeometry
 from .geometry import OUT, PRESKIN, Geometry, Posing, dispatch
 from .indexed import IndexedGeometry
 from .programs import Program, bind
@@ -24,6 +26,7 @@ GEOMETRIES: dict[type, Callable[[Any], Geometry]] = {
     Indexed: IndexedGeometry,
     Clusters: ClusterGeometry,
     Dense: ClusterGeometry,
+    Flex: FlexGeometry,
 }
 _LEAF_TRIANGLES = 4
 

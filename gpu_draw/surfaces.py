@@ -65,7 +65,7 @@ class Surfaces:
         is_still = palette is None and not weights
         if geometry.indices:
             inputs["u_indices"] = geometry.indices
-        if geometry.indices or not is_still:
+        if not (is_still and geometry.draws[0].fetch.attributes):
             inputs["u_vertices"] = resident.vertices(palette, weights, preskin_bytes=item.preskin_bytes)
         if shading in _WITH_SNAPSHOT:
             inputs["u_reference"] = resident.vertices(item.snapshot, weights, "snapshot")

@@ -6,6 +6,8 @@ from typing import Any
 
 from bpy.props import EnumProperty
 
+from ..encoding.flex.engines import ENGINES
+from ..encoding.flex.text import words_of
 from ..encoding.formats import FORMATS
 from ..model.job import Job
 from ..preview.live import live
@@ -24,12 +26,18 @@ class Target:
     values: Mapping[str, Any]  # the settings that choose it
 
 
-TARGETS = {name: Target(name, own.label, own.help, own.file, {"format": name}) for name, own in FORMATS.items()}
+TARGETS = {
+    name: Target(name, own.label, own.help, own.file, {"format": name, "layout": ""}) for name, own in FORMATS.items()
+} | {
+    name: Target(name, own.label, f"As {own.label} packs what it imports", ".glb", {"format": "flex", "layout": name})
+    for name, own in ENGINES.items()
+}
 
 
 def target_of(settings: Any) -> Target:
     """From `scene.vertpack`."""
-    return TARGETS[settings.format]
+    words = words_of(settings.layout)
+    return TARGETS[next((word for word in words if word in ENGINES), "flex" if words else settings.format)]
 
 
 class VERTPACK_OT_choose_target(Operator):

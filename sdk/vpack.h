@@ -22,6 +22,8 @@
 #include "vpack/cluster.h"
 #include "vpack/dense.h"
 #include "vpack/dense_checks.h"
+#include "vpack/flex.h"
+#include "vpack/flex_checks.h"
 #include "vpack/objects.h"
 #include "vpack/scene.h"
 #include "vpack/scene_checks.h"

@@ -11,6 +11,7 @@ from ..encoding.options import PackOptions
 from ..model.options.memory import MemoryOptions
 from ..model.options.refit import AvatarOptions
 from ..operators.settings import BUILT_IN_PRESETS, PRESET_FOLDER
+from ..operators.targets import target_of
 from ..scene.settings.saved import overridden
 from .widgets import OfMeshes, Panel, option_row, option_rows
 
@@ -49,9 +50,8 @@ class VERTPACK_PT_settings(OfMeshes, Panel):
     def show(self, layout: Any, context: Any) -> None:
         saved = context.scene.vertpack
         layout.prop(saved, "renderable_only")
-        option_rows(
-            layout, saved, *(option.name for option in PackOptions.declared() if saved.format in option.formats)
-        )
+        chosen = target_of(saved).values["format"]
+        option_rows(layout, saved, *(option.name for option in PackOptions.declared() if chosen in option.formats))
         row = layout.row(align=True)
         row.operator("vertpack.import_settings", text="Load File", icon="IMPORT")
         row.operator("vertpack.export_settings", text="Save File", icon="EXPORT")

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...encoding.flex.engines import engine_of
 from ...encoding.topology.connected import components
 from ...encoding.topology.weld import distinct
 from ...model.arrays import Bools, length
@@ -59,7 +60,8 @@ def advise_edits(
                 if problem.check == UV.key
                 else [key for key, c in CHECKS.items() if c.unit is LENGTH or c.domain == "pair"]
             )
-            cured |= {(name, key) for name in names for key in checks if not still}
+            if not still and not engine_of(worst.settings.pack.layout):  # an engine's own switch is worth naming too
+                cured |= {(name, key) for name in names for key in checks}
     return advice, [problem for problem in problems if (problem.object, problem.check) not in cured]
 
 

@@ -96,7 +96,10 @@ def advise_fixes(
         return next((problem for problem in troubles[name] if state.improves_on(now, name, problem.check)), None)
 
     best: dict[str, tuple[tuple[int, ...], _Fix]] = {}
-    remedies = [(owner, remedy) for owner in FORMATS.values() for remedy in owner.remedies]
+    # The first cure is taken. So the formats in use go first, and for what is left out, the ordinary buffers.
+    used, lacking = {part.packed.format for part in parts}, any(problem.check == LEFT_OUT for problem in wanted)
+    owners = sorted(FORMATS.values(), key=lambda owner: (owner not in used, lacking and owner.clustered))
+    remedies = [(owner, remedy) for owner in owners for remedy in owner.remedies]
     for done, (owner, remedy) in enumerate(remedies):
         open_names = [name for name in troubles if name not in best or best[name][0][0]]
         if not (fixes := dict(_fixes(owner, remedy, now, {name: troubles[name] for name in open_names}))):
@@ -129,7 +132,8 @@ def _fixes(
     for name, problems in troubles.items():
         part = now.parts[name][0]
         own, options = part.packed.format, part.settings.pack
-        if own.file == owner.file and any(problem.check in remedy.cures for problem in problems):
+        possible = own is owner if options.layout else own.file == owner.file  # a layout is what an engine takes
+        if possible and any(problem.check in remedy.cures for problem in problems):
             values = {"format": owner.name, **remedy.values(options, part.settings.limit(POSITION) or 0.0)}
             if changes := {key: value for key, value in values.items() if value != getattr(options, key)}:
                 yield name, _Fix(remedy, changes)

@@ -51,9 +51,12 @@ def encode_colors(colors: Floats, step: float) -> Ints:
 def decode_colors(codes: Ints, step: float) -> Floats:
     colors = np.ones((codes.shape[1], 4), np.float32)
     colors[:, : len(codes)] = decode_lattice(codes, step)
-    curved = colors[:, :3]
-    colors[:, :3] = np.where(curved > 0.04045, ((np.maximum(curved, 0) + 0.055) / 1.055) ** 2.4, curved / 12.92)
+    colors[:, :3] = to_linear(colors[:, :3])
     return colors
+
+
+def to_linear(curved: Floats) -> Floats:
+    return np.where(curved > 0.04045, ((np.maximum(curved, 0) + 0.055) / 1.055) ** 2.4, curved / 12.92)
 
 
 def to_srgb(colors: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from . import cluster, dense, vertex20
+from . import cluster, dense, flex, vertex20
 from .storage import Storage
 
-STORAGES: tuple[Storage[Any], ...] = (vertex20.STORAGE, cluster.STORAGE, dense.STORAGE)
+STORAGES: tuple[Storage[Any], ...] = (vertex20.STORAGE, cluster.STORAGE, dense.STORAGE, flex.STORAGE)

@@ -113,6 +113,8 @@ class Option:
             return None
         if self.choices is not None:
             return {str(choice): choice for choice in self.choices}.get(text.lower().replace("_", "-"), text)
+        if isinstance(self.example, str):
+            return text
         if self.example == ():
             return tuple(item.strip() for item in text.split(",") if item.strip())
         if isinstance(self.example, tuple):

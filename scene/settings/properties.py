@@ -95,7 +95,7 @@ def _declaration(option: Option, common: dict[str, Any]) -> Any:
     if option.is_path:
         relative = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set()  # always so before
         return props.StringProperty(subtype="FILE_PATH", **common | {"options": relative})
-    if example == ():
+    if example in ((), ""):
         return props.StringProperty(**common)
     if isinstance(example, bool):
         return props.BoolProperty(**common)

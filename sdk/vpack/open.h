@@ -89,7 +89,14 @@ static inline const char *vpack_open_trusted(vpack_file *f, const void *data, si
   X(CLUSTER, vpack_mesh, meshes, MESHES, dxr2_data, DXR2_DATA) \
   X(DENSE, vpack_dense_mesh, dense_meshes, DENSE_MESHES, dense_ranges, DENSE_RANGES) \
   X(DENSE, vpack_dense_mesh, dense_meshes, DENSE_MESHES, dense_clusters, DENSE_CLUSTERS) \
-  X(DENSE, vpack_dense_mesh, dense_meshes, DENSE_MESHES, dense_data, DENSE_DATA)
+  X(DENSE, vpack_dense_mesh, dense_meshes, DENSE_MESHES, dense_data, DENSE_DATA) \
+  X(FLEX, vpack_flex_mesh, flex_meshes, FLEX_MESHES, flex_fields, FLEX_FIELDS) \
+  X(FLEX, vpack_flex_mesh, flex_meshes, FLEX_MESHES, flex_slots, FLEX_SLOTS) \
+  X(FLEX, vpack_flex_mesh, flex_meshes, FLEX_MESHES, flex_grids, FLEX_GRIDS) \
+  X(FLEX, vpack_flex_mesh, flex_meshes, FLEX_MESHES, flex_vertices, FLEX_VERTICES) \
+  X(FLEX, vpack_flex_mesh, flex_meshes, FLEX_MESHES, flex_indices, FLEX_INDICES) \
+  X(FLEX, vpack_flex_mesh, flex_meshes, FLEX_MESHES, flex_morphs, FLEX_MORPHS) \
+  X(FLEX, vpack_flex_mesh, flex_meshes, FLEX_MESHES, flex_deltas, FLEX_DELTAS)
 
 /* The spans into each section lie end to end and cover it, so that no element is checked twice. */
 static inline const char *vpack__check_spans(const vpack_file *f) {
@@ -117,6 +124,7 @@ static inline const char *vpack__check_meshes(const vpack_file *f) {
     {1u, vpack__check_vertex20, NULL},
     {1u, vpack__check_cluster, NULL},
     {2u, vpack__check_dense, vpack__dense_morph_count},
+    {2u, vpack__check_flex, vpack__flex_morph_count},
   };
   uint32_t version = 1u;
   VPACK__EACH(vpack_mesh, mesh, f->meshes, f->counts[VPACK_MESHES]) {

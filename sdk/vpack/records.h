@@ -6,7 +6,7 @@
 #define VPACK_MIRRORED 1u /* of an instance: its winding is reversed. Of a vertex: its bitangent sign is -1 */
 
 enum { VPACK_Z_UP, VPACK_Y_UP, VPACK_Y_UP_LEFT, VPACK_Z_UP_LEFT };
-enum { VPACK_FORMAT_VERTEX20, VPACK_FORMAT_CLUSTER, VPACK_FORMAT_DENSE };
+enum { VPACK_FORMAT_VERTEX20, VPACK_FORMAT_CLUSTER, VPACK_FORMAT_DENSE, VPACK_FORMAT_FLEX };
 enum { VPACK_UV0, VPACK_UV1, VPACK_UV2, VPACK_COLOR0, VPACK_COLOR1, VPACK_COLOR2, VPACK_UV3, VPACK_ATTRIBUTE0, VPACK_CHANNEL_COUNT = 23 };
 
 /* A name is an offset into `strings`. A matrix is three rows, for column vectors. */
@@ -104,7 +104,15 @@ typedef struct { uint32_t node, path, name, stepped; vpack_span values; } vpack_
   X(DENSE_MESHES, dense_meshes, struct vpack_dense_mesh) \
   X(DENSE_RANGES, dense_ranges, struct vpack_range) \
   X(DENSE_CLUSTERS, dense_clusters, struct vpack_dense_header) \
-  X(DENSE_DATA, dense_data, uint32_t)
+  X(DENSE_DATA, dense_data, uint32_t) \
+  X(FLEX_MESHES, flex_meshes, struct vpack_flex_mesh) \
+  X(FLEX_FIELDS, flex_fields, struct vpack_flex_field) \
+  X(FLEX_SLOTS, flex_slots, struct vpack_flex_slot) \
+  X(FLEX_GRIDS, flex_grids, struct vpack_flex_grid) \
+  X(FLEX_VERTICES, flex_vertices, uint32_t) \
+  X(FLEX_INDICES, flex_indices, uint16_t) \
+  X(FLEX_MORPHS, flex_morphs, struct vpack_flex_morph) \
+  X(FLEX_DELTAS, flex_deltas, struct vpack_flex_delta)
 
 #define VPACK_X(ID, name, type) VPACK_##ID,
 enum { VPACK_SECTIONS(VPACK_X) VPACK_SECTION_COUNT };

@@ -7,6 +7,7 @@ from builders import add_armature, add_mesh, add_rock, add_sheet, report
 from support import asset
 
 from vertpack import api
+from vertpack.encoding.formats import FORMATS
 
 
 def only_advice(code, **options):
@@ -85,11 +86,14 @@ def test_a_fix_that_makes_anything_worse_is_not_offered():
     assert not [advice for advice in report().advice if (advice.fix or {}).get("format") == "cluster"]
 
 
-def test_an_object_gets_one_fix_which_says_if_it_would_still_fail():
+def test_an_object_gets_one_fix_which_says_if_it_would_still_fail(monkeypatch):
     steps = 300 * np.linspace(0, 1, 80) ** 1.1
     add_sheet("Field", steps, steps)
     [advice] = report(max_normal_error_deg=0, max_position_error_m=1e-3).advice
     assert (advice.code, "still" in advice.message) == ("too-large", False)
+    [advice] = report(max_position_error_m=1e-5).advice
+    assert (advice.fix, advice.after) == ({"format": "flex", "layout": "position=float32"}, 0)
+    monkeypatch.delitem(FORMATS, "flex")
     [advice] = report(max_position_error_m=1e-5).advice
     assert "It would still fail: vertices move by up to" in advice.message
 

@@ -139,7 +139,9 @@ def test_conventions_unit_scale_mirrors_shears_and_two_material_sets(tmp_path, a
     assert (len(content["meshes"]), content["instances"]["flags"].tolist()) == (1, [0, layout.MIRRORED])
 
 
-@pytest.mark.parametrize("options", [{}, {"weight_bytes": 8}, {"format": "cluster"}, {"format": "dense"}])
+@pytest.mark.parametrize(
+    "options", [{}, {"weight_bytes": 8}, {"format": "cluster"}, {"format": "dense"}, {"format": "flex"}]
+)
 def test_an_imported_character_stands_and_bends_as_its_source(tmp_path, options):
     rig, body = limb(location=(1, 2, 0))
     rig.scale, body.location, body.rotation_euler = (2, 2, 2), (0.1, 0, 0), (0, 0, 0.4)

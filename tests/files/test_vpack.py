@@ -163,7 +163,7 @@ def test_the_docs_tables_are_the_dtypes():
         if title.strip("`") not in {*elsewhere, "ranges", "clusters", "dense_ranges", "dense_clusters"}
     }
     expected = {"Header": vpack.HEADER, "Directory": vpack.SECTION, **own}
-    pages = documented("vpack-format.md") | documented("vpack-scene.md")
+    pages = documented("vpack-format.md") | documented("vpack-scene.md") | documented("flex-format.md")
     assert pages == {title: layout(dtype) for title, dtype in expected.items()}
     page = (ROOT / "docs" / "vpack-format.md").read_text(encoding="utf-8")
     rows = re.findall(r"^\| (\d+) \| `(\w+)` \| (\d+) \|", page, re.MULTILINE)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from builders import deformed
 from denses import JOINTS, sheet, with_everything
+from flexes import LAYOUTS
 from support import MANNEQUIN, array_mesh, asset, random_skin
 
 from vertpack import api
@@ -81,7 +82,7 @@ def test_the_vertex_fetch_of_each_layout_matches_numpy(probe, options):
     assert_matches(np.hstack([rows(texture, count, 1) for texture in textures]), mesh.decoded)
 
 
-@pytest.mark.parametrize("options", [*INDEXED, {"format": "cluster"}, {"format": "dense"}], ids=str)
+@pytest.mark.parametrize("options", [*INDEXED, *({"format": name} for name in ("cluster", "dense", "flex"))], ids=str)
 def test_the_compute_decoders_match_numpy(options):
     mesh = pack(several_materials(), **options)
     assert_matches(rows(Resident(mesh).vertices(None), len(mesh.positions)), mesh.decoded)
@@ -110,6 +111,15 @@ def test_dense_positions_and_triangles_are_bit_identical():
     palette = np.random.default_rng(0).normal(size=(JOINTS, 3, 4))
     posed = rows(resident.vertices(palette), len(mesh.positions))[:, 0, :3]
     np.testing.assert_allclose(posed, mesh.decoded.posed(palette, {}), atol=1e-5)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_every_flex_layout_is_decoded_and_posed(layout):
+    mesh = pack(with_everything(sheet(12)), format="flex", layout=layout)
+    resident, palette = Resident(mesh), np.random.default_rng(0).normal(size=(JOINTS, 3, 4))
+    assert_matches(rows(resident.vertices(None), len(mesh.positions)), mesh.decoded)
+    posed = rows(resident.vertices(palette, {"Few": 0.5}), len(mesh.positions))[:, 0, :3]
+    np.testing.assert_allclose(posed, mesh.decoded.posed(palette, {"Few": 0.5}), atol=1e-5)
 
 
 def test_every_channel_and_box_of_a_cluster(probe):
@@ -148,7 +158,7 @@ def test_every_channel_and_box_of_a_cluster(probe):
     [
         {},
         pytest.param({"weight_bytes": 8}, marks=pytest.mark.once),
-        *({"format": name} for name in ("cluster", "gltf", "dense")),
+        *({"format": name} for name in ("cluster", "gltf", "dense", "flex")),
     ],
     ids=str,
 )

@@ -17,7 +17,7 @@ from vertpack.views.packing import shaded
 from vertpack.views.picking import picked_at
 
 pytestmark = pytest.mark.usefixtures("gpu_context")
-FORMATS = ["vertex20", "cluster", "gltf", "dense"]
+FORMATS = ["vertex20", "cluster", "gltf", "dense", "flex"]
 SIZE = 400
 
 

@@ -112,7 +112,7 @@ def test_damage_marks_only_what_is_over_its_limit():
     assert marked(format="cluster", max_color_error_levels=2) == [False, True, False]
 
 
-@pytest.mark.parametrize(("exaggeration", "packed_format"), [(1, "gltf"), (3, "gltf"), (1, "dense")])
+@pytest.mark.parametrize(("exaggeration", "packed_format"), [(1, "gltf"), (3, "gltf"), (1, "dense"), (1, "flex")])
 def test_a_format_with_morph_targets_is_drawn_in_the_shape_on_show(exaggeration, packed_format):
     sheet = add_sheet("Sheet", [-1.5, -1], [0.5, 1.5])
     sheet.shape_key_add(name="Basis")

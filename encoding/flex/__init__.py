@@ -1,0 +1,1 @@
+"""The flex format: ordinary vertex and index buffers, whose layout is data."""

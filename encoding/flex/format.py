@@ -1,0 +1,139 @@
+"""The flex format's entry in the table of formats."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ...model.arrays import bounds
+from ...model.mesh import Mesh
+from ...model.messages import Notice
+from ...model.options.view import WhatIf
+from ..codecs.texels import plan_palettes
+from ..format import Format, Holds, Ladder, Remedy, Request
+from ..indexed import shared_grid
+from .encoder import Spec, encode
+from .engines import ENGINES, engine_of
+from .layout import Field, lay_out, open_codecs
+from .records import ATTRIBUTES, MAX_INFLUENCES, role_of
+from .text import parse_pins, words_of
+
+if TYPE_CHECKING:
+    from ..options import PackOptions
+
+_GRIDS = ("mesh", "shared", "slot")
+_LENGTHS = ("position_error_m", "screen_error_px", "posed_error_m", "morph_error_m", "crack_m", "fighting_triangles")
+_UVS = ("uv_error_texels", "wrong_texel_triangles")
+
+
+def plan(requests: Sequence[Request], bits: WhatIf) -> tuple[list[Spec], list[Notice]]:
+    @cache
+    def fields_of(mesh: Mesh, layout: str, *chosen: tuple[str, str]) -> tuple[Field, ...]:
+        return lay_out(mesh, layout, dict(chosen))
+
+    layouts = [fields_of(part.mesh, options.layout, *_codecs(choice).items()) for part, options, choice in requests]
+    grids = [_grid(request, fields) for request, fields in zip(requests, layouts, strict=True)]
+    sharing = [request.part.mesh for request, grid in zip(requests, grids, strict=True) if grid == "shared"]
+    step, notices = shared_grid.plan_step(sharing, 16)
+    # A signed code has one value less, since -32768 stands for the same as -32767.
+    if step and any(np.ptp(np.rint(np.array(bounds(m.positions)) / step), axis=0).max() > 65534 for m in sharing):
+        step *= 2
+    palettes, specs = plan_palettes(request.part for request in requests), []
+    for (part, options, _), fields, grid in zip(requests, layouts, grids, strict=True):
+        engine = engine_of(options.layout)
+        specs.append(
+            Spec(
+                fields=fields,
+                engine=engine.name if engine else None,
+                own_grids=grid == "slot",
+                shared_step=step if grid == "shared" else None,
+                palettes=() if engine else palettes[part.mesh],
+                reorder=options.reorder,
+                bits=bits,
+            )
+        )
+    return specs, notices
+
+
+def ladders(request: Request) -> Iterator[Ladder]:
+    """A position's rungs are the grids, which all take the same bytes, and then floats."""
+    mesh, options = request.part.mesh, request.options
+    found = open_codecs(mesh, options.layout)
+    if _grid(request, lay_out(mesh, options.layout, {})):
+        grids = (*dict.fromkeys((options.grid, *_GRIDS)), *found.pop("position", ())[1:])
+        yield Ladder("position", ("position",), grids, lambda r: f"the {r} grid" if r in _GRIDS else f"position={r}")
+    for semantic, rungs in found.items():
+        moves: Any = ("normal", "tangent") if semantic == "normal" else (role_of(semantic),)
+        yield Ladder(semantic, moves, rungs, f"{semantic}={{}}".format)
+
+
+def _codecs(choice: Mapping[str, str]) -> dict[str, str]:
+    return {semantic: rung for semantic, rung in choice.items() if rung not in _GRIDS}
+
+
+def _grid(request: Request, fields: Sequence[Field]) -> str | None:
+    """None where positions are floats, or an engine has its own way."""
+    _, options, choice = request
+    gridded = any(field.semantic == "position" and field.codec.gridded for field in fields)
+    return choice.get("position", options.grid) if gridded and not engine_of(options.layout) else None
+
+
+def _pinning(words: str, cures: tuple[str, ...], **codecs: str) -> Remedy:
+    """Of a studio's own layout it changes only these fields. An engine's offers nothing but its switches."""
+
+    def values(options: PackOptions, _: float) -> Mapping[str, Any]:
+        if engine_of(options.layout):
+            return {}
+        old = parse_pins(options.layout).fields
+        kept = [word.partition("=") for word in words_of(options.layout)]
+        texts = [k + sign + (codec if codec == "none" else codecs.get(role_of(k), codec)) for k, sign, codec in kept]
+        texts += [f"{role}={codec}" for role, codec in codecs.items() if role not in old]
+        return {"layout": ", ".join(texts).replace(", /,", " /")}
+
+    return Remedy(words, cures, values)
+
+
+def _switching(engine: str, name: str) -> Remedy:
+    def values(options: PackOptions, _: float) -> Mapping[str, Any]:
+        words = words_of(options.layout)
+        return (
+            {"layout": ", ".join([*words, name])}
+            if engine in words and name not in words
+            else {"format": options.format}
+        )
+
+    switch = ENGINES[engine].switches[name]
+    return Remedy(switch.words, switch.cures, values)
+
+
+def _remedies() -> Iterator[Remedy]:
+    yield from (_switching(engine.name, name) for engine in ENGINES.values() for name in engine.switches)
+    yield Remedy("The flex format", ("left_out", "posed_error_m", "color_error_levels", "packed_bytes"), lambda *_: {})
+    yield from shared_grid.REMEDIES
+    yield _pinning("Keeping its UVs as floats", _UVS, uv="float32")
+    yield _pinning("Keeping its positions as floats", _LENGTHS, position="float32")
+    yield _pinning("Keeping its positions and UVs as floats", (*_LENGTHS, *_UVS), position="float32", uv="float32")
+    yield _pinning("A 16-bit frame", ("normal_error_deg", "tangent_error_deg"), normal="oct16", tangent="angle16")
+    yield _pinning("Keeping its colours as half floats", ("color_error_levels",), color="half")
+    yield _pinning("Keeping its weights as floats", ("posed_error_m",), weights="float32")
+
+
+FLEX = Format(
+    name="flex",
+    label="Flex",
+    help="Ordinary vertex and index buffers that hold whatever the mesh has, in any layout",
+    holds=Holds(
+        uv_maps="the UV maps of its layout, at most four",
+        colors="the colours of its layout, at most two",
+        attributes=f"the attributes of its layout, at most {len(ATTRIBUTES)}",
+        influences=MAX_INFLUENCES,
+        morphs=True,
+    ),
+    plan=plan,
+    encode=encode,
+    remedies=tuple(_remedies()),
+    ladders=ladders,
+)
