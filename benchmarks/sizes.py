@@ -24,7 +24,7 @@ from . import gltfpack
 from .alone import JOBS, alone
 from .measuring import Inputs, Row, medians
 
-_FITTED = [name for name in ("dense", "flex") if name in FORMATS]
+_FITTED = ("dense", "flex")
 _SHOWN = ("position_error_m", "normal_error_deg", "tangent_error_deg", "uv_error_texels", "posed_error_m")
 Figures = dict[str, dict[str, float]]  # by object, then by check
 
