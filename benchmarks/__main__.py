@@ -9,7 +9,7 @@ from pathlib import Path
 import bpy
 import numpy as np
 
-from . import agreement, clustering, exporting, redrawing, refits, scaling, sizes, vertex_cache
+from . import agreement, clustering, exporting, glb, redrawing, refits, scaling, sizes, vertex_cache
 from .measuring import Inputs
 
 TOPICS = {
@@ -18,6 +18,8 @@ TOPICS = {
     "clustering": clustering.rows,
     "bytes": sizes.rows,
     "fit": sizes.fitting,
+    "glb-bytes": glb.sizes,
+    "glb-times": glb.times,
     "vertex-cache": vertex_cache.rows,
     "redraw": redrawing.rows,
     "party": refits.rows,

@@ -2,16 +2,25 @@
 
 import ctypes
 import ctypes.util
-from ctypes import c_float, c_size_t, c_uint, c_void_p
+from ctypes import c_char_p, c_float, c_int, c_size_t, c_uint, c_void_p
 from functools import cache
 from typing import Any
 
 import numpy as np
 
 from ..encoding.topology.clustering import LIMIT
+from ..files.gltf.container import Glb
+from ..files.gltf.storage import MESHOPT
 from ..model.arrays import Floats, Ints
 
 _MESHLET = np.dtype([(name, "u4") for name in ("vertex_offset", "triangle_offset", "vertex_count", "triangle_count")])
+_DECODERS = {
+    "ATTRIBUTES": "decodeVertexBuffer",
+    "TRIANGLES": "decodeIndexBuffer",
+    "OCTAHEDRAL": "decodeFilterOct",
+    "QUATERNION": "decodeFilterQuat",
+    "EXPONENTIAL": "decodeFilterExp",
+}
 
 
 class _CacheStatistics(ctypes.Structure):
@@ -51,3 +60,19 @@ def optimize_vertex_cache(triangles: Ints) -> Ints:
     optimize = _function("optimizeVertexCache", None, c_void_p, c_void_p, c_size_t, c_size_t)
     optimize(ordered.ctypes.data, triangles.ctypes.data, triangles.size, int(triangles.max()) + 1)
     return ordered
+
+
+def decompressed(glb: Glb) -> bytes:
+    """The buffer that a file's compressed views fill."""
+    buffer = np.zeros(glb.json["buffers"][1]["byteLength"], np.uint8)
+    for view in glb.json["bufferViews"]:
+        if stored := view.get("extensions", {}).get(MESHOPT):
+            source = glb.buffers[0][stored.get("byteOffset", 0) :][: stored["byteLength"]]
+            target = buffer[view.get("byteOffset", 0) :].ctypes.data, stored["count"], stored["byteStride"]
+            if _function(_DECODERS[stored["mode"]], c_int, c_void_p, c_size_t, c_size_t, c_char_p, c_size_t)(
+                *target, source, len(source)
+            ):
+                raise SystemExit("meshoptimizer cannot decode the file")
+            if "filter" in stored:
+                _function(_DECODERS[stored["filter"]], None, c_void_p, c_size_t, c_size_t)(*target)
+    return buffer.tobytes()

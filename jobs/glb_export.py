@@ -7,25 +7,29 @@ from typing import Any
 
 import numpy as np
 
-from ..analysis.checks.check import Errors
 from ..analysis.checks.morph import MORPH
 from ..analysis.checks.posed import POSED
 from ..analysis.checks.position import POSITION
 from ..analysis.measuring import MeasuredPart
-from ..analysis.report import analyze_stage, summed_up
+from ..analysis.packed import PackedPart
+from ..analysis.plan import Packer, choosing, pack, plan_requests, requests_of
+from ..analysis.report import Analysis, analyze_stage, summed_up
 from ..analysis.settings import Settings
-from ..encoding.formats import FORMATS
+from ..encoding.flex.engines import engine_of
 from ..encoding.indexed.gltf import GLTF
+from ..encoding.indexed.gltf.precision import FLOATS
 from ..encoding.options import PackOptions
 from ..files import output
 from ..files.gltf.assembly import Assembly
 from ..files.gltf.container import Glb
 from ..files.gltf.motion.player import Player
-from ..files.gltf.motion.proof import Proof
+from ..files.gltf.motion.proof import Proof, Written
 from ..files.gltf.result import GltfResult, Playback
 from ..model.hierarchy import armature_clips
 from ..model.job import Job, Progress
 from ..model.messages import Notice
+from ..model.options.view import ALL_BITS
+from ..model.stage import Stage
 from ..scene.gltf.left_out import left_out_of_clips
 from ..scene.gltf.wardrobe import read_wardrobe
 from ..scene.hierarchy.reading import read_hierarchy, showing
@@ -34,23 +38,26 @@ from .session import Session, require_complete, require_exportable
 
 def export_glb_job(scene: Any, settings: Settings, path: Path, names: Collection[str] | None) -> Job[GltfResult]:
     """The objects with these `names`, or all that are visible. The file appears in the last step, or not at all."""
-    usable, session = settings.updated(format=GLTF.name, generated_levels=0), Session()
-    stage = yield from session.read(scene, usable, names)
+    as_gltf, session = settings.updated(format=GLTF.name, generated_levels=0), Session()
+    stage = yield from session.read(scene, as_gltf, names)
     require_exportable(stage, settings, "export")
     yield Progress("Playing clips", 0, 1)
     hierarchy = read_hierarchy(scene, stage, names, settings.clips.wanted)
     stage = replace((yield from session.posed(scene, stage)), clips=armature_clips(hierarchy))
-    analysis = yield from analyze_stage(stage, usable, session.packer)
+    packing = (
+        _for_an_engine(stage, settings, as_gltf) if engine_of(settings.pack.layout) else _quantized(stage, as_gltf)
+    )
+    analysis, stored = yield from packing
 
     yield Progress("Exporting materials", 0, 1)
     wardrobe, of_materials = read_wardrobe(scene, stage.parts)
-    of_motion = list(left_out_of_clips(scene, stage.parts, hierarchy, settings.clips.animations))
+    of_motion = left_out_of_clips(scene, stage.parts, hierarchy, settings.clips.animations)
     warnings = analysis.report.warned(*of_motion, *of_materials, *_not_used(settings)).warnings
     require_complete(warnings, settings)
 
     yield Progress("Putting the file together", 0, 1)
-    assembly = Assembly(hierarchy, [part.packed for part in analysis.parts], wardrobe, settings.pack.compress)
-    thinner = assembly.thinner(_room_for_clips_m(analysis.parts)) if usable.fits and hierarchy.clips else None
+    assembly = Assembly(hierarchy, stored, wardrobe, settings.pack.compress and not engine_of(settings.pack.layout))
+    thinner = assembly.thinner(_room_for_clips_m(analysis.parts)) if settings.fits and hierarchy.clips else None
     for done, clip in enumerate(hierarchy.clips):
         yield Progress("Storing clips", done, len(hierarchy.clips))
         assembly.add_clip(clip, thinner)
@@ -63,11 +70,8 @@ def export_glb_job(scene: Any, settings: Settings, path: Path, names: Collection
     with showing(scene, hierarchy, names) as show:
         for clip in hierarchy.clips:
             proof.in_clip(clip, show)
-    parts = [
-        _proved(part, proof.errors[each], each in proof.moved)
-        for part, each in zip(analysis.parts, assembly.written, strict=True)
-    ]
-    report = yield from summed_up(parts, stage, usable, warnings)
+    parts = [_proved(part, each, proof) for part, each in zip(analysis.parts, assembly.written, strict=True)]
+    report = yield from summed_up(parts, analysis.stage, analysis.settings, warnings)
 
     yield Progress("Writing", 0, 1)
     output.write(path, content)
@@ -96,6 +100,23 @@ def export_glb_job(scene: Any, settings: Settings, path: Path, names: Collection
     )
 
 
+def _quantized(stage: Stage, settings: Settings) -> Job[tuple[Analysis, Sequence[PackedPart]]]:
+    """What is measured, and what is stored: the same."""
+    analysis = yield from analyze_stage(stage, settings, Packer())
+    return analysis, [part.packed for part in analysis.parts]
+
+
+def _for_an_engine(stage: Stage, settings: Settings, as_gltf: Settings) -> Job[tuple[Analysis, Sequence[PackedPart]]]:
+    """Floats are stored, and what the engine's importer will make of them is measured."""
+    asked = [[choosing(request, FLOATS) for request in levels] for levels in requests_of(stage.parts, as_gltf)]
+    floats = yield from pack(plan_requests(asked, as_gltf, ALL_BITS), Packer())
+    drawn = tuple(replace(part, lower=()) for part in stage.parts)
+    analysis = yield from analyze_stage(
+        replace(stage, parts=drawn, notices=(*stage.notices, *floats.notices)), settings, Packer()
+    )
+    return analysis, floats.parts
+
+
 def _room_for_clips_m(parts: Sequence[MeasuredPart]) -> float:
     """What the vertices' own errors leave of the posed limit. Where they are over it anyway, its usual share."""
     rooms = []
@@ -107,28 +128,34 @@ def _room_for_clips_m(parts: Sequence[MeasuredPart]) -> float:
     return min(rooms, default=0)
 
 
-def _proved(part: MeasuredPart, played: Errors, moves: bool) -> MeasuredPart:
+def _proved(part: MeasuredPart, written: Written, proof: Proof) -> MeasuredPart:
     """What was found in playing the file is its posed error. What never moves has none, unless it is misplaced."""
-    known = part.errors.get(POSED)
+    played, known = proof.errors[written], part.errors.get(POSED)
+    if part.packed.mesh is not written.packed.mesh:  # an engine's layout has other vertices than the file
+        by_source = np.zeros(len(part.packed.mesh.source.positions), np.float32)
+        by_source[written.packed.mesh.encoded.source_vertices] = played.values
+        played = replace(played, values=part.packed.mesh.original(by_source))
     if known:
-        played = replace(
-            played if played.figure > known.figure else known,
-            values=np.maximum(played.values, known.values),
-            partly=known.partly,
-        )
-    elif not moves and played.figure <= part.errors[POSITION].figure + (part.settings.limit(POSED) or 0):
+        worse = played if played.figure > known.figure else known
+        played = replace(worse, values=np.maximum(played.values, known.values), partly=known.partly)
+    elif written not in proof.moved and played.figure <= part.errors[POSITION].figure + (
+        part.settings.limit(POSED) or 0
+    ):
         return part
     return replace(part, findings={**part.findings, POSED: played})
 
 
 def _not_used(settings: Settings) -> Iterator[Notice]:
+    engine = engine_of(settings.pack.layout)
+    used = [settings.pack.format if engine else GLTF.name]
     for chosen in settings.variants:
-        keys = ["format"] * (chosen.pack.format != PackOptions.format and FORMATS[chosen.pack.format].file != GLTF.file)
+        keys = ["format"] * (chosen.pack.format not in (PackOptions.format, *used))
         keys += [
             option.key
             for option in PackOptions.declared()
-            if getattr(settings.pack, option.name) != option.default and not option.has_effect([GLTF.name], "")
+            if getattr(settings.pack, option.name) != option.default and not option.has_effect(used, "")
         ]
         keys += ["generated-levels"] * bool(chosen.memory.generated_levels)
         if keys:
-            yield Notice("settings-not-used", None, f"these settings do not apply to a .glb: {', '.join(keys)}")
+            kind = f"a .glb for {engine.label}" if engine else "a .glb"
+            yield Notice("settings-not-used", None, f"these settings do not apply to {kind}: {', '.join(keys)}")

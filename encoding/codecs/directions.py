@@ -1,12 +1,11 @@
 """Unit vectors as three signed integers, as glTF stores normals and tangents."""
 
-import itertools
-
 import numpy as np
 
-from ...model.arrays import Floats, Ints, dot, length
+from ...model.arrays import Floats, Ints
 
 _LENGTH_TOLERANCE = 0.0067  # Khronos's validator refuses a normal whose length is further from 1
+_BLOCK = 4096  # vectors at a time: the temporaries then stay in the cache
 
 
 def encode(vectors: Floats, bits: int, scalar: str) -> Ints:
@@ -16,15 +15,21 @@ def encode(vectors: Floats, bits: int, scalar: str) -> Ints:
     """
     full = np.iinfo(scalar).max
     steps = min(2 ** (bits - 1) - 1, full)
-    exact = vectors[:, :3].astype(np.float64)
-    below = np.floor(exact * steps)
-    best, best_cosine = below.copy(), np.full(len(exact), -1.0)
-    for corner in itertools.product((0, 1), repeat=3):
-        codes = np.clip(below + corner, -steps, steps)
-        size = np.maximum(length(codes), 0.5)
-        cosine = dot(codes, exact) / size
-        if steps == full:
-            cosine[np.abs(size / full - 1) >= _LENGTH_TOLERANCE] = -1
-        np.copyto(best, codes, where=(cosine > best_cosine)[:, None])
-        np.maximum(best_cosine, cosine, out=best_cosine)
-    return np.hstack([np.rint(best * (full / steps)), vectors[:, 3:] * full]).astype(scalar)
+    codes = [_nearest(vectors[at : at + _BLOCK, :3], steps, steps == full) for at in range(0, len(vectors), _BLOCK)]
+    return np.hstack([np.rint(np.concatenate(codes) * (full / steps)), vectors[:, 3:] * full]).astype(scalar)
+
+
+def _nearest(vectors: Floats, steps: int, unit_length: bool) -> Floats:
+    exact = vectors.T.astype(np.float64, order="C")
+    sides = (np.floor(exact * steps) + np.arange(2)[:, None, None]).clip(-steps, steps)  # below and above, by axis
+
+    def summed(terms: Floats) -> Floats:
+        """(8, N) over the three axes, for each choice of sides."""
+        return ((terms[:, None, None, 0] + terms[:, None, 1]) + terms[:, 2]).reshape(8, -1)
+
+    sizes = np.sqrt(np.maximum(summed(sides * sides), 0.25))
+    cosines = summed(sides * exact) / sizes
+    if unit_length:
+        cosines[np.abs(sizes - steps) >= _LENGTH_TOLERANCE * steps] = -1
+    above = cosines.argmax(axis=0) >> np.array([[2], [1], [0]]) & 1
+    return np.where(above, sides[1], sides[0]).T

@@ -4,7 +4,8 @@ A filter turns small whole numbers, which compress well, into an accessor's valu
 """
 
 import itertools
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,12 +15,17 @@ from ...model.arrays import Floats, Ints, dot, length, normalized
 _MOST_MANTISSA = 2**23 - 1
 _MOST_EXPONENT = 100
 _FEW = 0.02
+_NEAR_SEAM = 0.25  # of a step
 
 
-class Filtered(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Filtered:
     name: str
     codes: NDArray[Any]  # what is compressed
     values: NDArray[Any]  # what the filter makes of them
+
+    def __getitem__(self, rows: Any) -> "Filtered":
+        return Filtered(self.name, self.codes[rows], self.values[rows])
 
 
 def octahedral(vectors: Floats, bits: int, scalar: str) -> Filtered:
@@ -29,7 +35,9 @@ def octahedral(vectors: Floats, bits: int, scalar: str) -> Filtered:
     """
     one, full, exact = 2 ** (bits - 1) - 1, np.iinfo(scalar).max, vectors[:, :3].astype(np.float64)
     flat = exact[:, :2] / np.abs(exact).sum(axis=1, keepdims=True)
-    below = np.floor(np.where(exact[:, 2:] < 0, np.copysign(1 - np.abs(flat[:, ::-1]), flat), flat) * one)
+    # Where the lower half is cut open, noise must not throw neighbours to opposite sides of the square.
+    folded = np.where(flat * one < -_NEAR_SEAM, -1, 1) * (1 - np.abs(flat[:, ::-1]))
+    below = np.floor(np.where(exact[:, 2:] < 0, folded, flat) * one)
     codes, values, best = np.zeros((len(exact), 4), scalar), np.zeros(vectors.shape, scalar), np.full(len(exact), -2.0)
     for corner in itertools.product((0, 1), repeat=2):
         tried = (below + corner).clip(-one, one)
@@ -40,7 +48,8 @@ def octahedral(vectors: Floats, bits: int, scalar: str) -> Filtered:
         better = (cosines := dot(back, exact) / length(back)) > best
         codes[better, :2], values[better, :3], best[better] = tried[better], back[better], cosines[better]
     codes[:, 2] = one
-    values[:, 3:] = codes[:, 3 : vectors.shape[1]] = np.sign(vectors[:, 3:]) * full
+    # The least code means -1 too, and wraps round to the greatest in a single step.
+    values[:, 3:] = codes[:, 3 : vectors.shape[1]] = np.where(vectors[:, 3:] < 0, -full - 1, full)
     return Filtered("OCTAHEDRAL", codes, values)
 
 

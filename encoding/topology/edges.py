@@ -7,7 +7,15 @@ from .. import runs
 
 
 def twins(triangles: Ints) -> Ints:
-    """(3 * T,) the side that runs against each side, or -1.
+    """(3 * T,) the side that runs against each side, or -1."""
+    along, against = meeting_sides(triangles)
+    found = np.full(triangles.size, -1, np.int32)
+    found[along], found[against] = against, along
+    return found
+
+
+def meeting_sides(triangles: Ints) -> tuple[Ints, Ints]:
+    """The pairs of sides that run along one edge, each against the other.
 
     Where more than two triangles meet, the n-th that runs along the edge is paired with the n-th that runs against it.
     """
@@ -19,7 +27,4 @@ def twins(triangles: Ints) -> Ints:
     firsts = runs.starts(counts)
     met = np.flatnonzero(keys[firsts[:-1]] ^ 1 == keys[firsts[1:]])
     pairs = np.minimum(counts[met], counts[met + 1])
-    along, against = (order[runs.spread(firsts[run], pairs)] for run in (met, met + 1))
-    found = np.full(triangles.size, -1, np.int32)
-    found[along], found[against] = against, along
-    return found
+    return order[runs.spread(firsts[met], pairs)], order[runs.spread(firsts[met + 1], pairs)]

@@ -3,8 +3,8 @@
 import numpy as np
 
 from ...model.arrays import Bools, Ints
-from .. import runs
 from .connected import components
+from .edges import meeting_sides
 
 
 def fans(triangles: Ints, upright: Bools, mapped: Bools) -> tuple[Ints, Bools]:
@@ -30,19 +30,7 @@ def fans(triangles: Ints, upright: Bools, mapped: Bools) -> tuple[Ints, Bools]:
 
 
 def _links(triangles: Ints) -> Ints:
-    """(N, 2) corners that are one vertex in two triangles, either side of an edge.
-
-    Where more than two triangles meet, the n-th that runs along the edge is paired with the n-th that runs against it.
-    """
+    """(N, 2) corners that are one vertex in two triangles, either side of an edge."""
     following = np.arange(triangles.size).reshape(-1, 3)[:, [1, 2, 0]].ravel()
-    start = triangles.ravel().astype(np.int64)
-    end = start[following]
-    keys = np.minimum(start, end) << 32 | np.maximum(start, end) << 1 | (start > end)
-    order = np.argsort(keys, kind="stable")
-    keys = keys[order]
-    counts = runs.lengths(keys)
-    firsts = runs.starts(counts)
-    twins = np.flatnonzero(keys[firsts[:-1]] ^ 1 == keys[firsts[1:]])
-    pairs = np.minimum(counts[twins], counts[twins + 1])
-    along, against = (order[runs.spread(firsts[run], pairs)] for run in (twins, twins + 1))
+    along, against = meeting_sides(triangles)
     return np.column_stack([np.append(along, following[along]), np.append(following[against], against)])

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...encoding import runs
-from ...encoding.codecs.meshopt_filters import Filtered
 from ...encoding.indexed.buffers import Submesh
 from ...encoding.indexed.gltf import morphs
 from ...encoding.indexed.gltf.primitives import Primitives
@@ -50,9 +49,8 @@ def _primitive(storage: Storage, mesh: Primitives, number: int, order: _Order) -
     primitive = mesh.primitives[number]
 
     def stored(semantic: str) -> Values:
-        if filtered := mesh.filtered[number].get(semantic):
-            return Filtered(filtered.name, filtered.codes[order.vertices], filtered.values[order.vertices])
-        return primitive.codes(semantic).take(order.vertices, axis=0)
+        filtered = mesh.filtered[number].get(semantic)
+        return filtered[order.vertices] if filtered else primitive.codes(semantic).take(order.vertices, axis=0)
 
     def offsets(name: str, codes: NDArray[Any]) -> int:
         rows = morphs.sparse_rows(codes := codes.take(order.vertices, axis=0))

@@ -13,7 +13,7 @@ from .container import Glb, Json, add, as_text, shortest, use_extension
 from .storage import Storage
 
 _TRANSFORM, _VARIANTS, _VOLUME = "KHR_texture_transform", "KHR_materials_variants", "KHR_materials_volume"
-_TAKEN = ("extensionsUsed", "extensionsRequired", "textures", "samplers", "images")
+_TAKEN = ("extensionsUsed", "textures", "samplers", "images")
 
 
 class Worn(NamedTuple):

@@ -160,7 +160,7 @@ def facts(path):
     return found
 
 
-@pytest.mark.once
+@pytest.mark.outside
 @pytest.mark.parametrize("name", [name for name in NAMES if not name.endswith(EMPTY + THEIRS_FAILS)] or [CHAIR])
 def test_whatever_blenders_exporter_keeps_is_kept_or_named(name, path):
     api.open_file(asset(name))

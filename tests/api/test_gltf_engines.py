@@ -3,7 +3,8 @@
 import bpy
 import numpy as np
 import pytest
-from consumers import three_draws, validator_errors
+from builders import add_rock
+from consumers import godot_draws, three_draws, validator_errors
 from glbs import Drawn, File, assert_alike, assert_same_triangles, drawn, triangulate
 from gltf_scenes import squashed_limb, swinging_door
 from rigs import key, limb
@@ -11,7 +12,7 @@ from support import CHAIR, asset
 
 from vertpack import api
 
-pytestmark = pytest.mark.once
+pytestmark = pytest.mark.outside
 
 
 def face():
@@ -61,3 +62,38 @@ def test_three_js_turns_the_chairs_wood_as_blender_does(tmp_path):
         "KHR_mesh_quantization",
         "KHR_texture_transform",
     ]
+
+
+def for_godot(path):
+    return api.export(path, None, api.Settings().updated(layout="godot", compress=True))
+
+
+def test_under_an_engines_layout_the_file_is_plain_floats_and_the_figures_are_the_engines(tmp_path):
+    face()
+    rock = add_rock("Wall-col")
+    rock.data.color_attributes.new("Glow", "FLOAT_COLOR", "POINT").data.foreach_set("color", [3, 0.5, 0, 1] * 144)
+    result, file = for_godot(path := tmp_path / "a.glb"), File(path)
+    assert ("extensionsUsed" in file.json, validator_errors(path)) == (False, {})
+    stored = {name: file.codes(index).dtype for each in file.primitives for name, index in each["attributes"].items()}
+    assert {name for name, dtype in stored.items() if dtype != "f4"} == {"JOINTS_0"}
+    assert [node for node in file.json["nodes"] if node["name"] == "Wall-col"] == [{"name": "Wall-col", "mesh": 1}]
+    reported = api.analyze(None, api.Settings().updated(layout="godot")).totals
+    assert result.playback.max_distance_m < 1e-6 < result.totals.max_position_error_m == reported.max_position_error_m
+    assert "these settings do not apply to a .glb for Godot: compress" in [each.message for each in result.warnings]
+
+
+@pytest.mark.parametrize("build", [swinging_door, fox])
+def test_godot_plays_it_as_blender_does(build, tmp_path):
+    build()
+    for_godot(path := tmp_path / "a.glb")
+    frames = (4, 8)
+    moments = [(playing(), frame / bpy.context.scene.render.fps) for frame in frames]
+    for frame, positions in zip(frames, godot_draws(path, moments), strict=True):
+        assert_same_triangles(drawn(frame), positions, 2e-4 * np.ptp(positions))
+
+
+def test_godot_refuses_a_quantized_file(tmp_path):
+    add_rock()
+    api.export(path := tmp_path / "a.glb")
+    with pytest.raises(AssertionError, match="KHR_mesh_quantization"):
+        godot_draws(path, [(None, 0)])

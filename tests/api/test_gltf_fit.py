@@ -31,6 +31,7 @@ def dancer():
     return body
 
 
+@pytest.mark.outside
 @pytest.mark.parametrize("textured", [False, True])
 def test_coarser_limits_give_a_smaller_file_whose_errors_are_as_reported(path, textured):
     rock = add_rock()
@@ -61,6 +62,7 @@ def test_a_report_has_the_exports_figures(path, compress):
     assert [reported[name] for name in keys] == [exported[name] for name in keys]
 
 
+@pytest.mark.outside
 @pytest.mark.parametrize("compress", [False, True])
 def test_clips_are_thinned_within_the_posed_limit(path, compress):
     dancer()

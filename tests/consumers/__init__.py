@@ -1,6 +1,7 @@
 """Other people's programs that read a .glb: Khronos's validator, meshoptimizer's decoder, three.js and Godot."""
 
 import json
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -9,6 +10,21 @@ import numpy as np
 from support import ROOT, unavailable
 
 _HERE = Path(__file__).parent
+# By default, Godot 3 resamples clips at 15 frames a second, and thins them.
+_PROJECT = """config_version=4
+[importer_defaults]
+scene={"animation/fps": 24, "animation/optimizer/enabled": false}
+"""
+_PRESET = """[preset.0]
+name="Pack"
+platform="Linux/X11"
+runnable=true
+export_filter="all_resources"
+include_filter=""
+exclude_filter=""
+[preset.0.options]
+binary_format/64_bits=true
+"""
 _VALIDATE = """
 const validator = require("gltf-validator"), fs = require("fs");
 const reports = process.argv.slice(1).map(path => validator.validateBytes(fs.readFileSync(path), {maxIssues: 0}));
@@ -60,9 +76,15 @@ def godot_draws(path, moments):
     (project := path.with_suffix("")).mkdir()
     shutil.copy(path, project / "a.glb")
     shutil.copy(_HERE / "godot.gd", project)
-    (project / "project.godot").write_text("config_version=4\n")
+    (project / "project.godot").write_text(_PROJECT)
     (project / "moments.json").write_text(json.dumps(moments))
-    for step in (["--editor", "--quit"], ["--script", "godot.gd"]):
-        done = subprocess.run([*godot, *step], cwd=project, capture_output=True, text=True, timeout=80)
-    assert (project / "out.json").exists(), done.stderr
+    # The editor imports in the background, and may quit too soon unless it has an export to do.
+    (project / "export_presets.cfg").write_text(_PRESET)
+    steps = ["--export-pack", "Pack", "a.pck"], ["--script", "godot.gd"]
+    own = os.environ | dict.fromkeys(("XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"), str(path.parent))
+    said = [
+        subprocess.run([*godot, *step], cwd=project, env=own, capture_output=True, text=True, timeout=80)
+        for step in steps
+    ]
+    assert (project / "out.json").exists(), [done.stderr for done in said]
     return [_in_blenders_axes(drawn) for drawn in json.loads((project / "out.json").read_text())]

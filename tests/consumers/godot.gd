@@ -1,9 +1,10 @@
-# godot3 --editor --script godot.gd: imports res://a.glb as the editor does, then writes to res://out.json the
-# triangles that it draws at each [clip or null, seconds] of res://moments.json.
+# godot3-server --script godot.gd, once res://a.glb is imported: writes to res://out.json the triangles that it draws
+# at each [clip or null, seconds] of res://moments.json.
 extends SceneTree
 
 
 func _idle(_delta):
+	quit()  # after this frame, even if the script fails
 	var file = File.new()
 	file.open("res://moments.json", File.READ)
 	var moments = parse_json(file.get_as_text())
@@ -22,7 +23,6 @@ func _idle(_delta):
 	file.open("res://out.json", File.WRITE)
 	file.store_string(to_json(found))
 	file.close()
-	return true
 
 
 func _draw(node, positions):

@@ -7,14 +7,14 @@ from ....model.options.view import ALL_BITS
 from ...format import Attribute, Format, Holds, Remedy, Request
 from ...packed import Encoded
 from .. import shared_grid
-from .precision import Directions, ladders
+from .precision import FLOATS, ladders
 from .primitives import Primitives, encode
 from .spec import plan
 
 
 def rehearse(request: Request, attributes: Collection[Attribute]) -> Encoded[Primitives]:
     """Rounding directions takes most of the time, so those that are not asked for stay floats."""
-    exact = {name: Directions("<f4") for name in ("normal", "tangent") if name not in attributes}
+    exact = {name: FLOATS[name] for name in ("normal", "tangent") if name not in attributes}
     [spec], _ = plan([request._replace(choice={**request.choice, **exact})], ALL_BITS)
     return encode(request.part.mesh, replace(spec, reorder=False))
 

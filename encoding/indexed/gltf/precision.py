@@ -28,7 +28,7 @@ class Directions(NamedTuple):
         return {"i1": "8-bit", "<i2": "16-bit", "<f4": "float"}[self.scalar]
 
 
-_BYTES, _SHORTS = Directions("i1"), Directions("<i2")
+_BYTES, _SHORTS, _FLOATS = Directions("i1"), Directions("<i2"), Directions("<f4")
 # Three bytes are finer than an octahedron's two, and take half the memory of the 9-bit one that would match them.
 _COMPRESSED = (
     *(Directions("i1", bits) for bits in range(4, 9)),
@@ -57,6 +57,10 @@ class Precision:
             weight_bits=self.weight_bits if skinned else 16,
             integer_morphs=self.integer_morphs and bool(mesh.morphs),
         )
+
+
+# A choice for a file that needs no extension, and that an engine's importer will pack in its own way.
+FLOATS = vars(Precision(None, 0, _FLOATS, _FLOATS, 32, 32, False))
 
 
 def precision_of(request: Request) -> Precision:

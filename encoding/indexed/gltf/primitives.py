@@ -23,7 +23,7 @@ from .uvs import UvSet, dress_of_triangles, uv_values
 
 _CODES = 65535
 _NAMES = {"joints": "JOINTS_0", "weights": "WEIGHTS_0", "indices": "indices", "morphs": "targets"}
-_SHARES = {8: UNORM8, 16: UNORM16}
+_SHARES = {8: UNORM8, 16: UNORM16, 32: FLOAT32}
 _DIRECTIONS = {"i1": SNORM8, "<i2": SNORM16, "<f4": FLOAT32}
 
 
@@ -75,7 +75,9 @@ def encode(source: Mesh, spec: Spec) -> Encoded[Primitives]:
     common = {"position": mesh.positions, "normal": mesh.normals}
     common |= {} if mesh.tangents is None else {"tangent": mesh.tangents}
     common |= {semantic: mesh.attributes[name] for semantic, name in custom.items()}
-    if mesh.skin and spec.skinned:
+    if mesh.skin and spec.skinned and precision.weight_bits == 32:
+        common |= {"joints": (four := mesh.skin.strongest(4)).joints.astype(np.float32), "weights": four.weights}
+    elif mesh.skin and spec.skinned:
         common |= weights.quantized(mesh.skin, _SHARES[precision.weight_bits], 4)
 
     pieces = slots.split(mesh.positions, mesh.triangles, dress_of_triangles(mesh, spec.dresses), lambda _: True)
@@ -173,7 +175,7 @@ def _colors(mesh: Mesh, dress: Dress, vertices: Ints) -> dict[str, Floats]:
         if alpha is not None:
             color[:, 3] = layers[alpha][vertices, 3]
         if _beyond_unit(color):
-            values[f"_color{index}"] = color
+            values[f"color{index}"], values[f"_color{index}"] = color.clip(0, 1), color
     return values
 
 

@@ -59,16 +59,14 @@ class Thinner:
                 high = tolerance_m
             tolerance_m = max(tolerance_m * min(0.9 * self.limit_m / error_m, 4), low)
         best = list(self._within(channels, np.zeros(len(channels)))) if best is None else best
-        if not any(len(each.channel.seconds) > 1 for each in best):  # a clip lasts until its last key
-            best = [
-                *(
-                    each
-                    for each in best
-                    if each.channel.path != channels[0].path or each.channel.node != channels[0].node
-                ),
-                as_it_is(channels[0]),
-            ]
-        return best
+        if any(len(each.channel.seconds) > 1 for each in best):
+            return best
+        # A clip lasts until its last key, so one channel keeps that.
+        first = channels[0]
+        return [
+            as_it_is(first),
+            *(each for each in best if (each.channel.node, each.channel.path) != (first.node, first.path)),
+        ]
 
     def _probes(self, channels: Sequence[Channel]) -> Probes:
         """Those that the clip moves, and one for each of its own nodes."""
@@ -136,12 +134,7 @@ class Thinner:
                 pays = key_bytes * len(seconds) > _OWN_TIMES_BYTES + (key_bytes + 4) * kept[row].sum()
                 rows = kept[row] if pays or kept[row].sum() == 1 else slice(None)
                 channel = replace(channels[alike[row]], seconds=seconds[rows], values=played[row, rows])
-                own = (
-                    Filtered(stored.name, stored.codes[row, rows], stored.values[row, rows])
-                    if isinstance(stored, Filtered)
-                    else stored[row, rows]
-                )
-                yield Keys(channel, own)
+                yield Keys(channel, stored[row, rows])
 
     def _quantized(self, values: Floats, allowed: Floats, path: str) -> tuple[Values, Floats]:
         """As stored, and as played."""
@@ -158,7 +151,7 @@ class Thinner:
         return max(
             (
                 self.morph_reach_m[each.node]
-                * np.abs(self.skeleton.weights_of(each.node, played, each.seconds) - each.values).max()
+                * length(self.skeleton.weights_of(each.node, played, each.seconds) - each.values).max()
                 for each in exact
                 if each.path == "weights"
             ),
