@@ -104,9 +104,8 @@ def _patches(positions: Floats, triangles: Ints, materials: Ints, limit: int) ->
     if left.any():
         firsts, left = (firsts + counts - left)[left > 0], left[left > 0]
         spare = order.take(runs.spread(firsts, left))
-        middles = np.add.reduceat(centres.take(spare, axis=0).T[:3].copy(), runs.starts(left), axis=1) / left.astype(
-            np.float32
-        )
+        columns = np.ascontiguousarray(centres.take(spare, axis=0).T[:3])
+        middles = np.add.reduceat(columns, runs.starts(left), axis=1) / left.astype(np.float32)
         vertex_count = np.count_nonzero(np.bincount(corners.take(spare, axis=0).ravel()))
         to_a_cluster = len(left) * limit / max(vertex_count, len(spare))
         line = bisection.order(middles, runs.lengths(materials[by_island[firsts]]), max(int(to_a_cluster), 1))
