@@ -3,7 +3,7 @@
 import math
 import re
 import struct
-from dataclasses import replace
+from dataclasses import fields, replace
 
 import numpy as np
 import pytest
@@ -15,9 +15,9 @@ from vertpack.analysis.checks.color import levels
 from vertpack.encoding.flex import records
 from vertpack.encoding.flex.codecs import CODECS
 from vertpack.encoding.flex.layout import lay_out, open_codecs
-from vertpack.encoding.flex.packed import Flex
 from vertpack.encoding.formats import encode_alone
 from vertpack.encoding.options import PackOptions
+from vertpack.files.vpack.reader import read_vpack
 from vertpack.model.arrays import angle_deg, normalized
 from vertpack.model.messages import InputError
 from vertpack.model.options.view import WhatIf
@@ -247,9 +247,11 @@ def test_the_sample_is_what_its_page_says():
     sections = {
         name: bytes.fromhex(text) for name, text in re.findall(r"(?m)^flex_(\w+) ((?:\s+[0-9a-f]{4,8}\b)+)", dump)
     }
-    written = flex(sample(), SAMPLE_LAYOUT).packed
-    assert sections == {name: getattr(written, name).tobytes() for name in sections}
-    mesh = Flex(*(np.frombuffer(data, getattr(written, name).dtype) for name, data in sections.items())).decode()
+    content = read_vpack(ROOT / "docs" / "samples" / "flex.vpack")
+    stored = content.packed(content["meshes"][0])
+    for packed in (stored, flex(sample(), SAMPLE_LAYOUT).packed):
+        assert sections == {field.name: getattr(packed, field.name).tobytes() for field in fields(packed)}
+    mesh = stored.decode()
     table = np.float32([re.findall(r"[-.\d]+", row) for row in re.findall(r"(?m)^\| \d \|(.*)", values)])
     for each in (mesh, sample()):
         found = each.positions, each.normals, each.tangents, each.uv, *each.colors.values(), *vars(each.skin).values()

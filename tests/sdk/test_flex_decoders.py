@@ -32,7 +32,7 @@ C_VERTEX = np.dtype(
 
 @pytest.fixture(scope="module")
 def c_reader(tmp_path_factory):
-    return compiled(HERE / "decode_flex.c", SDK, tmp_path_factory.mktemp("c"))
+    return compiled(HERE / "decode_flex.c", SDK, tmp_path_factory.mktemp("c"), "-O0")
 
 
 def as_c(mesh):
