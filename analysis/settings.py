@@ -77,10 +77,7 @@ class Settings:
     def updated(self, **values: Any) -> "Settings":
         """With these options set for every object, whatever the rules said."""
         _require_known(values, OPTIONS, "is not an option")
-        if values.get("layout"):
-            values["format"] = "flex"
-        elif values.get("format", "flex") != "flex":
-            values["layout"] = ""  # or one that was set before would choose flex again
+        values = _with_implied(values)
         rules = (Rule(rule.pattern, {n: v for n, v in rule.values.items() if n not in values}) for rule in self.rules)
         groups: dict[str, Any] = {
             name: replace(getattr(self, name), **changes)
@@ -98,7 +95,8 @@ class Settings:
         names = (name, *other_names)
         found = {index for own in names for index in by_name.get(own, ())}
         found |= {index for index in wild if any(fnmatchcase(own, self.rules[index].pattern) for own in names)}
-        return self._with({key: value for index in sorted(found) for key, value in self.rules[index].values.items()})
+        said = (_with_implied(self.rules[index].values) for index in sorted(found))
+        return self._with({key: value for values in said for key, value in values.items()})
 
     @cached_property
     def variants(self) -> tuple["Settings", ...]:
@@ -136,6 +134,13 @@ class Settings:
         for index, rule in enumerate(self.rules):
             by_name.setdefault(rule.name, []).append(index)
         return {name: found for name, found in by_name.items() if name is not None}, by_name.get(None, [])
+
+
+def _with_implied(values: Mapping[str, Any]) -> dict[str, Any]:
+    """A layout chooses flex, and any other format takes back a layout that was set before."""
+    if values.get("layout"):
+        return {**values, "format": "flex"}
+    return {**values} if values.get("format", "flex") == "flex" else {**values, "layout": ""}
 
 
 def _require_known(values: Mapping[str, Any], known: Mapping[str, Option], complaint: str) -> None:

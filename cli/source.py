@@ -49,7 +49,10 @@ def open_source(arguments: Namespace) -> tuple[Any, Settings]:
     settings = api.saved_settings(scene)
     if path := settings_file(arguments, arguments.file):
         settings = api.read_settings(path, settings)
-    settings = settings.updated(**given(arguments, *GROUPS.values()))
+    flags = given(arguments, *GROUPS.values())
+    if flags.get("layout") and flags.get("format", "flex") != "flex":
+        raise InputError(f"--layout is for the flex format: leave out --format {flags['format']}")
+    settings = settings.updated(**flags)
     arguments.hardware = settings.estimates.hardware  # wherever it was set, a batch counts it among the inputs
     read_hardware(arguments.hardware)  # a bad file is refused before the long work
 

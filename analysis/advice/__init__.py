@@ -23,6 +23,6 @@ def advise(
     fixes = yield from advise_fixes(parts, problems, left, stage, settings, packer)
     ranks = {(problem.object, problem.check): rank for rank, problem in enumerate(problems)}
     return sorted(
-        [*edits, *fixes],
+        sorted([*edits, *fixes], key=lambda advice: advice.after),  # of two for one problem, the better
         key=lambda advice: min(ranks.get((name, advice.measure), len(ranks)) for name in advice.objects),
     )

@@ -118,12 +118,13 @@ def _lossless_options(packed: Flex, layers: Mapping[str, Layer], _: float) -> di
 
 
 def _pins(packed: Flex, semantics: list[str]) -> Iterator[str]:
-    for semantic in (semantic for semantic in semantics if semantic not in (JOINTS[1], WEIGHTS[1])):
+    """Joints are left open: any codec keeps them whole, and the artist may add more."""
+    for semantic in (semantic for semantic in semantics if semantic not in (*JOINTS, WEIGHTS[1])):
         role, field = role_of(semantic), packed.by_semantic[semantic]
         bits, gridded = tuple(field["bits"][: field["components"]].tolist()), field["grid"] != NO_GRID
         alike = (c.name for c in CODECS[role].values() if (c.kind, c.bits[: len(bits)]) == (field["kind"], bits))
-        name = next(alike, "uint16" if role == "joints" else "float32")
-        key = role if semantic in JOINTS + WEIGHTS else semantic
+        name = next(alike, "float32")
+        key = role if semantic in WEIGHTS else semantic
         yield f"{key}={name if not gridded or _spans(packed, semantic) else 'float32'}"
 
 

@@ -32,7 +32,7 @@ def add_wall():
 def test_a_tiled_wall_swims_in_half_floats_and_the_engines_own_switch_cures_it(engine, switch, word):
     add_wall()
     result = report(layout=engine)
-    [advice] = (advice for advice in result.advice if advice.fix)
+    advice = result.advice[0]
     shift = 1024 * np.abs((u := np.linspace(0, 40, 38)).astype(np.float16) - u).max()
     assert (result.verdict, result.totals.max_uv_error_texels) == ("visible", pytest.approx(shift, abs=0.01))
     assert (switch in advice.message, advice.fix, advice.after) == (True, {"layout": f"{engine}, {word}"}, 0)
@@ -66,7 +66,9 @@ def test_a_layout_chooses_flex_until_a_later_setting_chooses_another_format():
     settings = api.Settings().updated(layout="unity").with_rules([Rule("Rock", {"format": "cluster"})])
     assert [settings.for_object(name).pack.format for name in ("Wall", "Rock")] == ["flex", "cluster"]
     assert settings.updated(format="vertex20").pack == api.Settings().pack
-    assert api.Settings().with_rules([Rule("Rock", {"layout": "godot"})]).for_object("Rock").pack.format == "flex"
+    rules = [Rule("R*", {"format": "cluster"}), Rule("Rock", {"layout": "godot"})]
+    chosen = [api.Settings().with_rules(each).for_object("Rock").pack.format for each in (rules, rules[::-1])]
+    assert chosen == ["flex", "cluster"]
 
 
 @pytest.mark.once
@@ -77,6 +79,8 @@ def test_the_command_takes_a_layout_and_refuses_a_bad_one(tmp_path):
     assert (done.returncode, json.loads(done.stdout)["objects"][0]["format"]) == (1, "flex")
     done = vertpack_here("report", path, "--layout", "normal=oct3")
     assert (done.returncode, 'normal cannot be "oct3"' in done.stderr) == (2, True)
+    done = vertpack_here("report", path, "--layout", "unity", "--format", "dense")
+    assert (done.returncode, "leave out --format dense" in done.stderr) == (2, True)
 
 
 @pytest.mark.parametrize(

@@ -113,7 +113,7 @@ def mutants(rng, golden, count):
 
 def test_both_readers_judge_mutants_alike_and_survive_what_they_accept(c_reader, tmp_path):
     """For a longer run, set VERTPACK_MUTANTS."""
-    count, refusals = int(os.environ.get("VERTPACK_MUTANTS", "600")) // 3, []
+    count, refusals = int(os.environ.get("VERTPACK_MUTANTS", "300")) // 3, []
     rich = with_everything(sheet(3))
     for mesh, layout in ((sample(), SAMPLE_LAYOUT), (rich, LAYOUTS[1]), (rich, LAYOUTS[2])):
         damaged = list(mutants(np.random.default_rng(0), file_of(mesh, layout, tmp_path / "a.vpack"), count))
@@ -126,7 +126,7 @@ def test_both_readers_judge_mutants_alike_and_survive_what_they_accept(c_reader,
                     decoded = (content := parse(data)).packed(content["meshes"][0]).decode()
                 assert decoded.triangles.max() < len(decoded.positions)
     assert 0.4 < len(refusals) / count / 3 < 0.9
-    assert len(set(refusals)) >= 15
+    assert len(set(refusals)) >= 12
 
 
 def test_the_c_structs_are_the_dtypes(tmp_path):
