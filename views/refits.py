@@ -102,10 +102,11 @@ def _staleness(picture: Picture, _inputs: Inputs, simulation: Simulation, _frame
     return replace(picture, legend=Legend("Staleness", swatches=swatches))
 
 
-def _ghosts(picture: Picture, inputs: Inputs, _simulation: Simulation, _frame: int) -> Picture:
+def _ghosts(picture: Picture, inputs: Inputs, simulation: Simulation, _frame: int) -> Picture:
     times = inputs.options.exaggeration
     notes = (f"Lag drawn {figure(times)} times larger",) if times != 1 else ()
-    swatches = ((colors.PURPLE, "The old pose that rays see: the further behind, the stronger"),)
+    pose, side = ("expected pose", "off") if simulation.options.lead else ("old pose", "behind")
+    swatches = ((colors.PURPLE, f"The {pose} that rays see: the further {side}, the stronger"),)
     return replace(
         picture, look=replace(picture.look, ghosts=times), legend=Legend("Stale ghost", swatches=swatches, notes=notes)
     )
