@@ -6,6 +6,7 @@ do shows too. In the clips, and at lower levels of detail, it is compared with t
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -19,10 +20,14 @@ from .check import Check, Errors, lengths_in_world
 
 _VERTICES, _FRAMES = 256, 512  # at a time: the products then stay in the cache
 Moment = tuple[str | None, float]  # a clip, or None for the scene; and a frame of it
+# Some vertices, the few joints that move them, and (V, 4 J) the factors of those joints' columns.
+Block = tuple[Ints, Ints, Floats]
+_KEPT = 16  # meshes whose blocks are kept for the next character that has them
 
 
 def _measure(parts: Sequence[PackedPart], stage: Stage) -> Iterator[Errors | None]:
     in_clips: dict[object, list[Errors]] = {}  # a crowd repeats one mesh in one set of clips
+    blocks_of = lru_cache(_KEPT)(lambda mesh: list(_blocks(mesh, less_source=False)))
     for packed in parts:
         part = packed.part
         if not (part.rig and packed.mesh.decoded.skin):
@@ -40,7 +45,7 @@ def _measure(parts: Sequence[PackedPart], stage: Stage) -> Iterator[Errors | Non
         if key not in in_clips:
             moments = [(clip.name, frame) for clip in clips for frame in clip.frames.tolist()]
             in_clips[key] = [_against_source(packed, clip_palettes(part, clips), moments)] if clips else []
-        yield _joined(packed, stage.poses.get(part.rig.object, ()), in_clips[key])
+        yield _joined(packed, stage.poses.get(part.rig.object, ()), in_clips[key], blocks_of(packed.mesh))
 
 
 def clip_palettes(part: Part, clips: Sequence[Clip]) -> Floats:
@@ -56,11 +61,13 @@ def _rounded(matrix: Floats) -> tuple[float, ...]:
     return (size, *(matrix / size).round(4).ravel().tolist())
 
 
-def _joined(packed: PackedPart, poses: Sequence[Pose], in_clips: Sequence[Errors]) -> Errors | None:
+def _joined(
+    packed: PackedPart, poses: Sequence[Pose], in_clips: Sequence[Errors], blocks: Sequence[Block]
+) -> Errors | None:
     part = packed.part
     assert part.rig
     comparable = [pose for pose in poses if not part.level and len(pose.positions) == part.mesh.blender_vertex_count]
-    found = [*_against_blender(packed, comparable), *in_clips]
+    found = [*_against_blender(packed, comparable, blocks), *in_clips]
     if others := [pose for pose in poses if pose not in comparable]:
         found.append(_against_source(packed, np.array([p.palette for p in others]), [(None, p.frame) for p in others]))
     if not found:
@@ -73,11 +80,22 @@ def _joined(packed: PackedPart, poses: Sequence[Pose], in_clips: Sequence[Errors
     )
 
 
-def _against_blender(packed: PackedPart, poses: Sequence[Pose]) -> Iterator[Errors]:
+def _against_blender(packed: PackedPart, poses: Sequence[Pose], blocks: Sequence[Block]) -> Iterator[Errors]:
     vertices = packed.mesh.original(packed.part.mesh.blender_vertices)
-    for pose in poses:
-        gaps = packed.posed(pose.palette, pose.weights) - pose.positions[vertices]
+    morphing = any(pose.weights for pose in poses)
+    posed = (packed.posed(p.palette, p.weights) for p in poses) if morphing or not poses else _skinned(blocks, poses)
+    for pose, positions in zip(poses, posed, strict=True):
+        gaps = positions - pose.positions.take(vertices, axis=0)
         yield replace(lengths_in_world(packed.part, gaps), frame=pose.frame)
+
+
+def _skinned(blocks: Sequence[Block], poses: Sequence[Pose]) -> Floats:
+    """(F, V, 3) in all the poses at once."""
+    rows = np.ascontiguousarray(np.array([pose.palette for pose in poses]).transpose(1, 3, 0, 2))
+    posed = np.empty((sum(len(vertices) for vertices, _, _ in blocks), 3 * len(poses)))
+    for vertices, joints, terms in blocks:
+        posed[vertices] = terms @ rows[joints].reshape(terms.shape[1], -1)
+    return posed.reshape(len(posed), -1, 3).swapaxes(0, 1)
 
 
 def _against_source(packed: PackedPart, palettes: Floats, moments: Sequence[Moment]) -> Errors:
@@ -86,7 +104,7 @@ def _against_source(packed: PackedPart, palettes: Floats, moments: Sequence[Mome
     in_world = (packed.part.matrices[instance, :3, :3] @ palettes).astype(np.float32)
     rows = np.ascontiguousarray(in_world.transpose(1, 3, 2, 0))  # by joint, column, axis and frame
     squares, worst = np.zeros(len(packed.mesh.positions), np.float32), np.zeros(len(moments), np.float32)
-    for vertices, joints, terms in _blocks(packed.mesh):
+    for vertices, joints, terms in _blocks(packed.mesh, less_source=True):
         for start in range(0, len(moments), _FRAMES):
             frames = slice(start, start + _FRAMES)
             gaps = (terms @ rows[joints, ..., frames].reshape(terms.shape[1], -1)).reshape(len(vertices), 3, -1)
@@ -97,15 +115,15 @@ def _against_source(packed: PackedPart, palettes: Floats, moments: Sequence[Mome
     return Errors(np.sqrt(squares), instance, frame, clip)
 
 
-def _blocks(mesh: PackedMesh) -> Iterator[tuple[Ints, Ints, Floats]]:
-    """Some vertices, the few joints that move them, and (V, 4 J) the factors of those joints' columns in the gaps."""
+def _blocks(mesh: PackedMesh, less_source: bool) -> Iterator[Block]:
+    """For the posed decoded vertices, or for their gaps from the posed source."""
     assert mesh.source.skin
     assert mesh.decoded.skin
     source = mesh.source.skin.take(mesh.encoded.source_vertices)
     sides: tuple[tuple[Skin, Floats, int], ...] = (
         (mesh.decoded.skin, mesh.decoded.positions, 1),
         (source, mesh.positions, -1),
-    )
+    )[: 1 + less_source]
     order = np.argsort(source.joints[:, 0], kind="stable")
     for start in range(0, len(order), _VERTICES):
         vertices = order[start : start + _VERTICES]
