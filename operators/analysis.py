@@ -79,7 +79,7 @@ class VERTPACK_OT_go_to_worst(NeedsAnalysis, Operator):
 
 
 class VERTPACK_OT_show_problem(NeedsAnalysis, Operator):
-    """Go to the worst problem, with all that is over its limit marked"""
+    """Go to the worst problem, in the preview mode that shows it"""
 
     bl_idname = "vertpack.show_problem"
     bl_label = "Show"
@@ -95,7 +95,7 @@ class VERTPACK_OT_show_problem(NeedsAnalysis, Operator):
             part = next(part.packed.part for part in analysis.parts if part.packed.part.object == name)
             low, high = bounds(transformed(part.matrices[0], part.mesh.positions))
             look_at(context, (low + high) / 2, 2 * float(length(high - low)), np.array([0.5, -1, 0.5]))
-        controls().mode = "damage"
+            controls().mode = "damage"
 
 
 class VERTPACK_OT_select_over_budget(NeedsAnalysis, Operator):

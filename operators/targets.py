@@ -10,6 +10,7 @@ from ..encoding.flex.engines import ENGINES
 from ..encoding.flex.text import words_of
 from ..encoding.formats import FORMATS
 from ..model.job import Job
+from ..model.messages import counted
 from ..preview.live import live
 from ..scene.settings import saved
 from .base import JobOperator, Operator
@@ -41,7 +42,7 @@ def target_of(settings: Any) -> Target:
 
 
 class VERTPACK_OT_choose_target(Operator):
-    """The engine or format to pack for"""
+    """The engine or format to pack every object for"""
 
     bl_idname = "vertpack.choose_target"
     bl_label = "Pack For"
@@ -50,7 +51,10 @@ class VERTPACK_OT_choose_target(Operator):
     target: EnumProperty(name="Target", items=[(own.name, own.label, own.help) for own in TARGETS.values()])  # type: ignore[valid-type]
 
     def act(self, context: Any) -> None:
-        saved.save(context.scene, TARGETS[self.target].values)
+        values = TARGETS[self.target].values
+        saved.save(context.scene, values)
+        if freed := saved.lift_overrides(context.scene, values):
+            self.report({"INFO"}, f"Removed the format override of {counted(freed, 'object')}")
 
 
 class VERTPACK_OT_fit(JobOperator):

@@ -1,7 +1,7 @@
 """The settings saved in a .blend: `scene.vertpack`, and the overrides in `object.vertpack`."""
 
 import glob
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -100,13 +100,28 @@ def save_all(scene: Any, settings: Settings) -> None:
             for name, value in vars(getattr(settings, group)).items()
         },
     )
-    instanced = (
-        obj for collection in bpy.data.collections if collection.users_dupli_group for obj in collection.all_objects
-    )
-    objects = {obj.name_full: obj for obj in (*scene.objects, *(obj for obj in instanced if obj.is_editable))}
+    objects = _own_objects(scene)
     for rule in settings.rules:
         names = [rule.name] if rule.name else [name for name in objects if fnmatchcase(name, rule.pattern)]
         override((objects[name] for name in names if name in objects), rule.values)
+
+
+def lift_overrides(scene: Any, names: Collection[str]) -> int:
+    """Of these options. Gives the number of objects that had one."""
+    found = [
+        (obj, option) for obj in _own_objects(scene).values() for option in overridden(obj) if option.name in names
+    ]
+    for obj, option in found:
+        setattr(obj.vertpack, f"override_{option.name}", False)
+    return len({obj for obj, _ in found})
+
+
+def _own_objects(scene: Any) -> dict[str, Any]:
+    """By name, with the editable ones of instanced collections."""
+    instanced = (
+        obj for collection in bpy.data.collections if collection.users_dupli_group for obj in collection.all_objects
+    )
+    return {obj.name_full: obj for obj in (*scene.objects, *(obj for obj in instanced if obj.is_editable))}
 
 
 def override(objects: Iterable[Any], values: Mapping[str, Any]) -> None:

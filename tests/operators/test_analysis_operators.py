@@ -128,6 +128,8 @@ def test_show_and_fix_act_on_the_worst_problem():
     add_rock("Vast", size=100)
     bpy.ops.vertpack.analyze()
     bpy.ops.vertpack.show_problem()
-    assert (live.results.picked.object, controls().mode) == ("Vast", "damage")
+    assert (live.results.picked.object, controls().mode) == ("Vast", "position-error")
     bpy.ops.vertpack.apply_advice(index=0)
     assert report().verdict == "safe"
+    bpy.ops.vertpack.choose_target(target="gltf")  # the fix was another format, which a .glb cannot keep
+    assert {figures.format for figures in report().objects} == {"gltf"}
