@@ -99,6 +99,8 @@ def test_a_studio_gets_the_very_vertex_that_it_states():
         for uv, normal in zip(mesh.uv, mesh.normals, strict=True)
     )
     assert second.tobytes() == b"".join(expected)
+    picked = packed.vertex_bytes(4)
+    assert picked["uv0"] + picked["color0"] + picked["normal"] == second.tobytes()[48:59]
 
 
 @pytest.mark.parametrize("role", ["normal", "tangent", "uv", "color"])
