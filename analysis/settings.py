@@ -91,6 +91,8 @@ class Settings:
 
     def for_object(self, name: str, *other_names: str) -> "Settings":
         """As they hold for the object of this name. One inside an instanced collection goes by its instancer's too."""
+        if not self.rules:
+            return self
         by_name, wild = self._index
         names = (name, *other_names)
         found = {index for own in names for index in by_name.get(own, ())}

@@ -67,17 +67,17 @@ def read_hierarchy(scene: Any, stage: Stage, names: Collection[str] | None, clip
     chosen = {} if clips is None else chosen_clips(cast.clips, clips)
     frames = {name: frames_of(takes) for name, takes in chosen.items()}
     shown = sample(cast.objects, {obj: obj for obj in cast.objects}, [cast.depsgraph])
-    at_rest, sampled = dict(shown), []
-
-    with scratch_scene(scene) as scratch:
-        if cast.armatures or chosen:
+    sampled = []
+    if not cast.armatures and not chosen:  # removing a scratch scene makes Blender rebuild the user's dependency graph
+        sources = read_sources(cast.objects, shown, shown)
+    else:
+        with scratch_scene(scene) as scratch:
             stand_ins = _stand_ins(scratch, cast, chosen.values())
             posed = _by_name(with_carriers(cast.relations.following(cast.armatures).intersection(cast.objects)))
             stand_ins.show(posed)
-            at_rest |= sample(posed, stand_ins.of, [scratch.evaluate(scene.frame_float)]) if posed else {}
-        sources = read_sources(cast.objects, at_rest, shown)
-        for name, takes in chosen.items():
-            sampled.append(_sample_clip(name, takes, frames[name], cast, stand_ins, sources))
+            at_rest = shown | (sample(posed, stand_ins.of, [scratch.evaluate(scene.frame_float)]) if posed else {})
+            sources = read_sources(cast.objects, at_rest, shown)
+            sampled = [_sample_clip(name, chosen[name], frames[name], cast, stand_ins, sources) for name in chosen]
 
     tree = Tree(sources, shown)
     for owner in cast.owners:

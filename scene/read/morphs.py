@@ -78,7 +78,9 @@ def _unwelded(mesh: Mesh, corners: Ints, names: tuple[str, ...], moves: list[Flo
     kept, labels = distinct([welded[:, None], points[:, None]])
     for turn in turns:
         turn[~(length(turn) > _LEAST_TURN)] = 0
-        kept, labels = distinct([labels[:, None], turn[corners].round(4)])
+        own = turn.take(corners, axis=0)
+        if (own != own.take(kept[labels], axis=0)).any():  # on a smooth mesh, a vertex's corners all turn alike
+            kept, labels = distinct([labels[:, None], own.round(4)])
     moved = np.array([move[points[kept]] for move in moves])
     for name, offsets in zip(names, moved, strict=True):
         require_finite(offsets, f'position in shape key "{name}"', mesh.name, points[kept])

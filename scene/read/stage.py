@@ -173,6 +173,7 @@ def _part(
     palette = _palette(rig, use, depsgraph) if rig else None
 
     binding = read_binding(use.source.evaluated_get(depsgraph), use.armature.evaluated_get(depsgraph)) if rig else None
+    moves = bool(bpy.data.actions) and any(obj.pose or has_clips(obj) for obj in with_carriers([use.owner, use.source]))
 
     def part(level: Use, number: int, further: tuple[Part, ...] = ()) -> Part:
         geometry, weights = known[level.key], read_weights(level.source, depsgraph)
@@ -191,10 +192,8 @@ def _part(
             inner=tuple(level.inner),
             binding=binding,
             weights=weights,
-            moves=any(
-                (obj.pose and bpy.data.actions) or has_clips(obj) for obj in with_carriers([use.owner, use.source])
-            ),
-            animated_keys=has_animated_keys(level.source),
+            moves=moves,
+            animated_keys=bool(weights) and has_animated_keys(level.source),
             morphed=None if scattered else geometry.morphed,
             scattered=scattered,
         )

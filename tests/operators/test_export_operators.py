@@ -93,3 +93,6 @@ def test_the_dialogs_list_chooses_the_clips(props, tmp_path, ticked, written):
     clips = [{"name": name, "chosen": on} for name, on in zip(("ConeAction", "CubeAction"), ticked, strict=True)]
     bpy.ops.vertpack.export_glb(filepath=str(path := tmp_path / "a.glb"), clips=clips)
     assert {clip["name"] for clip in File(path).json.get("animations", ())} == written
+    bpy.ops.vertpack.export_vpack(filepath=str(path := tmp_path / "a.vpack"), clips=clips)
+    content = read_vpack(path)
+    assert set(map(content.name, content["clips"])) == written

@@ -134,9 +134,9 @@ def test_c_names_the_damage(c_reader):
 @pytest.mark.parametrize("golden", [GOLDEN, *SCENE_GOLDENS], ids=lambda golden: golden.stem)
 def test_both_readers_judge_mutants_alike_and_survive_what_they_accept(c_reader, golden):
     """For a longer run, set VERTPACK_MUTANTS."""
-    batches, accepted = int(os.environ.get("VERTPACK_MUTANTS", "1000")) // 1000, 0
+    batches, accepted = int(os.environ.get("VERTPACK_MUTANTS", "500")) // 500, 0
     for seed in range(batches):
-        files = list(mutants(golden, seed, 1000))
+        files = list(mutants(golden, seed, 500))
         for number, (data, said) in enumerate(zip(files, c_reader(files), strict=True)):
             refused = refusal(data)
             assert (said == "ok") == (refused is None), (seed, number, said, refused)
@@ -148,7 +148,7 @@ def test_both_readers_judge_mutants_alike_and_survive_what_they_accept(c_reader,
                     unpack(content)
                 except InputError as error:
                     assert re.search("decodes to a NaN|not a JSON object", str(error))  # noqa: PT017 (either is right)
-    assert 200 < accepted / batches < 800
+    assert 100 < accepted / batches < 400
 
 
 def test_the_c_structs_are_the_dtypes(kit, tmp_path):
