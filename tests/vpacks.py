@@ -29,7 +29,11 @@ GOLDEN_SCENE = GOLDEN.with_name("golden_v1_scene.vpack")
 GOLDEN_V2 = GOLDEN.with_name("golden_v2.vpack")
 SCENE_GOLDENS = {
     GOLDEN_SCENE: [Rule("Sword", {"format": "cluster"})],
-    GOLDEN_V2: [Rule("Rig Body", {"format": "dense"}), Rule("Door", {"format": "dense"})],
+    GOLDEN_V2: [
+        Rule("[RD]*", {"format": "dense"}),
+        Rule("Sword", {"format": "flex"}),
+        Rule("Wall", {"format": "flex"}),
+    ],
 }
 
 

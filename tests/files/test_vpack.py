@@ -44,6 +44,14 @@ def test_writing_the_golden_content_gives_the_golden_bytes(tmp_path, golden):
     assert (tmp_path / "a.vpack").read_bytes() == golden.read_bytes()
 
 
+def test_a_file_has_the_lowest_version_that_holds_its_formats():
+    listings = [listing_json(read_vpack(golden), 0) for golden in SCENE_GOLDENS]
+    assert [(each["version"], {mesh["format"] for mesh in each["meshes"]}) for each in listings] == [
+        (1, {"vertex20", "cluster"}),
+        (2, {"vertex20", "dense", "flex"}),
+    ]
+
+
 def test_the_first_readers_sections_are_written_as_they_always_were():
     now, golden = sample().sections, read_vpack(GOLDEN).sections
     assert [name for name in list(now)[:23] if now[name].tobytes() != golden[name].tobytes()] == []
