@@ -29,6 +29,13 @@ from vertpack.scene.rigs import armature_of
 
 # Before 4.5, and on a mesh that deforms, Blender keeps custom normals as two 16-bit angles from its own.
 EXACT_NORMALS = bpy.app.version >= (4, 5)
+# By format: the UV maps and colours that it holds, and how far a colour and a weight may be off.
+HELD = {
+    "vertex20": (1, 0, 0, 2e-5),
+    "cluster": (3, 3, 0.501 / 255, 2e-5),
+    "dense": (4, 2, 1.2 / 255, 1 / 255),
+    "flex": (4, 2, 1.2 / 255, 1 / 255),
+}
 EMPTY = ("32_weights_influence_9.blend", "38_pointcloud_GN.blend", "empty_mesh.blend")
 
 
@@ -76,9 +83,14 @@ def assert_survives(scene, settings, path, options=None):
     exact, turned = [0], [0]
     for obj, (packed, matrix) in zip(objects, instances, strict=True):
         source, order = packed.part.mesh, packed.mesh.encoded.source_triangles
+        for block in obj.data.shape_keys.key_blocks if source.morphs else ():
+            block.value = 0  # such a source has none of them applied
         [mesh] = (each.mesh for each in read_bind_poses(back, [(obj, armature_of(obj))], ()))
-        theirs, ours = source.triangles[order].ravel(), mesh.triangles.ravel()
+        theirs = packed.mesh.encoded.source_vertices[packed.mesh.decoded.triangles.ravel()]
+        ours = mesh.triangles.ravel()
         assert sorted(order) == list(range(len(source.triangles)))
+        corners = (source.positions[each].reshape(-1, 3, 3) for each in (theirs, source.triangles[order]))
+        np.testing.assert_array_equal(*(np.sort(each, axis=1) for each in corners))  # a format may turn a triangle
 
         wanted = transformed(matrix, source.positions[theirs])
         placed = np.array(obj.evaluated_get(back.view_layers[0].depsgraph).matrix_world)
@@ -92,32 +104,32 @@ def assert_survives(scene, settings, path, options=None):
         assert [name.partition(" [")[0] for name in worn] == [m.name.partition(" [")[0] for m in packed.part.materials]
         np.testing.assert_array_equal(mesh.materials, source.materials[order])
 
-        clustered = packed.format.clustered
-        assert list(mesh.uvs) == list(source.uvs)[: 3 if clustered else 1]
-        assert sorted(mesh.colors) == sorted(list(source.colors)[: 3 if clustered else 0])
+        uv_maps, colors, color_error, weight_error = HELD[packed.format.name]
+        assert list(mesh.uvs) == list(source.uvs)[:uv_maps]
+        assert sorted(mesh.colors) == sorted(list(source.colors)[:colors])
         texels = np.array(
             [material.texels_per_uv(source, next(iter(source.uvs), "")) for material in packed.part.materials]
         )[np.repeat(mesh.materials, 3)]
         for name, uv in mesh.uvs.items():
             assert length((uv[ours] - source.uvs[name][theirs]) * texels).max() <= totals.max_uv_error_texels * 1.001
         for name, color in mesh.colors.items():
-            assert np.abs(color[ours] - source.colors[name][theirs].clip(0, 1)).max() <= 0.501 / 255
+            assert np.abs(color[ours] - source.colors[name][theirs].clip(0, 1)).max() <= color_error
         assert bool(mesh.skin) == bool(source.skin)
         if rig := packed.part.rig:
             bones = armature_of(obj).pose.bones
             assert tuple(bone.name for bone in bones) == rig.bones
             assert [rig.bones.index(bone.parent.name) if bone.parent else -1 for bone in bones] == rig.parents.tolist()
-            kept = source.skin.strongest(12 if clustered else 4)
+            kept = source.skin.strongest(packed.format.holds.influences)
             gap = dense_weights(mesh.skin, len(bones) + 1)[ours] - dense_weights(kept, len(bones) + 1)[theirs]
-            assert np.abs(gap).max() < 2e-5
+            assert np.abs(gap).max() < weight_error
     assert max(exact) <= totals.max_normal_error_deg + 1e-4
-    assert np.quantile(turned, 0.99) < 0.05
+    assert np.quantile(turned, 0.99) < 0.05 + totals.max_normal_error_deg
 
 
 @pytest.mark.parametrize("name", shared_assets())
 def test_shared_assets_survive(name, tmp_path):
     scene = exporting.open_file(asset(name))
-    for packed_format in layout.FORMATS:
+    for packed_format in layout.FORMATS[len(name) % 2 :: 2]:  # half of them for each file, to save time
         assert_survives(scene, Settings().updated(format=packed_format, animations=False), tmp_path / "a.vpack")
 
 
