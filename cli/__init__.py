@@ -15,7 +15,6 @@ from ..model.messages import InputError
 from ..model.version import MANIFEST, VERSION
 from ..reports.table import printable
 from .arguments import HelpRequested, Parser
-from .settings_file import settings_file
 from .terminal import Status, Terminal
 
 COMMANDS = {
@@ -93,5 +92,7 @@ def _run(argv: Sequence[str], terminal: Terminal) -> Status:
     arguments = parser.parse_args(argv)
     terminal.as_json = arguments.json
     if name in _WITH_ONE_SCENE:
+        from .settings_file import settings_file
+
         terminal.note_settings_file(settings_file(arguments, arguments.file) if "file" in arguments else None)
     return command.run(arguments, terminal)

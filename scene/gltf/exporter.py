@@ -46,6 +46,8 @@ def _showing(scene: Any) -> Iterator[None]:
     manager: Any = bpy.context.window_manager
     window = bpy.context.window or manager.windows[0]
     shown, view_layer = window.scene, window.view_layer
+    views = [area.spaces.active.region_3d for area in window.screen.areas if area.type == "VIEW_3D"]
+    through_camera = [view for view in views if view.view_perspective == "CAMERA"]  # which a change of scene ends
     with _unkeyed_changes_kept():
         try:
             window.scene = scene
@@ -53,6 +55,8 @@ def _showing(scene: Any) -> Iterator[None]:
                 yield
         finally:
             window.scene, window.view_layer = shown, view_layer
+            for view in through_camera:
+                view.view_perspective = "CAMERA"
 
 
 @contextmanager
