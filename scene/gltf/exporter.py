@@ -44,7 +44,7 @@ def _showing(scene: Any) -> Iterator[None]:
     """The exporter takes the window's scene."""
     disown_context()
     manager: Any = bpy.context.window_manager
-    window = bpy.context.window or manager.windows[0]
+    window: Any = bpy.context.window or manager.windows[0]
     shown, view_layer = window.scene, window.view_layer
     views = [area.spaces.active.region_3d for area in window.screen.areas if area.type == "VIEW_3D"]
     through_camera = [view for view in views if view.view_perspective == "CAMERA"]  # which a change of scene ends
