@@ -1,6 +1,6 @@
 """One mesh under a fit: where it stands on each of its ladders, and what it may lose."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from ...encoding.format import Ladder, Request
@@ -13,6 +13,7 @@ from ..checks.check import Check, Errors
 from ..packed import Fitted, PackedMesh, PackedPart
 from ..plan import choosing
 from .bisection import first_passing
+from .trials import known_trials
 
 Limits = dict[Check, float]
 Rungs = Mapping[str, int]  # by ladder
@@ -63,7 +64,7 @@ class Subject:
         self.limits: list[Limits] = []
         self.rungs: dict[str, int] = {}
         self._held_by: dict[str, Check | None] = {}
-        self._figures: dict[Hashable, list[float | None]] = {}
+        self._figures = known_trials(requests, stage)
 
     def choice(self, rungs: Rungs) -> dict[str, object]:
         return {ladder.name: ladder.rungs[rungs[ladder.name]] for ladder in self.ladders}

@@ -179,3 +179,14 @@ def test_the_bisection_ends_between_a_failure_and_a_pass(noise):
         rung = run(first_passing(100, excess))
         assert (rung == 100 or errors[rung] <= 1, rung == 0 or errors[rung - 1] > 1) == (True, True)
         assert len(asked) <= (12 if noise else 5)
+
+
+def test_after_an_edit_only_that_mesh_is_tried_again_and_the_result_is_that_of_a_fresh_fit():
+    add_rock("Still")
+    grown = add_rock("Grown", size=0.7, location=(9, 0, 0))
+    session, settings = Session(), api.Settings().updated(format="dense", fit=True)
+    run(session.analyze(bpy.context.scene, settings))
+    grown.scale, tasks = (5, 5, 5), set()
+    again = run(session.analyze(bpy.context.scene, settings), lambda progress: tasks.add(progress.task))
+    assert {task for task in tasks if task.startswith("Fitting")} == {"Fitting Grown"}
+    assert again.report == api.analyze(settings=settings)
