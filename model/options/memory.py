@@ -16,26 +16,26 @@ class MemoryOptions(Options):
     generated_levels: int = option(
         0,
         "Make Levels",
-        "How many lower levels of detail Decimate makes for a mesh that has no _LOD objects",
+        "How many lower levels of detail (LODs) Decimate makes for a mesh that has no _LOD objects",
         range=(0, MOST_LEVELS - 1),
         per_object=True,
     )
     level_ratio: float = option(
         0.5,
         "Level Ratio",
-        "The share of its triangles that a generated level passes on to the next",
+        "The share of the triangles that each generated LOD keeps of the one before",
         unit=SHARE,
         range=(0.05, 0.95),
         per_object=True,
     )
     stream_levels: bool = option(
-        False, "Stream Levels", "Count only the levels that the camera needs along its path, not all of them"
+        False, "Stream Levels", "Count only the LODs that the camera needs along its path, not all of them"
     )
     full_detail_share: float = option(
         0.25,
         "Full Detail",
-        "A streamed mesh needs its first level while it spans this share of the screen's height, "
-        "and one level lower for each halving",
+        "A streamed mesh needs its first LOD while it spans this share of the screen's height, "
+        "and one LOD lower for each halving",
         unit=SHARE,
         range=(0, 100),
         per_object=True,
@@ -43,7 +43,7 @@ class MemoryOptions(Options):
     blas_level: int = option(
         0,
         "Ray-Traced LOD",
-        "How many levels below the drawn one ray tracing works on",
+        "The LOD that rays are traced against, unless a coarser one is drawn. 0 is the most detailed",
         range=(0, MOST_LEVELS - 1),
         per_object=True,
     )
@@ -59,8 +59,8 @@ class MemoryOptions(Options):
     blas_bytes_per_triangle: float | None = option(
         None,
         "Ray Data per Triangle",
-        "Bytes a triangle of a BLAS, in place of the hardware file's. Published for static, compacted ones: "
-        "RTX 5070 18.8, RTX 4090 25.7, Arc B580 45, RDNA4 47.9, RDNA3 57",
+        "Bytes for each triangle of a ray tracer's acceleration structure (BLAS), in place of the hardware file's. "
+        "Published for static, compacted ones: RTX 5070 18.8, RTX 4090 25.7, Arc B580 45, RDNA4 47.9, RDNA3 57",
         range=(0, 1e4),
         suggested=25.7,
         was_required=True,

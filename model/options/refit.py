@@ -11,12 +11,12 @@ class RefitOptions(Options):
     policy: str = option(
         "cadence",
         "Policy",
-        "What decides which groups are refitted in a frame",
+        "The rule that decides which skinned meshes are refitted in a frame",
         choices={
-            "every-frame": "Everything, always: the baseline",
-            "cadence": "Less often the less important an avatar is",
-            "bounded": "Whatever would pass the pixel limit",
-            "budget": "A fixed share of the triangles, spent on the largest errors",
+            "every-frame": "Refit everything in every frame. The others are measured against this",
+            "cadence": "Refit near and large characters in every frame, and distant ones less often",
+            "bounded": "Refit whatever would otherwise lag by more than the pixel limit",
+            "budget": "Refit a fixed share of the triangles, starting with those that lag most",
         },
     )
     rate_hz: float = option(60.0, "Rate", "Simulated frames a second", unit=HERTZ, range=(1, 1000))
@@ -30,56 +30,54 @@ class RefitOptions(Options):
     max_staleness: int = option(
         3,
         "Max Staleness",
-        "No group is ever more frames behind than this",
+        "The most frames that a mesh may go without a refit",
         range=(0, 240),
         policies=("cadence", "bounded", "budget"),
     )
     lead: bool = option(
         False,
         "Lead",
-        "Refit to where the pose is going, so that a snapshot lasts longer. Its positions are skinned a second time",
+        "Refit to where the pose is going, so that each refit lasts longer. Positions are then skinned twice",
         policies=("cadence", "bounded", "budget"),
     )
     near_m: float = option(
         20.0, "Near Band", "Within this distance, refit every frame", unit=DISTANCE, policies=("cadence",)
     )
     far_m: float = option(
-        40.0, "Far Band", "Where the mid range ends and the far band begins", unit=DISTANCE, policies=("cadence",)
+        40.0, "Far Band", "Beyond this distance, refit least often", unit=DISTANCE, policies=("cadence",)
     )
     mid_period: int = option(
-        2, "Mid Period", "Frames between refits in the mid range", range=(1, 241), policies=("cadence",)
+        2, "Mid Period", "Frames between refits from near to far", range=(1, 241), policies=("cadence",)
     )
-    far_period: int = option(
-        4, "Far Period", "Frames between refits in the far band", range=(1, 241), policies=("cadence",)
-    )
+    far_period: int = option(4, "Far Period", "Frames between refits beyond far", range=(1, 241), policies=("cadence",))
     large_share: float = option(
         0.1,
         "Large on Screen",
-        "Refit every frame what covers this share of the screen's height",
+        "A character that covers this share of the screen's height is refitted in every frame",
         unit=SHARE,
         policies=("cadence",),
     )
     pose_move_m: float = option(
         0.005,
         "Pose Movement",
-        "Skip a refit if no joint has moved further, at a distance of 10 m",
+        "A pose has changed once a bone has moved this far, at 10 m from the camera",
         unit=LENGTH,
         policies=("cadence",),
     )
     pose_turn_deg: float = option(
         0.5,
         "Pose Turn",
-        "Skip a refit if no joint has turned further, at a distance of 10 m",
+        "A pose has changed once a bone has turned this far, at 10 m from the camera",
         unit=DEGREES,
         policies=("cadence",),
     )
     max_error_px: float = option(
-        1.0, "Pixel Limit", "The stale error that the bounded policy keeps to", unit=PIXELS, policies=("bounded",)
+        1.0, "Pixel Limit", "The most lag that the bounded policy allows", unit=PIXELS, policies=("bounded",)
     )
     budget: float = option(
         0.4,
         "Budget",
-        "The share of triangles that the budget policy refits a frame",
+        "The share of triangles that the budget policy refits in each frame",
         unit=SHARE,
         range=(0, 1),
         policies=("budget",),
@@ -98,18 +96,28 @@ class RefitBudgets(Options):
     """Limits on a simulation's figures. They judge the schedule and never steer it. None is no limit."""
 
     max_cost_ratio: float | None = option(
-        None, "Cost Ratio", "The largest mean cost ratio allowed", unit=SHARE, range=(0, 1), suggested=0.5
+        None,
+        "Cost Ratio",
+        "The largest share of the triangles that may be refitted, on average",
+        unit=SHARE,
+        range=(0, 1),
+        suggested=0.5,
     )
     max_peak_cost_ratio: float | None = option(
-        None, "Peak Cost", "The largest cost ratio allowed in one frame", unit=SHARE, range=(0, 1), suggested=0.75
+        None,
+        "Peak Cost",
+        "The largest share of the triangles that may be refitted in one frame",
+        unit=SHARE,
+        range=(0, 1),
+        suggested=0.75,
     )
     max_stale_error_m: float | None = option(
-        None, "Stale Error", "The largest stale error allowed for a group", unit=LENGTH, suggested=0.05, per_object=True
+        None, "Stale Error", "The most that a skinned mesh may lag", unit=LENGTH, suggested=0.05, per_object=True
     )
     max_stale_error_px: float | None = option(
         None,
         "On Screen",
-        "The largest stale error allowed for a group, on screen",
+        "The most that a skinned mesh may lag, on screen",
         unit=PIXELS,
         suggested=2.0,
         per_object=True,
@@ -121,12 +129,12 @@ class AvatarOptions(Options):
     """Set for one armature, by a rule."""
 
     own_avatar: bool = option(
-        False, "Player's Own", "The player's own avatar, which cadence refits every frame", per_object=True
+        False, "Player's Own", "The player's own character, which cadence refits in every frame", per_object=True
     )
     pinned_period: int | None = option(
         None,
         "Pinned Period",
-        "Frames between refits under cadence, wherever it stands",
+        "Frames between this character's refits under cadence, wherever it stands",
         range=(1, 241),
         suggested=2,
         per_object=True,
