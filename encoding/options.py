@@ -50,7 +50,7 @@ class PackOptions(Options):
     weight_bytes: int = option(
         16,
         "Weights",
-        "Bytes of skin weights a vertex",
+        "The bytes that each vertex spends on its bones and their weights",
         choices={16: "Four 16-bit joints and weights", 8: "Four 8-bit joints and weights"},
         formats=("vertex20", "gltf"),
     )
@@ -64,8 +64,8 @@ class PackOptions(Options):
     box: tuple[float, ...] | None = option(
         None,
         "Box",
-        "The position box of a mesh that already lies on a 16-bit lattice, in its own units: least x, y, z, "
-        "then greatest. Takes the place of the grid",
+        "The box that the 16-bit positions span, in the mesh's own units: least x, y, z, then greatest. "
+        "Importing a .vpack sets it, so that the mesh is not rounded a second time",
         range=_ANY,
         suggested=(-0.5, -0.5, -0.5, 0.5, 0.5, 0.5),
         formats=("vertex20",),
@@ -73,7 +73,7 @@ class PackOptions(Options):
     uv_box: tuple[float, ...] | None = option(
         None,
         "UV Box",
-        "The UV range of a mesh that already lies on a 16-bit lattice: least u, v, then greatest",
+        "The range that the 16-bit UVs span: least u, v, then greatest. Importing a .vpack sets it",
         range=_ANY,
         suggested=(0.0, 0.0, 1.0, 1.0),
         formats=("vertex20",),
@@ -103,7 +103,7 @@ class PackOptions(Options):
     uv_precision_texels: float = option(
         0.5,
         "UV Precision",
-        "UVs that 16 bits could move further than this stay floats in glTF",
+        "In glTF, UVs stay floats if packing them in 16 bits could move them further than this",
         unit=TEXELS,
         formats=("gltf",),
         file=".glb",
