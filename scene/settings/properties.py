@@ -20,6 +20,7 @@ _STORED: dict[Unit, tuple[float, dict[str, Any]]] = {
     BYTES: (1e-6, {}),
     SHARE: (100, {"subtype": "PERCENTAGE", "precision": 0, "soft_max": 100}),
 }
+_STORED_AS = {LENGTH: "millimetres", DEGREES: "radians", BYTES: "megabytes"}  # whatever a name's suffix says
 _LARGEST = 2**31 - 1
 
 
@@ -27,7 +28,7 @@ def declarations(options: Iterable[Option], on_change: OnChange | None) -> dict[
     """A property for each option; one that may be None also gets a switch, `use_<name>`."""
     declared = {}
     for option in options:
-        common: dict[str, Any] = {"name": _label(option), "description": option.help, "options": set()}
+        common: dict[str, Any] = {"name": _label(option), "description": _description(option), "options": set()}
         common |= {"update": on_change} if on_change else {}
         declared[option.name] = _declaration(option, common)
         if option.default is None:
@@ -81,6 +82,11 @@ def _stored(option: Option, value: Any) -> Any:
 def _label(option: Option) -> str:
     symbol = "MB" if option.unit is BYTES else "" if option.unit in _STORED else option.unit.symbol
     return f"{option.label} ({symbol})" if symbol else option.label
+
+
+def _description(option: Option) -> str:
+    stored_as = _STORED_AS.get(option.unit)
+    return f"{option.help}. A script gives this in {stored_as}" if stored_as else option.help
 
 
 def _declaration(option: Option, common: dict[str, Any]) -> Any:

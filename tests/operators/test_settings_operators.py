@@ -55,3 +55,10 @@ def test_a_file_with_a_mistake_changes_nothing(tmp_path):
     with pytest.raises(RuntimeError, match="formt"):
         bpy.ops.vertpack.import_settings(filepath=str(tmp_path / "a.toml"))
     assert settings() == Settings()
+
+
+def test_a_length_says_that_scripts_give_it_in_millimetres():
+    group = bpy.context.scene.vertpack
+    group.use_max_position_error_m, group.max_position_error_m = True, 2
+    assert "millimetres" in group.bl_rna.properties["max_position_error_m"].description
+    assert saved.saved_settings(bpy.context.scene).budgets.max_position_error_m == 0.002
