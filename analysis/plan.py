@@ -1,6 +1,6 @@
 """Deciding how every level of every part is packed, and packing each distinct mesh only once."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -17,6 +17,8 @@ from .left_out import left_out_notices
 from .measuring import MeasuredPart
 from .packed import PackedMesh, PackedPart
 from .settings import OPTIONS, Settings
+
+_SMALL, _TOGETHER = 2048, 64  # meshes of up to so many vertices are packed together, so many at a time
 
 
 class Choice(NamedTuple):
@@ -56,6 +58,18 @@ class Packer:
             self._packed[key] = PackedMesh(mesh, packed_format.encode(mesh, spec))
         self._used.add(key)
         return self._packed[key]
+
+    def prepare(self, choices: Iterable[Choice]) -> None:
+        """Pack those that are small together, where their format can."""
+        groups: dict[tuple[Format[Any], Hashable], dict[bytes, Mesh]] = {}
+        for _, own, spec, mesh in choices:
+            if len(mesh.positions) <= _SMALL and (mesh.digest, own, spec) not in self._packed:
+                groups.setdefault((own, spec), {}).setdefault(mesh.digest, mesh)
+        for (own, spec), by_digest in groups.items():
+            if own.encode_together:
+                meshes = list(by_digest.values())
+                for mesh, encoded in zip(meshes, own.encode_together(meshes, spec), strict=True):
+                    self._packed[mesh.digest, own, spec] = PackedMesh(mesh, encoded)
 
     def scratch(self) -> "Packer":
         """One for trials: it knows all that this one does, which learns nothing from it."""
@@ -114,6 +128,8 @@ def plan_requests(asked: Sequence[Sequence[Request]], settings: Settings, bits: 
 def pack(planned: Plan, packer: Packer) -> Job[Packing]:
     parts: list[PackedPart] = []
     for choices in planned.parts:
+        if len(parts) % _TOGETHER == 0:
+            packer.prepare(level for some in planned.parts[len(parts) : len(parts) + _TOGETHER] for level in some)
         levels = []
         for part, packed_format, spec, stored in choices:
             yield Progress("Packing", len(parts), len(planned.parts))

@@ -86,6 +86,8 @@ class Format(Generic[Spec]):
     # All of a scene's requests come together, since meshes may have to agree, as on a shared grid.
     plan: Callable[[Sequence[Request], WhatIf], tuple[list[Spec], list[Notice]]]
     encode: Callable[[Mesh, Spec], Encoded[Packed]]
+    # A shortcut for many small meshes of one spec: the same as `encode` for each, in fewer calls of numpy.
+    encode_together: Callable[[Sequence[Mesh], Spec], Sequence[Encoded[Packed]]] | None = None
     remedies: tuple[Remedy, ...] = ()
     # In the order in which a fit settles them, while the later ones stand at their last rung.
     ladders: Callable[[Request], Iterable[Ladder]] = lambda _: ()

@@ -73,7 +73,7 @@ class Mesh:
         for array in (*arrays, *skin, *morphs, *(values for layer in layers for values in layer.values())):
             if array is not None:
                 digest.update(repr(array.shape).encode())
-                digest.update(np.ascontiguousarray(array).view(np.uint8).data)
+                digest.update(np.ascontiguousarray(array).data)
         return digest.digest()
 
     def take(self, vertices: Ints, triangles: Ints) -> "Mesh":

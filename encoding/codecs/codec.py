@@ -26,7 +26,8 @@ class Codec:
 
 
 def _whole(values: Floats, bits: int) -> Codes:
-    return np.rint(values).clip(0, 2**bits - 1)
+    codes = np.rint(values)
+    return codes.clip(0, 2**bits - 1, out=codes)
 
 
 def _floats(codes: Codes) -> Floats:

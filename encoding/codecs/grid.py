@@ -32,7 +32,9 @@ class Grid:
         if self.anchored:
             # Ties go to the even step counted from the origin, so that two meshes round a common vertex alike.
             return (np.rint(columns / scale) - offset / scale).T
-        return ((columns - offset) / scale).T
+        columns -= offset
+        columns /= scale
+        return columns.T
 
     def decode(self, steps: Floats) -> Floats:
         return self.offset + self.scale * steps

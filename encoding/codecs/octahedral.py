@@ -6,14 +6,19 @@ Follows Cigolle et al., "A Survey of Efficient Representations for Independent U
 import numpy as np
 
 from ...model.arrays import Floats, Ints
+from ..topology.weld import once_for_repeats
 
 _SNORM = 32767
-_BLOCK = 2048  # vectors at a time: the temporaries then stay in the cache
+_BLOCK = 8192  # vectors at a time: the temporaries then stay in the cache
 
 
 def encode(vectors: Floats, bits: int = 16) -> Ints:
     """(N, 3) -> (N, 2) int16: the best of the four neighbouring codes. Fewer `bits` leave the low ones zero."""
-    return nearest(vectors, _SNORM, 2 ** (16 - bits)).T.astype(np.int16, order="C")
+
+    def codes(some: Floats) -> Ints:
+        return np.stack([*nearest(some, _SNORM, 2 ** (16 - bits)).astype(np.int16)], axis=1)
+
+    return once_for_repeats(codes, vectors)
 
 
 def nearest(vectors: Floats, one: int, stride: int = 1) -> Ints:
@@ -28,8 +33,8 @@ def nearest(vectors: Floats, one: int, stride: int = 1) -> Ints:
 def decode(codes: Ints) -> Floats:
     """(N, 2) int16 -> (N, 3) float32, unit."""
     vectors = np.empty((len(codes), 3), np.float32)
-    for start in range(0, len(codes), 8 * _BLOCK):
-        block = slice(start, start + 8 * _BLOCK)
+    for start in range(0, len(codes), 2 * _BLOCK):
+        block = slice(start, start + 2 * _BLOCK)
         u, v = np.maximum(codes[block].T.astype(np.float32, order="C") / _SNORM, -1)
         x, y, z = _lifted(np.abs(u), np.abs(v), 1)
         size = np.sqrt(x * x + y * y + z * z)

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, chain, islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from ..format import Format, Holds, Ladder, Remedy, Request
 from ..packed import Encoded, Layer
 from ..topology.weld import distinct
 from . import shared_grid, slots, vertex_cache
-from .buffers import Indexed, Submesh, encode_streams
+from .buffers import Indexed, Submesh, encode_in_batches
 from .layout import SKIN, Field, Layout
 
 RIGID = Layout(
@@ -83,6 +84,10 @@ class Vertex20(Indexed):
     def submeshes(self) -> list[Submesh]:
         return [self._submesh(slot) for slot in self.slots]
 
+    @cached_property
+    def piece_vertices(self) -> Ints:
+        return self.slots["vertex_count"].astype(np.int64)
+
     @property
     def table_bytes(self) -> int:
         return self.slots.nbytes + self.joint_table.nbytes
@@ -137,9 +142,38 @@ def ladders(request: Request) -> Iterator[Ladder]:
         yield Ladder("weight_bytes", ("weights",), (8, 16), "{}-bit weights".format)
 
 
+class _Cut(NamedTuple):
+    """A mesh in slots, with its vertices yet to be encoded."""
+
+    pieces: list[slots.Slot]
+    records: Records  # SLOT. Each gets its grids when its values are made
+    joint_tables: list[Ints]
+    values: Iterator[dict[str, Floats]]  # of each slot, by semantic; positions and UVs in steps of their grids
+
+
 def encode(mesh: Mesh, spec: Spec) -> Encoded[Vertex20]:
-    assert mesh.tangents is not None
+    return encode_together([mesh], spec)[0]
+
+
+def encode_together(meshes: Sequence[Mesh], spec: Spec) -> list[Encoded[Vertex20]]:
     layout = SKINNED[spec.weight_bytes] if spec.weight_bytes else RIGID
+    cuts = [_cut(mesh, spec, layout) for mesh in meshes]
+    by_slot = encode_in_batches(layout, chain.from_iterable(cut.values for cut in cuts), spec.bits)
+    encoded = []
+    for mesh, (pieces, records, tables, _) in zip(meshes, cuts, strict=True):
+        # As bytes, since numpy joins records field by field.
+        streams = zip(*islice(by_slot, len(pieces)), strict=True)
+        vertices, *skin = (np.concatenate([part.view(np.uint8) for part in stream]) for stream in streams)
+        influences = skin[0].view(layout.dtypes[1]) if skin else None
+        indices = np.concatenate([slot.indices.ravel() for slot in pieces])
+        packed = Vertex20(records, vertices.view(VERTEX), indices, influences, np.concatenate(tables))
+        layers = {"uv0": Layer("uvs", next(iter(mesh.uvs)), 2)} if mesh.uvs else {}
+        encoded.append(Encoded(packed, *slots.origins(pieces), layers=layers))
+    return encoded
+
+
+def _cut(mesh: Mesh, spec: Spec, layout: Layout) -> _Cut:
+    assert mesh.tangents is not None
     values = {"position": mesh.positions, "uv0": _uvs(mesh, spec), "normal": mesh.normals, "tangent": mesh.tangents}
     if mesh.skin:
         values |= weights.quantized(mesh.skin, layout.by_semantic["weights"].codec, 4)
@@ -168,24 +202,19 @@ def encode(mesh: Mesh, spec: Spec) -> Encoded[Vertex20]:
         "position": _position_grid(mesh, spec),
         "uv0": _given_grid(mesh, "uv-box", spec.uv_box, mesh.uv, widths["uv0"]),
     }
-    streams = []
-    for record, slot, table in zip(records, pieces, tables, strict=True):
+
+    def of_slot(record: Records, slot: slots.Slot, table: Ints) -> dict[str, Floats]:
         own = {name: rows.take(slot.vertices, axis=0) for name, rows in values.items()}
         own["tangent"], own["flags"] = own["tangent"][:, :3], own["tangent"][:, 3:]
         if len(table):
             own["joints"] = np.searchsorted(table, own["joints"]).astype(np.float32)
-        grids = {name: grid or Grid.spanning(*bounds(own[name]), widths[name]) for name, grid in common.items()}
         for semantic, name in _GRIDS.items():
-            record[f"{name}_offset"], record[f"{name}_scale"] = grids[semantic].offset, grids[semantic].scale
-        streams.append(encode_streams(layout, own, grids, spec.bits))
+            grid = common[semantic] or Grid.spanning(*bounds(own[semantic]), widths[semantic])
+            record[f"{name}_offset"], record[f"{name}_scale"] = grid.offset, grid.scale
+            own[semantic] = grid.encode(own[semantic])
+        return own
 
-    vertices, *skin = (np.concatenate(stream) for stream in zip(*streams, strict=True))
-    indices = np.concatenate([slot.indices.ravel() for slot in pieces])
-    return Encoded(
-        Vertex20(records, vertices.view(VERTEX), indices, skin[0] if skin else None, np.concatenate(tables)),
-        *slots.origins(pieces),
-        layers={"uv0": Layer("uvs", next(iter(mesh.uvs)), 2)} if mesh.uvs else {},
-    )
+    return _Cut(pieces, records, tables, map(of_slot, records, pieces, tables))
 
 
 def _lay_out(records: Records, offset: str, count: str, counts: list[int]) -> None:
@@ -238,6 +267,7 @@ VERTEX20 = Format(
     holds=Holds(uv_maps="one UV map", colors="no colours", attributes="no custom attributes", influences=4),
     plan=plan,
     encode=encode,
+    encode_together=encode_together,
     ladders=ladders,
     remedies=(
         *shared_grid.REMEDIES,

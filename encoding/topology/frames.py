@@ -24,11 +24,26 @@ def unit_normals(normals: Floats, positions: Floats, triangles: Ints) -> tuple[F
 
 def unit_tangents(tangents: Floats, normals: Floats) -> Floats:
     """Unit and at right angles to the normals. A missing tangent, or one along its normal, gets any such direction."""
+    tangents, normals = np.asfortranarray(tangents), np.asfortranarray(normals)  # numpy is slow on rows of three
     tangents = np.where(np.isfinite(tangents), tangents, 0)
     tangents = tangents - normals * dot(tangents, normals)[:, None]
     missing = np.flatnonzero(length(tangents) < 10 * _TOLERANCE)
     if len(missing):
-        theirs = normals[missing]
-        axis = np.eye(3, dtype=np.float32)[np.argmin(np.abs(theirs), axis=1)]
-        tangents[missing] = axis - theirs * dot(axis, theirs)[:, None]
+        tangents[missing] = _across(normals[missing])
     return normalized(tangents)
+
+
+def arbitrary_tangents(normals: Floats) -> Floats:
+    """(V, 4) for a mesh without UVs."""
+    tangents = np.ones((len(normals), 4), np.float32)
+    tangents[:, :3] = normalized(_across(normals))
+    return tangents
+
+
+def _across(normals: Floats) -> Floats:
+    """The axis that is furthest from each normal, less its part along the normal."""
+    normals = np.asfortranarray(normals)
+    x, y, z = np.abs(normals.T)
+    is_x = (x <= y) & (x <= z)
+    axis = np.array([is_x, ~is_x & (y <= z), ~is_x & (y > z)], np.float32).T
+    return axis - normals * dot(axis, normals)[:, None]

@@ -31,6 +31,15 @@ class _Shares(NamedTuple):
     collapsed: Bools  # (T,) whether two of its corners coincide
 
 
+class _Around(NamedTuple):
+    """The triangles at the vertices that are looked at edge by edge, without those that have collapsed."""
+
+    corners: Ints  # (3, T)
+    directions: Floats  # as in `_Shares`
+    upright: Bools
+    mapped: Bools
+
+
 def tangents(
     positions: Floats, normals: Floats, uv: Floats, vertex_of: Ints, sizes: Ints, triangles: Ints
 ) -> tuple[Floats, Ints, Ints]:
@@ -48,14 +57,15 @@ def tangents(
     sums, turns = np.zeros((3, count), np.float32), np.zeros(count, np.float32)
     loose_ends = np.zeros(count, np.int32)
     uv_areas, (mapped, collapsed) = np.empty(len(triangles), np.float32), np.empty((2, len(triangles)), bool)
+    directions = np.empty((3, 3, len(triangles)), np.float32)
     for start in range(0, len(triangles), _BLOCK):
         block = slice(start, start + _BLOCK)
         own = vertices[:, block].astype(np.intp)
-        directions, angles, uv_areas[block], mapped[block], collapsed[block] = _shares(columns, own)
+        directions[..., block], angles, uv_areas[block], mapped[block], collapsed[block] = _shares(columns, own)
         # In a closed fan every neighbour comes once before and once after. Scrambled, no others cancel by chance.
         marks = vertices[:, block] * _SCRAMBLE
         marks = np.square(marks ^ marks >> 15)
-        terms = (*directions, angles, marks[_NEXT] - marks[_PREVIOUS])
+        terms = (*directions[..., block], angles, marks[_NEXT] - marks[_PREVIOUS])
         for total, term in zip((*sums, turns, loose_ends), terms, strict=True):
             np.add.at(total, own.ravel(), term.ravel())
 
@@ -75,7 +85,9 @@ def tangents(
     near = is_odd[corners].any(axis=0)
     whole = np.flatnonzero(near & ~collapsed)
     odd_corners = np.flatnonzero(is_odd)
-    by_corner = _by_fans(columns, vertex_of, corners[:, whole], upright[whole], corners[:, collapsed], odd_corners)
+    directions = directions.take(whole, axis=2)
+    around = _Around(corners.take(whole, axis=1), directions, upright[whole], mapped[whole])
+    by_corner = _by_fans(columns, vertex_of, around, corners[:, collapsed], odd_corners)
 
     kept, merged = distinct([vertex_of[odd_corners, None], by_corner])
     owners = vertex_of[odd_corners[kept]]
@@ -83,7 +95,7 @@ def tangents(
     is_further[distinct([owners[:, None]])[0]] = False
     numbers = np.where(is_further, count + np.cumsum(is_further) - 1, owners)
     result = np.concatenate([result, by_corner[kept[is_further]]])
-    result[numbers] = by_corner[kept]
+    result[numbers] = by_corner.take(kept, axis=0)
     vertex_of = vertex_of.copy()
     vertex_of[odd_corners] = numbers[merged]
     return result, np.append(np.arange(count), owners[is_further]), vertex_of
@@ -141,29 +153,30 @@ def _upright(uv_areas: Floats, mapped: Bools, quads: Ints) -> Bools:
     return upright
 
 
-def _by_fans(columns: Floats, vertex_of: Ints, whole: Ints, upright: Bools, collapsed: Ints, wanted: Ints) -> Floats:
-    """(wanted corners, 4), given the (3, T) corners of all triangles that touch their vertices."""
+def _by_fans(columns: Floats, vertex_of: Ints, around: _Around, collapsed: Ints, wanted: Ints) -> Floats:
+    """(wanted corners, 4). `collapsed` has the (3, T) corners of such triangles."""
     result = np.zeros((len(wanted) + 1, 4), np.float32)  # the last row takes the corners that are not wanted
     row_of = np.full(len(vertex_of), len(wanted), np.int32)
     row_of[wanted] = np.arange(len(wanted))
+    whole, in_order = around.corners, around.corners.T.ravel()
     if whole.size:
-        shares = _shares(columns, vertex_of[whole])
-        labels, upright = fans(vertex_of[whole.T], upright, shares.mapped)
-        joined = labels >= 0
-        labels, rows = labels[joined], row_of[whole.T[joined]]
-        of_fans = _unit(np.array([np.bincount(labels, axis.T[joined]) for axis in shares.directions], np.float32))
+        labels, upright = fans(vertex_of.take(in_order).reshape(-1, 3), around.upright, around.mapped)
+        joined = np.flatnonzero(labels >= 0)
+        labels, rows = labels.take(joined), row_of.take(in_order.take(joined)).astype(np.intp)
+        of_fans = _unit(np.array([np.bincount(labels, axis.T.ravel()[joined]) for axis in around.directions], "f4"))
         # A corner on a quad's diagonal is in two triangles, and so can be in two fans.
-        result[:, :3] = np.transpose([np.bincount(rows, axis[labels], len(result)) for axis in of_fans])
-        result[:, :3] /= np.maximum(length(result[:, :3]), _TINY)[:, None]
-        result[rows, 3] = np.where(np.broadcast_to(upright[:, None], joined.shape)[joined], 1, -1)
+        sums = np.array([np.bincount(rows, axis.take(labels), len(result)) for axis in of_fans], np.float32)
+        result[:, :3] = (sums / np.maximum(length(sums.T), _TINY)).T
+        result[rows, 3] = np.where(upright.take(joined // 3), 1, -1)
     result[result[:, 3] == 0] = _NO_TANGENT
+    if not collapsed.size:
+        return result[:-1]
 
     # A corner of collapsed triangles alone borrows: from its twin in the same quad, or else from its vertex.
     lent = np.zeros(len(vertex_of), bool)
     lent[whole] = True
     lenders = np.full(columns.shape[1], len(wanted), np.int32)
-    in_order = whole.T.ravel()[::-1]
-    lenders[vertex_of[in_order]] = row_of[in_order]
+    lenders[vertex_of[in_order[::-1]]] = row_of[in_order[::-1]]
     alone = collapsed[~lent[collapsed] & (lenders[vertex_of[collapsed]] < len(wanted))]
     result[row_of[alone]] = result[lenders[vertex_of[alone]]]
     for twins in (collapsed[_NEXT], collapsed[_PREVIOUS]):

@@ -1,8 +1,8 @@
 """Face corners to distinct vertices."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import reduce
+from functools import cache, reduce
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -15,6 +15,8 @@ from ...model.mesh import Mesh
 Rows = NDArray[Any]  # (N, columns) of a 4-byte type
 _FEW = 1024  # rows, which a dict tells apart in less time than numpy's calls take
 _BLOCK = 16384  # corners at a time: the temporaries then stay in the cache
+_WORTH_SKIPPING = 0.8  # the share of new rows below which gathering them pays
+_SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)  # odd, so that hashes which differ still do
 _BARE: WeakKeyDictionary[Mesh, Mesh] = WeakKeyDictionary()
 
 
@@ -22,7 +24,7 @@ def weld(corner_vertices: Ints, per_vertex: Sequence[Rows], per_corner: Sequence
     """Merge the corners that agree in everything. Returns one corner for each vertex, and each corner's vertex.
 
     Nearly every corner of a smooth mesh equals the other corners of its Blender vertex, so each is compared with
-    one of those first, and only what remains is sorted.
+    one of those first, and only what remains is hashed.
     """
     if len(corner_vertices) <= _FEW:
         return distinct([*(rows.take(corner_vertices, axis=0) for rows in per_vertex), *per_corner])
@@ -53,6 +55,18 @@ def distinct(arrays: Sequence[Rows]) -> tuple[Ints, Ints]:
     return np.flatnonzero(is_first), (is_first.cumsum(dtype=np.int32) - 1).take(first)
 
 
+def once_for_repeats(function: Callable[[Rows], Rows], rows: Rows) -> Rows:
+    """`function(rows)`, where that goes row by row. A row that equals the one before it is not computed again.
+
+    The vertices of a flat-shaded face follow one another, and have one normal.
+    """
+    if len(rows) > _FEW:
+        is_new = np.append(True, reduce(np.logical_or, (column[1:] != column[:-1] for column in rows.T)))
+        if np.count_nonzero(is_new) < _WORTH_SKIPPING * len(rows):
+            return function(rows[np.flatnonzero(is_new)]).take(np.cumsum(is_new, dtype=np.int32) - 1, axis=0)
+    return function(rows)
+
+
 def without_tangents(mesh: Mesh) -> Mesh:
     """With the vertices merged that only they told apart. A mesh always gives the same object, which caches rely on."""
     if mesh not in _BARE:
@@ -74,16 +88,26 @@ def _firsts_of_few(arrays: Sequence[Rows]) -> Ints:
 def _firsts_by_hash(arrays: Sequence[Rows]) -> Ints:
     hashes = np.zeros(len(arrays[0]), np.uint64)
     for salt, rows in enumerate(arrays):
-        hashes += _words(rows) @ _multipliers(salt, rows.shape[1])
-    order = np.argsort(hashes)
-    hashes = hashes.take(order)
-    repeats = np.flatnonzero(hashes[1:] == hashes[:-1]) + 1
-    first = np.arange(len(order), dtype=np.int32)
-    if len(repeats):
-        starts, these, those = np.ones(len(order), bool), order[repeats], order[repeats - 1]
-        # A hash collision must not merge rows.
-        starts[repeats] = _differ((rows.take(these, axis=0), rows.take(those, axis=0)) for rows in arrays)
-        first[order] = np.minimum.reduceat(order, np.flatnonzero(starts))[np.cumsum(starts) - 1]
+        multipliers = _multipliers(salt, rows.shape[1])
+        for start in range(0, len(hashes), _BLOCK):
+            hashes[start : start + _BLOCK] += _words(rows[start : start + _BLOCK]) @ multipliers
+    first = _firsts_in_table(hashes)
+    repeats = np.flatnonzero(first != np.arange(len(first), dtype=np.int32))
+    earlier = first.take(repeats)
+    # A hash collision must not merge rows.
+    collided = repeats[_differ((rows.take(repeats, axis=0), rows.take(earlier, axis=0)) for rows in arrays)]
+    first[collided] = collided
+    return first
+
+
+def _firsts_in_table(hashes: NDArray[Any]) -> Ints:
+    """The first that has each hash. Those that find another hash in their place go on to a smaller table."""
+    bits = len(hashes).bit_length() + 1
+    places, table = (hashes >> np.uint64(64 - bits)).view(np.int64), np.empty(1 << bits, np.int32)
+    table[places[::-1]] = np.arange(len(hashes), dtype=np.int32)[::-1]
+    first = table.take(places)
+    if len(left := np.flatnonzero(hashes.take(first) != hashes)):
+        first[left] = left.take(_firsts_in_table(hashes.take(left) * _SCRAMBLE))
     return first
 
 
@@ -91,6 +115,7 @@ def _words(rows: Rows) -> NDArray[Any]:
     return (rows + 0).view(np.uint32)  # adding zero turns -0.0 into 0.0
 
 
+@cache
 def _multipliers(salt: int, count: int) -> NDArray[Any]:
     return np.random.default_rng(salt).integers(2**64, size=count, dtype=np.uint64) | np.uint64(1)
 

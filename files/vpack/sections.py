@@ -26,7 +26,7 @@ class Sections:
         self.name("")
 
     def array(self, section: str, elements: Records) -> Span:
-        self._bytes[section] += np.asarray(elements, SECTIONS[section]).tobytes()
+        self._bytes[section] += np.ascontiguousarray(elements, SECTIONS[section]).view(np.uint8).data
         return self._grown(section, len(elements))
 
     def rows(self, section: str, rows: Sequence[Any]) -> Span:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...encoding.topology import frames, mikktspace
-from ...encoding.topology.weld import Rows, distinct, weld
+from ...encoding.topology.weld import Rows, distinct, once_for_repeats, weld
 from ...model.arrays import Floats, Ints
 from ...model.mesh import Mesh
 from ...model.messages import Notice, counted, listed
@@ -52,6 +52,7 @@ def _read(data: Any, evaluated: Any, name: str, attributes: Collection[str], arm
     unread = tuple(attribute for attribute in layers.custom_names(data) if attribute not in wanted)
     notices = list(_left_out(data, name, corner_vertices, unread))
 
+    tangents = None
     if uvs:
         uv_map, uv = next(iter(uvs.items()))
         corners, vertex_of, tangents = weld_with_tangents(
@@ -59,14 +60,13 @@ def _read(data: Any, evaluated: Any, name: str, attributes: Collection[str], arm
         )
     else:
         corners, vertex_of = weld(corner_vertices, [positions], [normals])
-        tangents = np.zeros((len(corners), 4), np.float32)
 
     further: list[Rows] = [*list(uvs.values())[1:], *colors.values(), *custom.values()]
     if skin:
         further.append(distinct([skin.joints, skin.weights])[1].take(corner_vertices)[:, None])
     if further:
-        corners, finer = weld(vertex_of, [np.arange(len(tangents), dtype=np.int32)[:, None]], further)
-        tangents, vertex_of = tangents.take(vertex_of.take(corners), axis=0), finer
+        corners, finer = weld(vertex_of, [np.arange(len(corners), dtype=np.int32)[:, None]], further)
+        tangents, vertex_of = None if tangents is None else tangents.take(vertex_of.take(corners), axis=0), finer
 
     def welded(by_name: dict[str, Floats]) -> dict[str, Floats]:
         return {layer: values.take(corners, axis=0) for layer, values in by_name.items()}
@@ -74,8 +74,11 @@ def _read(data: Any, evaluated: Any, name: str, attributes: Collection[str], arm
     vertices = corner_vertices.take(corners)
     positions, indices = positions.take(vertices, axis=0), vertex_of.take(triangles)
     normals, replaced = frames.unit_normals(normals.take(corners, axis=0), positions, indices)
-    tangents[:, :3] = frames.unit_tangents(tangents[:, :3], normals)
-    tangents[:, 3] = np.where(tangents[:, 3] < 0, -1, 1)
+    if tangents is None:
+        tangents = once_for_repeats(frames.arbitrary_tangents, normals)
+    else:
+        tangents[:, :3] = frames.unit_tangents(tangents[:, :3], normals)
+        tangents[:, 3] = np.where(tangents[:, 3] < 0, -1, 1)
     mesh = Mesh(
         name=name,
         positions=positions,
@@ -130,7 +133,7 @@ def weld_with_tangents(
     mesh: Any, uv_map: str, positions: Floats, corner_vertices: Ints, normals: Floats, uv: Floats, triangles: Ints
 ) -> tuple[Ints, Ints, Floats]:
     """As `weld`, by position, normal, UV and tangent; and the (V, 4) tangents with their bitangent signs."""
-    sizes = _face_sizes(mesh)
+    sizes = _face_sizes(mesh, len(triangles))
     if len(sizes) <= _MOST_FACES and sizes.max() <= 4:  # Blender refuses n-gons
         mesh.calc_tangents(uvmap=uv_map)
         tangents = np.empty((len(normals), 4), np.float32)
@@ -146,7 +149,9 @@ def weld_with_tangents(
     return corners.take(origins), vertex_of, tangents
 
 
-def _face_sizes(mesh: Any) -> Ints:
+def _face_sizes(mesh: Any, triangle_count: int) -> Ints:
+    if len(mesh.polygons) == triangle_count:  # which spares reading them one by one
+        return np.full(triangle_count, 3, np.int32)
     edges = np.empty(len(mesh.polygons) + 1, np.int32)
     mesh.polygons.foreach_get("loop_start", edges[:-1])
     edges[-1] = len(mesh.loops)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from support import array_mesh, left_out, random_skin
@@ -164,3 +166,19 @@ def test_what_if_uses_only_that_many_codes():
     stored = encode_alone(random_mesh(0), PackOptions(), bits).packed.vertices
     assert (stored["position"].max(), stored["uv"].max()) == (15, 7)
     assert (len(np.unique(stored["normal"])), len(np.unique(stored["tangent"]))) == (2**5 + 1, 2**3 + 1)
+
+
+@pytest.mark.parametrize(("grid", "weight_bytes"), [("mesh", None), ("slot", 8), ("mesh", 16)])
+def test_meshes_encoded_together_have_the_bytes_of_each_alone(grid, weight_bytes):
+    meshes = [random_mesh(seed) for seed in range(7)]  # several batches, which end in the middle of a mesh
+    if weight_bytes:
+        skin = Skin(np.arange(1200, dtype=np.int32).reshape(300, 4) % 300, np.full((300, 4), 0.25, np.float32))
+        meshes = [replace(mesh, skin=skin) for mesh in meshes]
+    spec = vertex20.Spec(grid, None, None, None, weight_bytes, False, WhatIf())
+
+    def stored(encoded):
+        arrays = (*vars(encoded.packed).values(), encoded.source_vertices, encoded.source_triangles)
+        return [array.tobytes() for array in arrays if array is not None]
+
+    alone = [stored(vertex20.encode(mesh, spec)) for mesh in meshes]
+    assert list(map(stored, vertex20.encode_together(meshes, spec))) == alone
