@@ -78,12 +78,23 @@ class Tally:
         return Figures(**self._figures(parts))
 
     def of_object(self, parts: Sequence[MeasuredPart], verdict: str) -> ObjectFigures:
+        """They are kept with its first part, which an edit of another object leaves as it is."""
         name = parts[0].packed.part.object
         owners = (self._first_users[part.packed.storage].part.object for part in parts)
+        owner = next((owner for owner in owners if owner != name), None)
+        levels = (level for part in parts for level in part.packed.levels)
+        counted = ((self._first_users[p.storage] is p, self._first_sources[p.part.mesh] is p) for p in levels)
+        key, summed = (verdict, owner, *parts[1:], *counted), parts[0].summed
+        if key not in summed:
+            summed.clear()
+            summed[key] = self._of_object(parts, verdict, owner)
+        return summed[key]
+
+    def _of_object(self, parts: Sequence[MeasuredPart], verdict: str, owner: str | None) -> ObjectFigures:
         return ObjectFigures(
-            name=name,
+            name=parts[0].packed.part.object,
             format=parts[0].packed.format.name,
-            shares_geometry_with=next((owner for owner in owners if owner != name), None),
+            shares_geometry_with=owner,
             verdict=verdict,
             fit=tuple(dict.fromkeys(own for part in parts for level in part.packed.levels for own in level.fitted)),
             **self._figures(parts),

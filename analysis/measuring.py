@@ -1,9 +1,10 @@
 """Running every check on every level of detail."""
 
 import math
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 from ..model.job import Job, Progress
 from ..model.messages import Notice
@@ -20,6 +21,7 @@ class MeasuredPart:
     findings: Mapping[Check, Finding]
     settings: Settings  # as they hold for it. A lower level is under the rules for the drawn one too
     lower: tuple["MeasuredPart", ...] = ()
+    summed: dict[Hashable, Any] = field(default_factory=dict, init=False)  # the figures last made of its object
 
     @property
     def levels(self) -> tuple["MeasuredPart", ...]:

@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 from ..encoding.format import Format
 from ..encoding.packed import Encoded, Packed, Sizes
 from ..encoding.topology.weld import distinct
-from ..model.arrays import FLOAT32_EPSILON, Bools, Floats, Ints, dot, length
+from ..model.arrays import FLOAT32_EPSILON, Bools, Floats, Ints, bounds, dot, length
 from ..model.mesh import Mesh, Weights
 from ..model.stage import Part
 from .side_morphs import SideMorphs, side_morphs
 
 _BLOCK = 16384  # triangles at a time: the temporaries then stay in the cache
+_REACH, _NOISE = 8, 1e-5  # in largest errors, and of coordinates: both more than the search for contacts allows
 
 
 @dataclass(frozen=True, eq=False)
@@ -172,6 +173,17 @@ class PackedPart:
     def storage(self) -> tuple[Mesh, PackedMesh]:
         """Equal for parts that an engine would draw from the same buffers."""
         return self.stored, self.mesh
+
+    @cached_property
+    def reach_m(self) -> Floats:
+        """(2, 3) a box in the world around all instances and levels, with room for whatever packing could damage."""
+        points = np.concatenate([level.part.mesh.positions for level in self.levels])
+        (low, high), matrices = bounds(points), self.part.matrices[:, :3]
+        margin = _REACH * max(level.mesh.largest_displacement for level in self.levels)
+        centres = matrices[..., :3] @ ((low + high) / 2) + matrices[..., 3]
+        halves = np.abs(matrices[..., :3]) @ ((high - low) / 2 + margin)
+        halves += _NOISE * (np.abs(matrices[..., 3]).max() + self.part.stretch.max() * np.abs(points).max())
+        return np.array([(centres - halves).min(axis=0), (centres + halves).max(axis=0)])
 
     @property
     def morph_names(self) -> tuple[str, ...]:

@@ -10,6 +10,7 @@ from ..model.stage import Stage
 from .advice import Advice
 from .budgets import Excess
 from .checks.position import POSITION
+from .edited import alike, remeasure
 from .figures import Figures, ObjectFigures, Tally
 from .measuring import MeasuredPart, measure, measuring_notices
 from .memory.account import Memory
@@ -65,9 +66,15 @@ class Analysis:
     report: Report
 
 
-def analyze_stage(stage: Stage, settings: Settings, packer: Packer, bits: WhatIf = ALL_BITS) -> Job[Analysis]:
+def analyze_stage(
+    stage: Stage, settings: Settings, packer: Packer, bits: WhatIf = ALL_BITS, earlier: Analysis | None = None
+) -> Job[Analysis]:
+    """An `earlier` analysis of the scene spares the work on what has not been edited since."""
     packing = yield from pack_stage(stage, settings, packer, bits)
-    parts = yield from measure(packing.parts, stage, settings, packing.measured)
+    if earlier and not packing.measured and earlier.settings == settings and alike(earlier.stage.camera, stage.camera):
+        parts = yield from remeasure(packing.parts, stage, settings, earlier.parts)
+    else:
+        parts = yield from measure(packing.parts, stage, settings, packing.measured)
     report = yield from summed_up(parts, stage, settings, packing.notices)
     return Analysis(stage, settings, bits, tuple(parts), report)
 

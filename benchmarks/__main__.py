@@ -9,12 +9,13 @@ from pathlib import Path
 import bpy
 import numpy as np
 
-from . import agreement, clustering, exporting, glb, redrawing, refits, scaling, sizes, vertex_cache
+from . import agreement, clustering, exporting, glb, previewing, redrawing, refits, scaling, sizes, vertex_cache
 from .measuring import Inputs
 
 TOPICS = {
     "export": exporting.times,
     "memory": exporting.memory,
+    "preview": previewing.rows,
     "clustering": clustering.rows,
     "bytes": sizes.rows,
     "fit": sizes.fitting,

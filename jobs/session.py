@@ -1,4 +1,4 @@
-"""Analysing a scene, again and again: only what has changed is read and packed anew."""
+"""Analysing a scene, again and again: only what has changed is read, packed and measured anew."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import replace
@@ -30,6 +30,7 @@ class Session:
         self.packer = Packer()
         self._levels, self._dresser = Levels(), Dresser()
         self._known: Known = {}
+        self._earlier: Analysis | None = None
         self._attributes: set[str] = set()
         self._poses: dict[tuple[str, bytes], list[Pose]] = {}
         self._clips: dict[tuple[str, bytes], list[Clip]] = {}
@@ -89,8 +90,15 @@ class Session:
         memory: bool = False,
     ) -> Job[Analysis]:
         """`compare` adds the other formats, and `memory` what each memory switch would save."""
-        stage = yield from self.animated(scene, (yield from self.read(scene, settings, names, compare)))
-        analysis = yield from analyze_stage(stage, settings, self.packer)
+        stage = yield from self.read(scene, settings, names, compare)
+        return (yield from self.analyze_read(scene, stage, settings, compare, memory))
+
+    def analyze_read(
+        self, scene: Any, stage: Stage, settings: Settings, compare: bool = False, memory: bool = False
+    ) -> Job[Analysis]:
+        """`analyze`, for a `stage` that has just been read."""
+        stage = yield from self.animated(scene, stage)
+        self._earlier = analysis = yield from analyze_stage(stage, settings, self.packer, earlier=self._earlier)
         report = analysis.report
         if formats := FORMATS if compare else rivalries(report):
             report = yield from compared(analysis, formats, self.packer)

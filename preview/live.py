@@ -185,7 +185,7 @@ class Live:
                 replace(posed, notices=(*posed.notices, waiting)), settings, session.packer
             )
             yield from self._show(results, early, bits)
-        yield from self._show(results, (yield from session.analyze(scene, settings, names, compare)), bits)
+        yield from self._show(results, (yield from session.analyze_read(scene, stage, settings, compare)), bits)
         session.packer.sweep()
         results.inputs = inputs
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, get_args
 
 import numpy as np
@@ -30,7 +31,7 @@ class Errors:
     marks_m: Floats | None = None  # (N, 3) places in the world to mark, worst first
     partly: Notice | None = None  # why the check stopped early
 
-    @property
+    @cached_property
     def figure(self) -> float:
         """What is held against the limit."""
         return float(self.values.max()) if self.count is None else self.count

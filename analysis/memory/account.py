@@ -1,7 +1,7 @@
 """Bytes before and after. Field names are the JSON keys."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -140,7 +140,7 @@ class _Ledger:
     """What is held in each frame. Buffers and rigid BLASes are shared; each skinned instance has its own."""
 
     def __init__(self, frames: int, lags: bool, settings: Settings) -> None:
-        self._frames, self._lags = frames, lags
+        self._frames, self._lags, self._always = frames, lags, np.ones(frames, bool)
         if (given := settings.memory.blas_bytes_per_triangle) is None:
             hardware = settings.hardware
             self._static, self._updatable = hardware.static_blas_bytes, hardware.updatable_blas_bytes
@@ -155,14 +155,17 @@ class _Ledger:
         """`drawn` is (frames, levels): how many instances need each. Without it all are held and the first drawn."""
         if drawn is None:
             for level in levels:
-                self._resident[level][:] = True
+                self._resident[level] = self._always
+            if not levels[0].skinned:  # most parts of a large scene
+                self._traced[levels[min(blas_level, len(levels) - 1)]] = self._always
+                return
             drawn = np.full((self._frames, 1), instances)
         for index, count in enumerate(drawn.T):
             level, traced = levels[index], levels[min(max(index, blas_level), len(levels) - 1)]
-            self._resident[level] |= count > 0
-            self._resident[traced] |= count > 0  # hits are shaded from its buffers
+            for held in (level, traced):  # hits are shaded from the buffers of the one that is traced
+                self._resident[held] = self._resident[held] | (count > 0)
             if not level.skinned:
-                self._traced[traced] |= count > 0
+                self._traced[traced] = self._traced[traced] | (count > 0)
                 continue
             self._posed_vertices += count * level.vertices
             self._posed[traced] = self._posed[traced] + count
@@ -178,13 +181,16 @@ class _Ledger:
     def _blas_bytes(self, static: BlasBytes, updatable: BlasBytes) -> Ints:
         total = np.zeros(self._frames)
         for blases, size in ((self._traced, static), (self._posed, updatable)):
-            total += sum(count * size.of(level.triangles) for level, count in blases.items())
+            total += np.array([size.of(level.triangles) for level in blases]) @ self._by_frame(blases)
         return np.rint(total).astype(np.int64)
 
+    def _by_frame(self, counts: Mapping[_Level, Bools | Ints]) -> Ints:
+        """(levels, frames)."""
+        return np.array(list(counts.values()), np.int64).reshape(-1, self._frames)
+
     def footprints(self, preskin_bytes: int) -> list[Footprint]:
-        buffers = np.zeros((self._frames, 4), np.int64)
-        for level, frames in self._resident.items():
-            buffers[frames] += list(vars(level.sizes).values())
+        sizes = np.array([list(vars(level.sizes).values()) for level in self._resident], np.int64).reshape(-1, 4)
+        buffers = self._by_frame(self._resident).T @ sizes
         posed = (self._posed_vertices * preskin_bytes, self._snapshot_vertices * SNAPSHOT_VERTEX_BYTES)
         video = np.column_stack([buffers, *posed, self._blas_bytes(self._static, self._updatable)])
         return [Footprint(*row) for row in np.column_stack([video, video.sum(axis=1), buffers.sum(axis=1)]).tolist()]
