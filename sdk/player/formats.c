@@ -14,6 +14,7 @@ enum { INDEXED_TRIANGLES = 32 }; /* as in shaders/indexed.glsl */
 
 static Format UNPACKED = FORMAT(unpacked, INDEXED_TRIANGLES);
 static Format VERTEX20 = FORMAT(vertex20, INDEXED_TRIANGLES);
+static Format FLEX = FORMAT(flex, INDEXED_TRIANGLES);
 static Format CLUSTER = FORMAT(cluster, 64);
 static Format DENSE = FORMAT(dense, VPACK_DENSE_LIMIT);
 
@@ -76,6 +77,42 @@ static Piece vertex20_piece(const Package *package, const vpack_mesh *mesh, uint
   return piece;
 }
 
+/* Not for halves: the bits after them may be a NaN, which Mesa 25.0 would spread (see blas_can_read in scene.c). */
+static void offer_flex_positions(Piece *piece, const vpack_flex_field *field, const vpack_flex_grid *grids) {
+  static const struct { uint8_t bits; VkFormat format; float steps; } by_kind[] = {
+    [VPACK_FLEX_FLOAT] = {32, VK_FORMAT_R32G32B32_SFLOAT, 1},
+    [VPACK_FLEX_UINT] = {16, VK_FORMAT_R16G16B16A16_UNORM, 65535},
+    [VPACK_FLEX_SINT] = {16, VK_FORMAT_R16G16B16A16_SNORM, 32767},
+  };
+  if (vpack_flex_fetch(field).words || field->bits[0] != by_kind[field->kind].bits) return;
+  piece->position_format = by_kind[field->kind].format;
+  piece->position_stride = 4u * field->stride_words;
+  for (int i = 0; i < 3; i++) {
+    piece->position_scale[i] = by_kind[field->kind].steps * (grids ? grids[i].scale : 1);
+    piece->position_offset[i] = grids ? grids[i].offset : 0;
+  }
+}
+
+static Piece flex_piece(const Package *package, const vpack_mesh *mesh, uint32_t index) {
+  const vpack_file *f = &package->file;
+  const vpack_flex_mesh *own = vpack_get_flex_mesh(f, mesh);
+  const vpack_flex_slot *slot = f->flex_slots + own->flex_slots.first + index;
+  const vpack_flex_field *position = vpack_flex_find(f, own, VPACK_FLEX_POSITION);
+  const uint32_t *words = f->flex_vertices + own->flex_vertices.first;
+  size_t first_position = position->first_word + (size_t)position->stride_words * slot->vertex_offset;
+  Source source = {
+    .streams = {address_of(package, f->flex_fields + own->flex_fields.first),
+                address_of(package, f->flex_grids + own->flex_grids.first), address_of(package, words)},
+    .details = {own->flex_fields.count, index * (own->flex_grids.count / own->flex_slots.count)},
+    .vertex_count = slot->vertex_count};
+  Piece piece = {&FLEX, source, slot->material};
+  piece.positions = address_of(package, words + first_position + position->first_bit / 32u);
+  offer_flex_positions(&piece, position, vpack_flex_grids(f, own, index, position));
+  uint32_t first_index = own->flex_indices.first + slot->first_index;
+  set_indices(&piece, part_at(package, f->flex_indices), first_index, slot->index_count, 2);
+  return piece;
+}
+
 typedef struct { uint32_t vertices, triangles; } Counts;
 
 /* One material's meshlets. `counts` are those of each; they become running totals, and are freed. */
@@ -124,6 +161,7 @@ Piece *pieces_of(const Package *package, const vpack_mesh *mesh, uint32_t *count
     case VPACK_FORMAT_VERTEX20: piece = vertex20_piece, *count = mesh->slots.count; break;
     case VPACK_FORMAT_CLUSTER: piece = cluster_piece, *count = mesh->ranges.count; break;
     case VPACK_FORMAT_DENSE: piece = dense_piece, *count = f->dense_meshes[mesh - f->meshes].dense_ranges.count; break;
+    case VPACK_FORMAT_FLEX: piece = flex_piece, *count = vpack_get_flex_mesh(f, mesh)->flex_slots.count; break;
     default: fail("\"%s\" is in a format that it cannot draw", f->strings + mesh->name);
   }
   Piece *pieces = allocate(*count, sizeof *pieces);

@@ -15,6 +15,8 @@
 
 #if defined FORMAT_vertex20
 #include "formats/vertex20.glsl"
+#elif defined FORMAT_flex
+#include "formats/flex.glsl"
 #elif defined FORMAT_cluster
 #include "formats/cluster.glsl"
 #elif defined FORMAT_dense

@@ -19,6 +19,9 @@ PACKINGS = {
     "vertex20 with a grid for each slot": {"grid": "slot", "weight_bytes": 8},
     "cluster": {"format": "cluster"},
     "dense": {"format": "dense"},
+    "flex": {"format": "flex"},
+    "flex in two streams": {"layout": "normal=snorm8, uv=half / position=float32", "format": "flex"},
+    "flex with halves": {"layout": "position=half", "format": "flex"},
 }
 
 
@@ -61,7 +64,14 @@ def test_both_kinds_of_shader_draw_what_the_add_on_does(player, tmp_path, packin
 
 
 @pytest.mark.parametrize(
-    ("packing", "count"), [("vertex20", 2), ("vertex20 with a grid for each slot", 1), ("cluster", 0)]
+    ("packing", "count"),
+    [
+        ("vertex20", 2),
+        ("vertex20 with a grid for each slot", 1),
+        ("cluster", 0),
+        ("flex", 2),
+        ("flex in two streams", 2),
+    ],
 )
 def test_blases_are_built_from_packed_positions_where_they_can_be(player, tmp_path, packing, count):
     """The rock has one slot; the ground has two, which may lie on different grids."""
