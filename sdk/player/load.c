@@ -53,6 +53,8 @@ static const Mesh *mesh_of(Scene *scene, Package *package, uint32_t index) {
   const vpack_mesh *stored = package->file.meshes + index;
   Mesh *mesh = package->meshes + index;
   if (mesh->pieces) return mesh;
+  if (vpack_get_mesh_detail(&package->file, stored).morph_targets.count)
+    fprintf(stderr, "player: \"%s\" is drawn without its shape keys\n", package->file.strings + stored->name);
   *mesh = (Mesh){
     .vertex_count = stored->vertex_count, .triangle_count = stored->triangle_count, .skinned = stored->joint_count};
   memcpy(mesh->box[0], stored->box_min, sizeof stored->box_min);
