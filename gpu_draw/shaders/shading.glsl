@@ -1,4 +1,4 @@
-// Colours are linear.
+// Colours are linear. The player's shadow.rgen shades in the same way, so that their pictures can be compared.
 
 vec3 linear_color(vec3 srgb)
 {
