@@ -4,11 +4,6 @@
 
 #include <stdlib.h>
 
-static void skin(const Group *group, Output output, Buffer palette, Buffer vertices) {
-  for (uint32_t i = 0; i < group->mesh->piece_count; i++)
-    decode(group->mesh->pieces + i, output, palette.address, vertices.address, 0);
-}
-
 Work play_frame(const Scene *scene, const View *view, const Target *target, const Shadows *shadows, Style style) {
   const Group *groups = scene->groups, *end = groups + scene->group_count;
   const Structure **due = allocate(scene->group_count, sizeof *due);
@@ -21,7 +16,7 @@ Work play_frame(const Scene *scene, const View *view, const Target *target, cons
 
   /* Raster always draws the current pose. */
   for (const Group *group = groups; group < end; group++)
-    if (group->visible) skin(group, scene->preskin, group->palette, group->posed);
+    if (group->visible) decode_vertices(group->mesh, scene->preskin, group->palette, group->posed);
   gpu_lap(work.ms + PRESKIN_PASS);
   draw(scene, target, style);
   gpu_lap(work.ms + DRAW_PASS);
@@ -29,7 +24,7 @@ Work play_frame(const Scene *scene, const View *view, const Target *target, cons
   /* Rays see each group's snapshot, which changes only when the scheduler says that it is due. */
   for (const Group *group = groups; group < end; group++) {
     if (!group->due) continue;
-    skin(group, POSITIONS, group->snapshot_palette, group->snapshot);
+    decode_vertices(group->mesh, POSITIONS, group->snapshot_palette, group->snapshot);
     due[work.refits++] = &group->structure;
     work.refitted_triangles += group->mesh->triangle_count;
   }

@@ -104,7 +104,7 @@ typedef struct Mesh {
   uint32_t piece_count, vertex_count, triangle_count;
   bool skinned;
   float box[2][3];     /* in bind pose */
-  Buffer *indices;     /* of each piece, for the BLASes of a skinned mesh */
+  Buffer indices;      /* for the BLASes of a skinned mesh */
   Structure structure; /* of a rigid mesh */
   float origin[3];     /* of its BLAS, in the mesh's space */
 } Mesh;
@@ -141,6 +141,8 @@ typedef struct {
 } Scene;
 
 double determinant(const refit_matrix *m);
+/* Posed, unless the palette is empty. */
+void decode_vertices(const Mesh *mesh, Output output, Buffer palette, Buffer vertices);
 /* Builds what all instances of the mesh share: its BLAS, or if it is skinned the indices of theirs. */
 void scene_prepare(Scene *scene, Mesh *mesh);
 /* Skinned instances get a group each, in the pose of `palette`. Without joints, they stay in bind pose. */

@@ -12,21 +12,31 @@ double determinant(const refit_matrix *m) {
   return sum;
 }
 
-/* A BLAS needs an index buffer, so those of meshlets are decoded into one. */
-static Buffer indices_of(Arena *arena, const Piece *piece) {
-  if (piece->indices.size) return piece->indices;
-  Buffer indices = gpu_buffer(arena, 12 * (VkDeviceSize)piece->source.triangle_count);
-  decode(piece, POSITIONS, 0, 0, indices.address);
+/* Of all its pieces, end to end: 32 bits each, and counted from the mesh's first vertex. */
+static Buffer decoded_indices(Arena *arena, const Mesh *mesh) {
+  Buffer indices = gpu_buffer(arena, 12 * (VkDeviceSize)mesh->triangle_count);
+  VkDeviceAddress at = indices.address;
+  for (const Piece *piece = mesh->pieces; piece < mesh->pieces + mesh->piece_count; piece++) {
+    decode(piece, POSITIONS, 0, 0, at);
+    at += 12 * (VkDeviceSize)piece->source.triangle_count;
+  }
   return indices;
 }
 
-/* The piece's triangles, over the decoded `positions` of its whole mesh. */
-static VkAccelerationStructureGeometryTrianglesDataKHR triangles_of(const Piece *piece, Buffer indices,
-                                                                    Buffer positions) {
-  return (VkAccelerationStructureGeometryTrianglesDataKHR){
-    .vertexFormat = VK_FORMAT_R32G32B32_SFLOAT, .vertexStride = POSITIONS, .maxVertex = piece->source.vertex_count - 1,
-    .vertexData.deviceAddress = positions.address + (VkDeviceSize)POSITIONS * piece->source.first_vertex,
-    .indexType = index_type(piece), .indexData.deviceAddress = indices.address};
+void decode_vertices(const Mesh *mesh, Output output, Buffer palette, Buffer vertices) {
+  for (uint32_t i = 0; i < mesh->piece_count; i++)
+    decode(mesh->pieces + i, output, palette.address, vertices.address, 0);
+}
+
+/* The whole mesh as one geometry, whatever its materials: a refit pays for each geometry. */
+static Shape decoded_shape(const Mesh *mesh, Buffer indices, Buffer positions) {
+  VkAccelerationStructureGeometryTrianglesDataKHR triangles = {
+    .vertexFormat = VK_FORMAT_R32G32B32_SFLOAT, .vertexData.deviceAddress = positions.address,
+    .vertexStride = POSITIONS, .maxVertex = mesh->vertex_count - 1,
+    .indexType = VK_INDEX_TYPE_UINT32, .indexData.deviceAddress = indices.address};
+  Shape shape = new_shape(1);
+  shape_set(&shape, 0, triangles, mesh->triangle_count);
+  return shape;
 }
 
 /* A geometry's transform could apply the offset too, but Mesa 25.0 multiplies its translation by a vertex's fourth
@@ -41,53 +51,58 @@ static bool blas_can_read(const Mesh *mesh) {
   return properties.bufferFeatures & VK_FORMAT_FEATURE_ACCELERATION_STRUCTURE_VERTEX_BUFFER_BIT_KHR;
 }
 
-/* Straight from the packed positions where the format and the device allow. Nothing that is decoded is kept. */
-static void build_rigid(Scene *scene, Mesh *mesh) {
-  Arena passing = {0};
+/* A geometry for each slot, straight from the file's vertices and indices. */
+static Shape packed_shape(Arena *arena, const Mesh *mesh) {
   Shape shape = new_shape(mesh->piece_count);
-  bool packed = blas_can_read(mesh);
-  Buffer decoded = packed ? (Buffer){0} : gpu_buffer(&passing, (VkDeviceSize)POSITIONS * mesh->vertex_count);
   for (uint32_t i = 0; i < mesh->piece_count; i++) {
     const Piece *piece = mesh->pieces + i;
-    VkAccelerationStructureGeometryTrianglesDataKHR triangles =
-      triangles_of(piece, indices_of(&passing, piece), decoded);
-    if (packed) {
-      triangles.vertexFormat = piece->position_format;
-      triangles.vertexData.deviceAddress = piece->positions;
-      triangles.vertexStride = piece->position_stride;
-      const float *s = piece->position_scale, scaling[3][4] = {{s[0], 0, 0}, {0, s[1], 0}, {0, 0, s[2]}};
-      triangles.transformData.deviceAddress = gpu_buffer_of(&passing, scaling, sizeof scaling).address;
-      memcpy(mesh->origin, piece->position_offset, sizeof mesh->origin);
-    } else {
-      decode(piece, POSITIONS, 0, decoded.address, 0);
-    }
+    const float *s = piece->position_scale, scaling[3][4] = {{s[0], 0, 0}, {0, s[1], 0}, {0, 0, s[2]}};
+    VkAccelerationStructureGeometryTrianglesDataKHR triangles = {
+      .vertexFormat = piece->position_format, .vertexData.deviceAddress = piece->positions,
+      .vertexStride = piece->position_stride, .maxVertex = piece->source.vertex_count - 1,
+      .indexType = index_type(piece), .indexData.deviceAddress = piece->indices.address,
+      .transformData.deviceAddress = gpu_buffer_of(arena, scaling, sizeof scaling).address};
     shape_set(&shape, i, triangles, piece->source.triangle_count);
+  }
+  return shape;
+}
+
+/* Nothing that is decoded for the build is kept. */
+static void build_rigid(Scene *scene, Mesh *mesh) {
+  Arena passing = {0};
+  Shape shape;
+  if (blas_can_read(mesh)) {
+    shape = packed_shape(&passing, mesh);
+    memcpy(mesh->origin, mesh->pieces->position_offset, sizeof mesh->origin);
+    scene->packed_blases++;
+  } else {
+    Buffer positions = gpu_buffer(&passing, (VkDeviceSize)POSITIONS * mesh->vertex_count);
+    decode_vertices(mesh, POSITIONS, (Buffer){0}, positions);
+    shape = decoded_shape(mesh, decoded_indices(&passing, mesh), positions);
   }
   mesh->structure = build_static(&scene->arena, shape);
   scene->bytes.static_blas += mesh->structure.sizes.accelerationStructureSize;
-  scene->packed_blases += packed;
   gpu_release(&passing);
 }
 
 static void unpack(Scene *scene, Mesh *mesh) {
-  Buffer all = gpu_buffer(&scene->arena, (VkDeviceSize)FULL_VERTICES * mesh->vertex_count);
+  Buffer vertices = gpu_buffer(&scene->arena, (VkDeviceSize)FULL_VERTICES * mesh->vertex_count);
+  Buffer indices = decoded_indices(&scene->arena, mesh);
+  decode_vertices(mesh, FULL_VERTICES, (Buffer){0}, vertices);
+  scene->bytes.unpacked += vertices.size + indices.size;
+  VkDeviceSize at = 0;
   for (Piece *piece = mesh->pieces; piece < mesh->pieces + mesh->piece_count; piece++) {
-    const Piece packed = *piece;
-    VkDeviceSize first = packed.source.first_vertex, count = packed.source.vertex_count;
-    Buffer vertices = gpu_part(all, FULL_VERTICES * first, FULL_VERTICES * count);
-    Buffer indices = gpu_buffer(&scene->arena, 12 * (VkDeviceSize)packed.source.triangle_count);
-    decode(&packed, FULL_VERTICES, 0, all.address, indices.address);
-    *piece = unpacked_piece(vertices, indices);
-    piece->material = packed.material;
-    scene->bytes.unpacked += vertices.size + indices.size;
+    Piece unpacked = unpacked_piece(vertices, gpu_part(indices, at, 12 * (VkDeviceSize)piece->source.triangle_count));
+    unpacked.material = piece->material;
+    at += unpacked.indices.size;
+    *piece = unpacked;
   }
 }
 
 void scene_prepare(Scene *scene, Mesh *mesh) {
   gpu_barrier();
   if (mesh->skinned) {
-    mesh->indices = allocate(mesh->piece_count, sizeof *mesh->indices);
-    for (uint32_t i = 0; i < mesh->piece_count; i++) mesh->indices[i] = indices_of(&scene->arena, mesh->pieces + i);
+    mesh->indices = decoded_indices(&scene->arena, mesh);
   } else {
     build_rigid(scene, mesh);
     if (scene->unpacked) unpack(scene, mesh);
@@ -105,13 +120,8 @@ static Group new_group(Scene *scene, const Mesh *mesh, const refit_matrix *palet
   group.posed = gpu_buffer(arena, (VkDeviceSize)scene->preskin * mesh->vertex_count);
   group.snapshot = gpu_buffer(arena, (VkDeviceSize)POSITIONS * mesh->vertex_count);
   gpu_barrier();
-  Shape shape = new_shape(mesh->piece_count);
-  for (uint32_t i = 0; i < mesh->piece_count; i++) {
-    const Piece *piece = mesh->pieces + i;
-    decode(piece, POSITIONS, group.palette.address, group.snapshot.address, 0);
-    shape_set(&shape, i, triangles_of(piece, mesh->indices[i], group.snapshot), piece->source.triangle_count);
-  }
-  group.structure = build_updatable(arena, shape);
+  decode_vertices(mesh, POSITIONS, group.palette, group.snapshot);
+  group.structure = build_updatable(arena, decoded_shape(mesh, mesh->indices, group.snapshot));
   scene->bytes.preskin += group.posed.size;
   scene->bytes.snapshot += group.snapshot.size;
   scene->bytes.updatable_blas += group.structure.sizes.accelerationStructureSize;

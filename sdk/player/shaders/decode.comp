@@ -56,7 +56,7 @@ void main()
     store(i, indexed_vertex(i), skin);
   }
   if (!is_null(triangles) && i < source.triangle_count) {
-    Triangles(triangles).at[i] = uvec3(index_at(3u * i), index_at(3u * i + 1u), index_at(3u * i + 2u));
+    Triangles(triangles).at[i] = source.first_vertex + uvec3(index_at(3u * i), index_at(3u * i + 1u), index_at(3u * i + 2u));
   }
 }
 
@@ -76,7 +76,8 @@ void main()
     store(vertex_number(m, i), meshlet_vertex(m, i), skin);
   }
   if (!is_null(triangles) && i < m.triangle_count) {
-    Triangles(triangles).at[source.firsts.at[2u * index + 1u] + i] = vertex_number(m, 0u) + meshlet_triangle(m, i);
+    uvec3 corners = source.first_vertex + vertex_number(m, 0u) + meshlet_triangle(m, i);
+    Triangles(triangles).at[source.firsts.at[2u * index + 1u] + i] = corners;
   }
 }
 

@@ -41,6 +41,9 @@ def yard(empty_scene):
     rock.parent = holder
     link("Mirrored", rock.data, location=(2, 1, 1.2), scale=(-1, 1.5, 0.7), rotation_euler=(0.3, 0, 1))
     sheet = add_rock("Cloth", 1.5, location=(0.2, -0.8, 1.5))
+    add_material(sheet, "Red", color=(0.8, 0.1, 0.1)), add_material(sheet, "Blue", color=(0.1, 0.1, 0.8))
+    for polygon in sheet.data.polygons:
+        polygon.material_index = polygon.center.y > 0
     along = np.array([vertex.co.x for vertex in sheet.data.vertices]) / 1.5 + 0.5
     add_armature(sheet, 6, np.exp(-8 * (along[:, None] - np.linspace(0, 1, 6)) ** 2))
     camera = add_camera(EYE, Vector(EYE).to_track_quat("Z", "Y").to_euler(), sensor_fit="VERTICAL")
@@ -93,7 +96,7 @@ def test_unpacked_and_packed_posed_vertices_look_the_same(player, tmp_path, show
     figures, picture = player.play(path, *CAMERA, "--show", show, "--unpacked", "--preskin-bytes", 20)
     assert len(np.unique(expected.reshape(-1, 4), axis=0)) > 1000
     assert differing(picture, expected) < SAME / 10
-    assert (usual["bytes"]["preskin"], figures["bytes"]["preskin"]) == (48 * 12 * 12, 20 * 12 * 12)
+    assert (usual["bytes"]["preskin"], figures["bytes"]["preskin"]) == (48 * 13 * 12, 20 * 13 * 12)
 
 
 @pytest.mark.parametrize("packing", ["cluster", "dense"])
