@@ -93,8 +93,7 @@ def summed_up(
         objects.append(tally.of_object(of_object, verdicts.get(name, SAFE)))
     ranks = {problem.object: rank for rank, problem in reversed(list(enumerate(problems)))}
     objects.sort(key=lambda of: (ranks.get(of.name, len(problems)), -(of.of(POSITION) or 0)))
-    closest_m = max((part.settings.verdict.closest_view_m for part in parts), default=settings.verdict.closest_view_m)
-    verdict = judge(problems, warnings, closest_m)
+    verdict = judge(parts, problems, warnings)
     return Report(
         verdict=verdict.name,
         verdict_message=verdict.message,

@@ -69,13 +69,13 @@ def excesses(problems: Sequence[Problem], settings: Settings) -> Iterator[Excess
             yield from excess(problem.object, problem.budget, problem.value, budgets)
 
 
-def judge(problems: Sequence[Problem], notices: Sequence[Notice], closest_view_m: float) -> Verdict:
+def judge(parts: Sequence[MeasuredPart], problems: Sequence[Problem], notices: Sequence[Notice]) -> Verdict:
     """`problems` are worst first."""
     if missing := incomplete(notices):
         return missing
     partly = "; see the warnings for what was only partly checked" * any("partly" in n.code for n in notices)
     if not problems:
-        return Verdict(SAFE, f"Safe from {DISTANCE.show(closest_view_m)} away{partly}")
+        return Verdict(SAFE, _how_safe(parts) + partly)
     worst = problems[0]
     more = f" (and {counted(len(problems) - 1, 'more problem')})" if problems[1:] else ""
     lengths = [p.value for p in problems if _fades(p)]
@@ -85,6 +85,19 @@ def judge(problems: Sequence[Problem], notices: Sequence[Notice], closest_view_m
         else ""
     )
     return Verdict(OVER_BUDGET if worst.budget else VISIBLE, f"{worst.message}{more}{further}{partly}")
+
+
+def _how_safe(parts: Sequence[MeasuredPart]) -> str:
+    """A budget may allow more than an eye could notice, and then the closest view promises nothing."""
+    levels = [level for part in parts for level in part.levels]
+    for level in levels:
+        view = level.settings.verdict
+        for check, errors in level.errors.items():
+            if (noticeable := check.noticeable(view.seen_m)) is not None and errors.figure > noticeable:
+                distance = DISTANCE.show(view.closest_view_m)
+                return f"Safe by your budgets, which allow errors that show from {distance} away"
+    nearest, *others = map(DISTANCE.show, sorted({level.settings.verdict.closest_view_m for level in levels}))
+    return f"Safe from each object's closest view, {nearest} to {others[-1]}" if others else f"Safe from {nearest} away"
 
 
 def safe_from_m(parts: Sequence[MeasuredPart], problems: Sequence[Problem]) -> float | None:

@@ -41,6 +41,14 @@ def test_a_budget_takes_the_place_of_the_default_limit():
         "over-budget",
         "safe",
     ]
+    assert report(max_position_error_m=1).verdict_message.startswith("Safe by your budgets, which allow errors")
+
+
+def test_a_far_object_does_not_set_the_distance_for_all():
+    add_rock()
+    add_rock("Mountain", size=300, location=(900, 0, 0))
+    result = api.analyze(settings=api.Settings().with_rules([api.Rule("Mountain", {"closest_view_m": 500})]))
+    assert result.verdict_message == "Safe from each object's closest view, 1 m to 500 m"
 
 
 @pytest.mark.parametrize("command", [["report"], ["export", "-o", "a.vpack"], ["export", "-o", "a.glb"]], ids=str)
