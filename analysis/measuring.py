@@ -51,24 +51,18 @@ def measure(
     """What was found `earlier` on the same stage is taken over for the meshes that are still packed alike."""
     known = {(level.packed.part.key, level.packed.mesh): level.findings for part in earlier for level in part.levels}
     findings: dict[PackedPart, dict[Check, Finding]] = {level: {} for packed in parts for level in packed.levels}
-    for depth in range(max((len(packed.levels) for packed in parts), default=0)):
-        # Among parts that have dropped to this level, those without it stay at their last.
-        standing = [packed.levels[min(depth, len(packed.lower))] for packed in parts]
-        own = {packed.levels[depth]: None for packed in parts if depth <= len(packed.lower)}
-        for check in CHECKS.values() if checks is None else checks:
-            taken = {p: known[p.part.key, p.mesh][check] for p in own if check in known.get((p.part.key, p.mesh), ())}
-            subjects = [packed for packed in own if packed not in taken]
-            if check.domain == "pair" and subjects:
-                subjects = standing
+    for check in CHECKS.values() if checks is None else checks:
+        taken = {p: known[p.part.key, p.mesh][check] for p in findings if check in known.get((p.part.key, p.mesh), ())}
+        if check.domain == "pair" and len(taken) < len(findings):
+            taken = {}  # any level that has changed may damage any neighbour
+        for subjects in _to_measure(parts, check, taken.keys()):
             yield Progress(f"Checking {check.label.lower()}", 0, len(subjects))
-            for done, (packed, found) in enumerate(
-                zip(subjects, check.measure(subjects, stage) if subjects else (), strict=True)
-            ):
-                taken[packed] = found
+            for done, (packed, found) in enumerate(zip(subjects, check.measure(subjects, stage), strict=True)):
+                taken[packed] = _worse(taken.get(packed), found)
                 if found:
                     yield Progress(f"Checking {check.label.lower()}", done, len(subjects))
-            for packed in own:
-                findings[packed][check] = taken[packed]
+        for packed, own in findings.items():
+            own[check] = taken[packed]
     measured = []
     for packed in parts:
         drawn, *lower = (
@@ -77,6 +71,27 @@ def measure(
         )
         measured.append(replace(drawn, lower=tuple(lower)))
     return measured
+
+
+def _to_measure(parts: Sequence[PackedPart], check: Check, done: Collection[PackedPart]) -> list[list[PackedPart]]:
+    """Level by level. Among parts that have dropped to a level, those without it stay at their last."""
+    scenes = (
+        [
+            level
+            for packed in parts
+            if check.domain == "pair" or depth <= len(packed.lower)
+            if (level := packed.levels[min(depth, len(packed.lower))]) not in done
+        ]
+        for depth in range(max((len(packed.levels) for packed in parts), default=0))
+    )
+    return list(filter(None, scenes))
+
+
+def _worse(first: Finding, later: Finding) -> Finding:
+    """A part's last level meets several levels of its neighbours."""
+    if isinstance(first, Errors) and not (isinstance(later, Errors) and later.figure > first.figure):
+        return first
+    return later
 
 
 def measuring_notices(parts: Sequence[MeasuredPart]) -> Iterator[Notice]:

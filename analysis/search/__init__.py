@@ -119,8 +119,10 @@ def _limits_in_the_way(parts: Sequence[MeasuredPart], fitted: Collection[Place])
     for index, part in enumerate(parts):
         for level in (level for at, level in enumerate(part.levels) if (index, at) in fitted):
             for check, errors in level.over_limit().items():
+                layout = level.settings.pack.layout
+                among = f'under the layout "{layout}"' if layout else f"in the {level.packed.format.name} format"
                 message = (
-                    f"the fit found nothing in the {level.packed.format.name} format that keeps the "
+                    f"the fit found nothing {among} that keeps the "
                     f'"{check.label}" limit of {check.unit.show(level.settings.limit(check) or 0)}; '
                     f"the best is {check.unit.show(errors.figure)}"
                 )

@@ -108,20 +108,28 @@ class Scene:
         blamed: dict[Subject, list[Excess]] = {}
         for (part, at), level, excess in self._failures():
             assert excess.check
-            parts = [part]
+            places = [(part, at)]
             if excess.check.domain == "pair":
-                parts += self._near(_damaged_box(level, level.errors[excess.check]))
-            suspects = (self._subject_of.get((near, min(at, len(self._asked[near]) - 1))) for near in parts)
-            for subject in filter(None, dict.fromkeys(suspects)):
+                places += self._met((part, at), self._near(_damaged_box(level, level.errors[excess.check])))
+            for subject in filter(None, dict.fromkeys(map(self._subject_of.get, places))):
                 blamed.setdefault(subject, []).append(excess)
         return blamed
+
+    def _met(self, place: Place, parts: Sequence[int]) -> Iterator[Place]:
+        """The levels of these parts that are drawn beside this one. A last level stays while others drop further."""
+        part, at = place
+        for other in parts:
+            last = len(self._asked[other]) - 1
+            lowest = last if at == len(self._asked[part]) - 1 else min(at, last)
+            yield from ((other, level) for level in range(min(at, last), lowest + 1))
 
     @cached_property
     def _boxes(self) -> list[Floats]:
         """For each part, (N, 2, 3) the least and greatest corner of each instance in the world."""
         boxes = []
-        for part in (levels[0].part for levels in self._asked):
-            low, high = bounds(part.mesh.positions)
+        for levels in self._asked:
+            part = levels[0].part
+            low, high = bounds(np.vstack([bounds(request.part.mesh.positions) for request in levels]))
             centres = part.matrices[:, :3, :3] @ (low + high) / 2 + part.matrices[:, :3, 3]
             reaches = np.abs(part.matrices[:, :3, :3]) @ (high - low) / 2 + _REACH_M
             boxes.append(np.stack([centres - reaches, centres + reaches], axis=1))

@@ -5,7 +5,7 @@ import itertools
 import bpy
 import numpy as np
 import pytest
-from builders import add_armature, add_material, add_rock, add_sheet, codes, report
+from builders import add_armature, add_material, add_mesh, add_rock, add_sheet, codes, report
 
 from vertpack import api
 from vertpack.analysis.measuring import measure
@@ -190,3 +190,44 @@ def test_after_an_edit_only_that_mesh_is_tried_again_and_the_result_is_that_of_a
     again = run(session.analyze(bpy.context.scene, settings), lambda progress: tasks.add(progress.task))
     assert {task for task in tasks if task.startswith("Fitting")} == {"Fitting Grown"}
     assert again.report == api.analyze(settings=settings)
+
+
+def add_marked_road():
+    """The marking has no lower level, and lies just over the road's."""
+    add_sheet("Road_LOD0", np.array([-100, 0, 100.0]), np.array([-4, 4.0]), lambda x, y: 0 * x + 0.1)
+    corners = [
+        [-100, -4, 0.224],
+        [100, -4, 0.224],
+        [100, 4, 0.224],
+        [-100, 4, 0.224],
+        [0, 50, 0],
+        [1, 50, 0],
+        [0, 51, 0],
+    ]
+    add_mesh("Road_LOD1", corners, [(0, 1, 2, 3), (4, 5, 6)])
+    add_sheet("Marking", np.array([0, 1.0]), np.array([0, 1.0]), lambda x, y: 0 * x + 0.2243)
+
+
+def test_a_mesh_without_levels_is_checked_and_fitted_against_those_of_its_neighbours():
+    add_marked_road()
+    options = {"format": "cluster", "precision_m": 0.005, "closest_view_m": 100}
+    assert report(**options).verdict_message == "Marking: 2 triangles will flicker"
+    assert report(**options | {"format": "dense", "fit": True}).verdict == "safe"
+
+
+def test_what_was_measured_earlier_does_not_hide_damage_from_a_neighbour_that_changed():
+    add_marked_road()
+    fine = analyzed(format="cluster", precision_m=1e-5, closest_view_m=100)
+    coarse = fine.settings.with_rules([api.Rule("Road_LOD1", {"precision_m": 0.01})])
+    packer, parts, failed = Packer(), (), []
+    for settings in (fine.settings, coarse, fine.settings):
+        packing = run(pack(plan_requests(requests_of(fine.stage.parts, settings), settings, ALL_BITS), packer))
+        parts = run(measure(packing.parts, fine.stage, settings, parts))
+        failed.append(any(part.over_limit() for part in parts))
+    assert failed == [False, True, False]
+
+
+def test_a_limit_that_a_layout_stands_in_the_way_of_names_it():
+    add_rock(size=30)
+    messages = [each.message for each in report(layout="position=half", fit=True).warnings]
+    assert any('nothing under the layout "position=half"' in message for message in messages)
