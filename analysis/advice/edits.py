@@ -31,6 +31,8 @@ def advise_edits(
     parts: Sequence[MeasuredPart], problems: Sequence[Problem], stage: Stage, settings: Settings, packer: Packer
 ) -> Job[tuple[list[Advice], list[Problem]]]:
     """The advice, and the problems that would be left."""
+    if settings.budgets.fit_bytes is not None:  # the errors then follow from the bytes that all meshes share
+        return [], list(problems)
     objects, groups = by_object(parts), dict[object, tuple[MeasuredPart, list[Problem]]]()
     for problem in problems:
         if problem.object and problem.check in (POSITION.key, UV.key):

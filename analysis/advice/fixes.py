@@ -135,6 +135,8 @@ def _fixes(
         possible = own is owner if options.layout else own.file == owner.file  # a layout is what an engine takes
         if possible and any(problem.check in remedy.cures for problem in problems):
             values = {"format": owner.name, **remedy.values(options, part.settings.limit(POSITION) or 0.0)}
+            if "weight_bytes" in values and not any(each.packed.part.mesh.skin for each in now.parts[name]):
+                continue
             if changes := {key: value for key, value in values.items() if value != getattr(options, key)}:
                 yield name, _Fix(remedy, changes)
 

@@ -41,7 +41,9 @@ def cause(problem: Problem, packed: PackedPart) -> str:
         )
     if problem.check == UV.key and (ends := bounds(mesh.uv))[1].max() - ends[0].min() > 1:
         return f"UVs run from {figure(ends[0].min())} to {figure(ends[1].max())}"
-    return "is over its size budget" if problem.check == SIZE else symptom(problem)
+    if problem.check == SIZE:
+        return "is over its size budget" if problem.object else "all objects together are over their size budget"
+    return symptom(problem)
 
 
 def symptom(problem: Problem) -> str:

@@ -1,6 +1,6 @@
 """The dense format's entry in the table of formats."""
 
-from ..format import Format, Holds
+from ..format import Format, Holds, Remedy
 from .encoder import encode
 from .layout import MAX_ATTRIBUTES, MAX_INFLUENCES
 from .rehearsal import rehearse
@@ -19,6 +19,13 @@ DENSE = Format(
     ),
     plan=plan,
     encode=encode,
+    remedies=(
+        Remedy(
+            "A finer precision",
+            ("position_error_m", "posed_error_m", "crack_m", "fighting_triangles"),
+            lambda options, limit_m: {"precision_m": max(min(options.precision_m / 8, limit_m or 1), 1e-9)},
+        ),
+    ),
     ladders=ladders,
     rehearse=rehearse,
     clustered=True,

@@ -105,3 +105,24 @@ def test_a_size_budget_gets_advice():
         advice = only_advice("packed-bytes", **{budget: size - 1})
         assert (advice.before, report(**advice.fix).totals.packed_bytes) == (size, advice.after)
         assert advice.after < size
+
+
+def test_no_edit_is_credited_with_the_error_of_a_fit_to_size():
+    add_rock().data.vertices[77].co = (5, 0, 0)
+    result = report(format="dense", fit_bytes=1300)
+    assert result.verdict == "visible"
+    assert "stray-vertex" not in {advice.code for advice in result.advice}
+
+
+def test_a_mesh_without_weights_gets_no_advice_on_them():
+    add_rock().data.uv_layers.new(name="Unused")
+    [advice] = report(format="cluster", max_bytes=100).advice
+    assert "weight_bytes" not in advice.fix
+    assert advice.message.startswith("all objects together")
+
+
+def test_a_dense_mesh_that_is_too_coarse_stays_dense():
+    add_rock()
+    advice = only_advice("too-large", format="dense", precision_m=0.005)
+    assert list(advice.fix) == ["precision_m"]
+    assert report(format="dense", **advice.fix).verdict == "safe"
