@@ -15,7 +15,6 @@ from .settings_file import misnamed_files
 from .terminal import Status, Terminal
 
 _GRACE_S = 5
-_AS_IN_A_GLB = {"format": "gltf", "generated_levels": 0}
 
 
 def run_task(folder: Path, terminal: Terminal) -> Status:
@@ -33,7 +32,7 @@ def run_task(folder: Path, terminal: Terminal) -> Status:
             raise
         document = terminal.document
         if page:
-            _run("report", task, page, _AS_IN_A_GLB if task["export"].endswith(".glb") else {}, terminal)
+            _run("report", task, page, {"of_glb": task["export"].endswith(".glb")}, terminal)
             if document["verdict"] is None:  # the export had no reason to run the checks, but the page has
                 document |= {key: terminal.document[key] for key in ("verdict", "verdict_message", "problems")}
     else:

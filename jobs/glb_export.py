@@ -14,7 +14,7 @@ from ..analysis.measuring import MeasuredPart
 from ..analysis.packed import PackedPart
 from ..analysis.plan import Packer, choosing, pack, plan_requests, requests_of
 from ..analysis.report import Analysis, analyze_stage, summed_up
-from ..analysis.settings import Settings
+from ..analysis.settings import Rule, Settings
 from ..encoding.flex.engines import engine_of
 from ..encoding.indexed.gltf import GLTF
 from ..encoding.indexed.gltf.precision import FLOATS
@@ -100,6 +100,13 @@ def export_glb_job(scene: Any, settings: Settings, path: Path, names: Collection
     )
 
 
+def as_in_a_glb(settings: Settings) -> Settings:
+    """Those that measure what a player will see of the file."""
+    if not engine_of(settings.pack.layout):
+        return settings.updated(format=GLTF.name, generated_levels=0)
+    return replace(settings, rules=tuple(map(_in_an_engine, settings.rules))).updated(generated_levels=0)
+
+
 def _quantized(stage: Stage, settings: Settings) -> Job[tuple[Analysis, Sequence[PackedPart]]]:
     """What is measured, and what is stored: the same."""
     analysis = yield from analyze_stage(stage, settings, Packer())
@@ -111,10 +118,16 @@ def _for_an_engine(stage: Stage, settings: Settings, as_gltf: Settings) -> Job[t
     asked = [[choosing(request, FLOATS) for request in levels] for levels in requests_of(stage.parts, as_gltf)]
     floats = yield from pack(plan_requests(asked, as_gltf, ALL_BITS), Packer())
     drawn = tuple(replace(part, lower=()) for part in stage.parts)
-    analysis = yield from analyze_stage(
-        replace(stage, parts=drawn, notices=(*stage.notices, *floats.notices)), settings, Packer()
-    )
+    stage = replace(stage, parts=drawn, notices=(*stage.notices, *floats.notices))
+    analysis = yield from analyze_stage(stage, as_in_a_glb(settings), Packer())
     return analysis, floats.parts
+
+
+def _in_an_engine(rule: Rule) -> Rule:
+    """An importer packs every mesh of the file, so only its own switches can differ from object to object."""
+    if engine_of(rule.values.get("layout", "")):
+        return rule
+    return Rule(rule.pattern, {name: value for name, value in rule.values.items() if name not in ("format", "layout")})
 
 
 def _room_for_clips_m(parts: Sequence[MeasuredPart]) -> float:
@@ -149,11 +162,15 @@ def _not_used(settings: Settings) -> Iterator[Notice]:
     engine = engine_of(settings.pack.layout)
     used = [settings.pack.format if engine else GLTF.name]
     for chosen in settings.variants:
-        keys = ["format"] * (chosen.pack.format not in (PackOptions.format, *used))
+        if chosen.pack.layout:
+            keys = [] if engine and engine_of(chosen.pack.layout) else ["layout"]
+        else:
+            keys = ["format"] * (chosen.pack.format not in (PackOptions.format, GLTF.name) or bool(engine))
         keys += [
             option.key
             for option in PackOptions.declared()
             if getattr(settings.pack, option.name) != option.default and not option.has_effect(used, "")
+            if option.key not in keys
         ]
         keys += ["generated-levels"] * bool(chosen.memory.generated_levels)
         if keys:

@@ -105,3 +105,20 @@ def test_the_chair_is_held_whole():
     result = report(format="flex")
     assert (result.verdict, result.totals.max_tangent_error_deg < 0.01) == ("safe", True)
     assert not [code for code in codes(result.warnings) if code.endswith("left-out")]
+
+
+@pytest.mark.parametrize(
+    ("scene", "rule", "key", "verdict"),
+    [
+        ({"layout": "unreal"}, {"format": "dense"}, "format", "visible"),
+        ({"layout": "unreal"}, {"layout": "uv=float32"}, "layout", "visible"),
+        ({"layout": "unreal"}, {"layout": "unreal, full-precision-uvs"}, None, "safe"),
+        ({}, {"layout": "unreal"}, "layout", "safe"),
+    ],
+)
+def test_a_glb_is_for_one_engine_or_none_whatever_the_rules_say(tmp_path, scene, rule, key, verdict):
+    add_rock()
+    settings = api.Settings().updated(**scene).with_rules([api.Rule("Rock", rule)])
+    result = api.export(tmp_path / "a.glb", settings=settings)
+    unused = [each.message.rpartition(": ")[2] for each in result.warnings if each.code == "settings-not-used"]
+    assert (result.verdict, unused) == (verdict, [key] * bool(key))

@@ -159,6 +159,14 @@ def test_a_glb_takes_its_own_options(tmp_path):
     assert "744 B" in (tmp_path / "out" / "cube.blend.html").read_text("utf-8")  # the page is of the .glb's bytes too
 
 
+def test_the_page_beside_a_glb_for_an_engine_has_the_engines_figures(tmp_path):
+    file = save_blend(tmp_path / "cube.blend")
+    status, entries = batch(file, "-o", tmp_path / "out", "--export", "glb", "--layout", "unreal", "--html")
+    assert status == 0
+    page = (tmp_path / "out" / "cube.blend.html").read_text("utf-8")
+    assert f"{entries['cube.blend']['totals']['packed_bytes']} B" in page
+
+
 @pytest.mark.once
 def test_the_batch_itself_needs_no_blender(tmp_path):
     code = "import sys; from vertpack.cli import main; sys.exit(main(sys.argv[1:]) or 'bpy' in sys.modules)"
