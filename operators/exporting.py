@@ -32,6 +32,7 @@ class VertPackClipChoice(bpy.types.PropertyGroup):
 
 class VERTPACK_UL_clips(bpy.types.UIList):
     def draw_item(self, context: Any, layout: Any, data: Any, item: Any, icon: Any, active: Any, name: Any) -> None:  # type: ignore[override]
+        layout.use_property_split = False
         layout.prop(item, "chosen", text=item.name, translate=False)
 
 
@@ -56,7 +57,7 @@ class _Export(ExportHelper):
             if (value := get_value(context.scene.vertpack, option)) != option.default or option.formats:
                 set_value(self, option, value)
         self.clips.clear()
-        for name, chosen in clip_choices(context.scene, get_value(self, OPTIONS["export_clips"])).items():
+        for name, chosen in clip_choices(context.scene, None, get_value(self, OPTIONS["export_clips"])).items():
             choice = self.clips.add()
             choice.name, choice.chosen = name, chosen
         return ExportHelper.invoke(self, context, event)
@@ -86,11 +87,12 @@ class _Export(ExportHelper):
             raise InputError(f"{path}: the name must end in {self.filename_ext}")
         given = (option for option in self.group.declared() if self.properties.is_property_set(option.name))
         values = {o.name: value for o in given if (value := get_value(self, o)) != get_value(scene.vertpack, o)}
-        if self.clips:
-            chosen = tuple(clip.name for clip in self.clips if clip.chosen)
-            values["export_clips"] = chosen if len(chosen) < len(self.clips) else ()
-            values["animations"] = self.animations and bool(chosen)
-        result = yield from export_job(scene, saved.saved_settings(scene).updated(**values), path, self._names(context))
+        names = self._names(context)
+        if self.clips:  # the dialog lists those of the whole scene
+            unticked = {clip.name for clip in self.clips if not clip.chosen}
+            chosen = tuple(name for name in clip_choices(scene, names) if name not in unticked)
+            values |= {"export_clips": chosen, "animations": self.animations and not (unticked and not chosen)}
+        result = yield from export_job(scene, saved.saved_settings(scene).updated(**values), path, names)
         for notice in result.warnings:
             self.report({"WARNING"}, f"{notice.object}: {notice.message}" if notice.object else notice.message)
         for excess in result.over_budget:

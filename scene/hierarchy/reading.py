@@ -53,9 +53,10 @@ class Cast:
         return {take.player for takes in self.clips.values() for take in takes}
 
 
-def clip_choices(scene: Any, patterns: Sequence[str]) -> dict[str, bool]:
-    """The clips of the whole scene, and whether these names or patterns choose each."""
-    clips = Cast(scene, (obj for obj in scene.objects if obj.visible_get(view_layer=view_layer_of(scene))), None).clips
+def clip_choices(scene: Any, names: Collection[str] | None, patterns: Sequence[str] = ()) -> dict[str, bool]:
+    """The clips of the objects with these `names`, or of all, and whether the `patterns` choose each."""
+    shown = (obj for obj in scene.objects if obj.visible_get(view_layer=view_layer_of(scene)))
+    clips = Cast(scene, (obj for obj in shown if names is None or obj.name_full in names), names).clips
     chosen = {name for pattern in patterns for name in matching(clips, pattern)} if patterns else clips
     return {name: name in chosen for name in clips}
 

@@ -28,7 +28,7 @@ WARNINGS = {
 
 def survives(name, path, before=lambda: None):
     scene = api.open_file(asset(name))
-    if len(bpy.data.actions) > 20:  # Blender's exporter takes a quarter of a second for each
+    if len(bpy.data.actions) > 20:  # each takes time to write, and to import again
         playing = {obj.animation_data.action for obj in scene.objects if obj.animation_data}
         bpy.data.batch_remove(set(bpy.data.actions) - playing)
     if "Robot" in name:
@@ -39,6 +39,8 @@ def survives(name, path, before=lambda: None):
     triangles = api.analyze().totals.triangles if name in WARNINGS else None
     before()
     result = assert_survives(path, frames, repeats=7 if name == CHAIR else 1)
+    if "Knight" in name:
+        assert len(File(path).json["skins"]) == 1
     if name in WARNINGS:
         assert (result.totals.triangles, WARNINGS[name] in codes(result.warnings)) == (triangles, True)
     return result

@@ -220,3 +220,19 @@ def test_all_are_valid_with_either_width_of_normals_and_weights(tmp_path):
         other = api.Settings().updated(weight_bytes=8, grid="shared")
         api.export(tmp_path / f"{build.__name__}-2.glb", None, other, options=api.GltfOptions(normal_bits=16))
     assert not validator_errors(*tmp_path.iterdir())
+
+
+@pytest.mark.outside
+def test_all_are_valid_and_play_as_well_when_fitted_or_written_as_floats(tmp_path):
+    kinds = {"usual": {}, "fitted": {"fit": True, "compress": True}, "floats": {"layout": "unreal"}}
+    for build in SCENES:
+        bpy.ops.wm.read_homefile(use_empty=True)
+        build()
+        usual, fitted, floats = (
+            api.export(tmp_path / f"{build.__name__}-{kind}.glb", None, api.Settings().updated(**values)).playback
+            for kind, values in kinds.items()
+        )
+        limit_m = 2.7e-4  # the default, from 1 m away
+        assert fitted.max_distance_m <= limit_m + usual.max_distance_m * (usual.max_distance_m > limit_m), build
+        assert floats.max_distance_m <= usual.max_distance_m + 1e-5, build
+    assert not validator_errors(*tmp_path.iterdir())

@@ -89,10 +89,18 @@ def test_the_sidebars_button_exports_what_was_analyzed(props, tmp_path):
 def test_the_dialogs_list_chooses_the_clips(props, tmp_path, ticked, written):
     for obj in bpy.data.objects:
         key(obj, "location", {1: (0, 0, 0), 9: (1, 0, 0)})
-    assert clip_choices(bpy.context.scene, ["cube*"]) == {"ConeAction": False, "CubeAction": True}
+    assert clip_choices(bpy.context.scene, None, ["cube*"]) == {"ConeAction": False, "CubeAction": True}
     clips = [{"name": name, "chosen": on} for name, on in zip(("ConeAction", "CubeAction"), ticked, strict=True)]
     bpy.ops.vertpack.export_glb(filepath=str(path := tmp_path / "a.glb"), clips=clips)
     assert {clip["name"] for clip in File(path).json.get("animations", ())} == written
     bpy.ops.vertpack.export_vpack(filepath=str(path := tmp_path / "a.vpack"), clips=clips)
     content = read_vpack(path)
     assert set(map(content.name, content["clips"])) == written
+
+
+def test_a_ticked_clip_of_an_object_that_is_not_exported_is_passed_over(props, tmp_path):
+    for obj in bpy.data.objects:
+        key(obj, "location", {1: (0, 0, 0), 9: (1, 0, 0)})
+    clips = [{"name": name, "chosen": name != "Other"} for name in ("ConeAction", "CubeAction", "Other")]
+    bpy.ops.vertpack.export_glb(filepath=str(path := tmp_path / "a.glb"), clips=clips, use_selection=True)
+    assert [clip["name"] for clip in File(path).json["animations"]] == ["ConeAction"]
