@@ -1,6 +1,7 @@
 """Exporting a .glb, which is played back and compared with Blender's scene before it is written."""
 
-from collections.abc import Collection, Iterator, Sequence
+import glob
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -25,7 +26,7 @@ from ..files.gltf.container import Glb
 from ..files.gltf.motion.player import Player
 from ..files.gltf.motion.proof import Proof, Written
 from ..files.gltf.result import GltfResult, Playback
-from ..model.hierarchy import armature_clips
+from ..model.hierarchy import armature_clips, growth
 from ..model.job import Job, Progress
 from ..model.messages import Notice
 from ..model.options.view import ALL_BITS
@@ -34,6 +35,8 @@ from ..scene.gltf.left_out import left_out_of_clips
 from ..scene.gltf.wardrobe import read_wardrobe
 from ..scene.hierarchy.reading import read_hierarchy, showing
 from .session import Session, require_complete, require_exportable
+
+_MOST_GROWTH = 1.5  # in a clip. A fit sees an object at its present size, and its errors grow with it
 
 
 def export_glb_job(scene: Any, settings: Settings, path: Path, names: Collection[str] | None) -> Job[GltfResult]:
@@ -44,6 +47,13 @@ def export_glb_job(scene: Any, settings: Settings, path: Path, names: Collection
     yield Progress("Playing clips", 0, 1)
     hierarchy = read_hierarchy(scene, stage, names, settings.clips.wanted)
     stage = replace((yield from session.posed(scene, stage)), clips=armature_clips(hierarchy))
+    grown = growth(hierarchy) if settings.fits else {}
+    if growing := dict.fromkeys(part.object for part in stage.parts if grown.get(part.key, 1) > _MOST_GROWTH):
+        as_gltf = as_gltf.with_rules(Rule(glob.escape(name), {"fit": False}) for name in growing)
+        message = "is not fitted, since a clip makes it much larger than it is now"
+        stage = replace(
+            stage, notices=(*stage.notices, *(Notice("settings-not-used", name, message) for name in growing))
+        )
     packing = (
         _for_an_engine(stage, settings, as_gltf) if engine_of(settings.pack.layout) else _quantized(stage, as_gltf)
     )
@@ -57,7 +67,7 @@ def export_glb_job(scene: Any, settings: Settings, path: Path, names: Collection
 
     yield Progress("Putting the file together", 0, 1)
     assembly = Assembly(hierarchy, stored, wardrobe, settings.pack.compress and not engine_of(settings.pack.layout))
-    thinner = assembly.thinner(_room_for_clips_m(analysis.parts)) if settings.fits and hierarchy.clips else None
+    thinner = assembly.thinner(_room_for_clips_m(analysis.parts, grown)) if settings.fits and hierarchy.clips else None
     for done, clip in enumerate(hierarchy.clips):
         yield Progress("Storing clips", done, len(hierarchy.clips))
         assembly.add_clip(clip, thinner)
@@ -130,13 +140,14 @@ def _in_an_engine(rule: Rule) -> Rule:
     return Rule(rule.pattern, {name: value for name, value in rule.values.items() if name not in ("format", "layout")})
 
 
-def _room_for_clips_m(parts: Sequence[MeasuredPart]) -> float:
+def _room_for_clips_m(parts: Sequence[MeasuredPart], grown: Mapping[Hashable, float]) -> float:
     """What the vertices' own errors leave of the posed limit. Where they are over it anyway, its usual share."""
     rooms = []
     for part in parts:
         if part.packed.part.moves or part.packed.part.animated_keys:
             limit = part.settings.limit(POSED) or 0
             used = max(part.errors[check].figure for check in (POSITION, MORPH, POSED) if check in part.errors)
+            used *= min(grown[part.packed.part.key], _MOST_GROWTH)
             rooms.append(limit - used if used < limit else limit * GLTF.clips_share)
     return min(rooms, default=0)
 

@@ -3,6 +3,7 @@
 Matrices are (4, 4), in Blender's axes and units. They may shear.
 """
 
+import math
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice, takewhile
@@ -80,6 +81,26 @@ class Hierarchy:
     placements: Mapping[Hashable, Placements]  # by the key of a part
     clips: tuple[Clip, ...]
     metres_per_unit: float
+
+
+def growth(hierarchy: Hierarchy) -> dict[Hashable, float]:
+    """By the key of a part: how many times larger than now a clip makes it. Infinite if it has no size now."""
+    most: dict[Source, float] = {}
+    for clip in hierarchy.clips:
+        for source, track in clip.tracks.items():
+            if source.object and (size := _size(track.worlds)):
+                now = _size(source.world)
+                most[source] = max(most.get(source, 1), size / now if now else math.inf)
+
+    def of_node(index: int) -> float:
+        source, _, space = hierarchy.nodes[index]
+        return most.get(source, 1) * (of_node(space) if space >= 0 else 1)
+
+    return {key: max(map(of_node, set(placed.nodes.tolist()))) for key, placed in hierarchy.placements.items()}
+
+
+def _size(matrices: Floats) -> float:
+    return float(np.linalg.norm(matrices[..., :3, :3], axis=-2).max())
 
 
 def armature_clips(hierarchy: Hierarchy) -> dict[str, list[skin.Clip]]:
