@@ -46,7 +46,7 @@ def file_of(mesh, layout, path):
 
 
 def sample():
-    """The mesh of docs/flex-format.md. All of its values can be stored exactly."""
+    """The mesh of docs/formats/flex.md. All of its values can be stored exactly."""
 
     def rows(*values):
         return np.array(values, np.float32)

@@ -9,12 +9,12 @@ from support import ROOT
 from vertpack import api
 
 pytestmark = pytest.mark.once
-PAGES = {path: path.read_text(encoding="utf-8") for path in (ROOT / "README.md", *(ROOT / "docs").glob("*.md"))}
+PAGES = {path: path.read_text(encoding="utf-8") for path in (ROOT / "README.md", *(ROOT / "docs").rglob("*.md"))}
 ALL = "".join(PAGES.values())
 
 
 def page(name):
-    return PAGES[ROOT / "docs" / name]
+    return PAGES[ROOT / "docs" / "reference" / name]
 
 
 def unnamed(names, text):
@@ -45,6 +45,12 @@ def test_every_flag_name_and_key_is_named():
 
 def test_every_warning_is_named():
     assert unnamed(warning_codes(), ALL) == []
+
+
+def test_the_readme_and_the_guides_stay_short():
+    first_read = [text for path, text in PAGES.items() if path.parent in (ROOT, ROOT / "docs" / "guides")]
+    assert len(first_read) > 1
+    assert len(" ".join(first_read).split()) < 6000
 
 
 def test_links_lead_somewhere():

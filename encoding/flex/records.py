@@ -1,4 +1,4 @@
-"""The records of a flex mesh, as docs/flex-format.md specifies them."""
+"""The records of a flex mesh, as docs/formats/flex.md specifies them."""
 
 from enum import IntEnum
 

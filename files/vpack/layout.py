@@ -1,4 +1,4 @@
-"""The .vpack container, as docs/vpack-format.md specifies it. Released layouts never change."""
+"""The .vpack container, as docs/formats/vpack.md specifies it. Released layouts never change."""
 
 import json
 from collections.abc import Mapping

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// The flex format in any layout, which it reads from the mesh's field records. docs/flex-format.md specifies it.
+// The flex format in any layout, which it reads from the mesh's field records. docs/formats/flex.md specifies it.
 //
 // Include decode_types.hlsli and define these first. Each gives a 32-bit word of the mesh's span of one section:
 //   uint vp_flex_field_word(uint index), vp_flex_grid_word(uint index), vp_flex_vertex_word(uint index)

@@ -59,7 +59,7 @@ def test_a_rigid_pose_on_a_moving_object_is_never_wrong():
 @pytest.mark.once
 def test_the_reference_party():
     party = build_crowd(open_file(asset(MANNEQUIN)), None, [], 65, 60)
-    party.frame_end = 48  # the first 120 frames; docs/refit.md has the figures for all 600
+    party.frame_end = 48  # the first 120 frames; docs/reference/refit.md has the figures for all 600
     simulation = simulate(party)
     cadence = simulation.totals
     assert cadence.cost_ratio <= 0.44

@@ -182,12 +182,12 @@ def test_a_far_mesh_is_coarser_and_a_vast_one_refused():
 
 
 def test_the_sample_decodes_to_what_its_page_says():
-    page = (ROOT / "docs" / "dense-format.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "formats" / "dense.md").read_text(encoding="utf-8")
     rows = re.findall(r"(?m)^\| (\d+) \| [uf]\d+ \| `(\w+)`", page)
     assert rows == [(str(at), name) for name, (_, at) in layout.DESCRIPTOR.fields.items()]
     _, dump, values = page.partition("## A sample")[2].split("```")
     words = np.array([int(word, 16) for word in re.findall(r"\b[0-9a-f]{8}\b", dump)], "<u4")
-    content = read_vpack(ROOT / "docs" / "samples" / "dense.vpack")
+    content = read_vpack(ROOT / "docs" / "formats" / "samples" / "dense.vpack")
     packed = content.packed(content["meshes"][0])
     assert packed.headers.tobytes() + packed.data.tobytes() == words.tobytes()
     mesh, table = packed.decode(), re.findall(r"(?m)^\| \d \|(.*)", values)

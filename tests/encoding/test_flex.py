@@ -22,7 +22,7 @@ from vertpack.model.arrays import angle_deg, normalized
 from vertpack.model.messages import InputError
 from vertpack.model.options.view import WhatIf
 
-PAGE = (ROOT / "docs" / "flex-format.md").read_text(encoding="utf-8")
+PAGE = (ROOT / "docs" / "formats" / "flex.md").read_text(encoding="utf-8")
 
 
 def framed(mesh):
@@ -249,7 +249,7 @@ def test_the_sample_is_what_its_page_says():
     sections = {
         name: bytes.fromhex(text) for name, text in re.findall(r"(?m)^flex_(\w+) ((?:\s+[0-9a-f]{4,8}\b)+)", dump)
     }
-    content = read_vpack(ROOT / "docs" / "samples" / "flex.vpack")
+    content = read_vpack(ROOT / "docs" / "formats" / "samples" / "flex.vpack")
     stored = content.packed(content["meshes"][0])
     for packed in (stored, flex(sample(), SAMPLE_LAYOUT).packed):
         assert sections == {field.name: getattr(packed, field.name).tobytes() for field in fields(packed)}

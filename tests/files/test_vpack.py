@@ -143,7 +143,7 @@ def test_a_later_writers_sections_are_passed_over(tmp_path, monkeypatch):
 def documented(page):
     """Heading -> (offset, type, field) for each row of the table under it."""
     tables = {}
-    for chapter in re.split(r"^#+ ", (ROOT / "docs" / page).read_text(encoding="utf-8"), flags=re.MULTILINE):
+    for chapter in re.split(r"^#+ ", (ROOT / "docs" / "formats" / page).read_text(encoding="utf-8"), flags=re.MULTILINE):
         if rows := re.findall(r"^\| (\d+) \| ((?:\d+ x )*(?:[uif]\d+|span)) \| `(\w+)`", chapter, re.MULTILINE):
             tables[chapter.partition("\n")[0]] = [(int(offset), kind, field) for offset, kind, field in rows]
     return tables
@@ -159,7 +159,7 @@ def layout(dtype):
 
 def test_the_docs_tables_are_the_dtypes():
     elsewhere = {"slots": "Slots", "vertices": "Vertices", "weights16": "16-byte weights", "weights8": "8-byte weights"}
-    assert documented("vertex20-format.md") == {
+    assert documented("vertex20.md") == {
         title: layout(vpack.SECTIONS[name]) for name, title in elsewhere.items()
     }
     assert vpack.SECTIONS["vertices"] == vertex20.VERTEX
@@ -171,8 +171,8 @@ def test_the_docs_tables_are_the_dtypes():
         if title.strip("`") not in {*elsewhere, "ranges", "clusters", "dense_ranges", "dense_clusters"}
     }
     expected = {"Header": vpack.HEADER, "Directory": vpack.SECTION, **own}
-    pages = documented("vpack-format.md") | documented("vpack-scene.md") | documented("flex-format.md")
+    pages = documented("vpack.md") | documented("vpack-scene.md") | documented("flex.md")
     assert pages == {title: layout(dtype) for title, dtype in expected.items()}
-    page = (ROOT / "docs" / "vpack-format.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "formats" / "vpack.md").read_text(encoding="utf-8")
     rows = re.findall(r"^\| (\d+) \| `(\w+)` \| (\d+) \|", page, re.MULTILINE)
     assert rows == [(str(i), name, str(dtype.itemsize)) for i, (name, dtype) in enumerate(vpack.SECTIONS.items())]

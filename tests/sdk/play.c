@@ -1,4 +1,4 @@
-/* Plays a file as docs/vpack-scene.md says, for vertex20 and cluster meshes. Arguments: the file, a clip's name or "", and
+/* Plays a file as docs/formats/vpack-scene.md says, for vertex20 and cluster meshes. Arguments: the file, a clip's name or "", and
  * times in seconds. For each time, writes as floats the world matrix of each node, and then the place in the world of each
  * vertex of each instance. */
 #include <stdio.h>
