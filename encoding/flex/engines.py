@@ -1,4 +1,4 @@
-"""What the importers of three engines do to a mesh, and their own switches. docs/reference/engines.md names the sources."""
+"""What the importers of three engines do to a mesh, and their switches. docs/reference/engines.md has the sources."""
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass

@@ -6,7 +6,7 @@
 // With VP_FLEX_MORPHS defined, also:
 //   uint vp_flex_morph_word(uint index), vp_flex_delta_word(uint index)
 //
-// `vertex` counts through the whole mesh: it is the slot's vertex_offset plus an index.
+// `vertex_id` counts through the whole mesh: it is the slot's vertex_offset plus an index.
 
 #define VP_FLEX_POSITION 0u
 #define VP_FLEX_NORMAL 1u
@@ -94,11 +94,11 @@ float vp_flex_component(uint kind, uint width, uint code, bool is_alpha)
 }
 
 // The components that the field lacks are those of `absent`.
-vec4 vp_flex_value(VpFlexSlot slot, VpFlexField field, uint vertex, vec4 absent)
+vec4 vp_flex_value(VpFlexSlot slot, VpFlexField field, uint vertex_id, vec4 absent)
 {
   vec4 value = absent;
   uvec4 widths = field.bits;
-  uint first_word = field.first_word + field.stride_words * vertex, bit = field.first_bit;
+  uint first_word = field.first_word + field.stride_words * vertex_id, bit = field.first_bit;
   // Both vectors turn round once, since an index that varies would put them in memory.
   for (uint i = 0u; i < 4u; i++) {
     if (i < field.components) {
@@ -116,10 +116,10 @@ vec4 vp_flex_value(VpFlexSlot slot, VpFlexField field, uint vertex, vec4 absent)
 }
 
 // A UV map, a colour or an attribute, such as VP_FLEX_UV0 + 1u. What a colour lacks is one, and otherwise zero.
-vec4 vp_flex_layer(VpFlexSlot slot, uint semantic, uint vertex)
+vec4 vp_flex_layer(VpFlexSlot slot, uint semantic, uint vertex_id)
 {
   float absent = semantic == VP_FLEX_COLOR0 || semantic == VP_FLEX_COLOR0 + 1u ? 1.0 : 0.0;
-  return vp_flex_value(slot, vp_flex_field(slot, semantic), vertex, vec4(absent, absent, absent, absent));
+  return vp_flex_value(slot, vp_flex_field(slot, semantic), vertex_id, vec4(absent, absent, absent, absent));
 }
 
 // From two codes of `bits` each. Also for a vertex shader that fetches them as a signed attribute.
@@ -140,14 +140,14 @@ vec3 vp_flex_tangent(vec3 n, float code, uint bits)
   return normalize(x * vec3(1.0 + side * n.x * n.x * a, side * b, -side * n.x) + y * vec3(b, side + n.y * n.y * a, -n.y));
 }
 
-VpVertex vp_decode_flex_vertex(VpFlexSlot slot, uint vertex)
+VpVertex vp_decode_flex_vertex(VpFlexSlot slot, uint vertex_id)
 {
   vec4 zero = vec4(0.0, 0.0, 0.0, 0.0);
   VpFlexField normal = vp_flex_field(slot, VP_FLEX_NORMAL), tangent = vp_flex_field(slot, VP_FLEX_TANGENT);
-  vec4 n = vp_flex_value(slot, normal, vertex, zero), t = vp_flex_value(slot, tangent, vertex, zero);
+  vec4 n = vp_flex_value(slot, normal, vertex_id, zero), t = vp_flex_value(slot, tangent, vertex_id, zero);
   VpVertex v;
-  v.position = vp_flex_layer(slot, VP_FLEX_POSITION, vertex).xyz;
-  v.uv = vp_flex_layer(slot, VP_FLEX_UV0, vertex).xy;
+  v.position = vp_flex_layer(slot, VP_FLEX_POSITION, vertex_id).xyz;
+  v.uv = vp_flex_layer(slot, VP_FLEX_UV0, vertex_id).xy;
   v.normal = normal.kind == VP_FLEX_OCTAHEDRAL ? vp_flex_octahedral(n.xy, normal.bits.x) : normalize(n.xyz);
   v.tangent = zero;
   if (tangent.components != 0u && tangent.kind == VP_FLEX_ANGLE) {
@@ -159,22 +159,22 @@ VpVertex vp_decode_flex_vertex(VpFlexSlot slot, uint vertex)
 }
 
 // Group 0 has the first four influences and group 1 the next. Those that the mesh lacks have no weight.
-VpInfluences vp_flex_influences(VpFlexSlot slot, uint group, uint vertex)
+VpInfluences vp_flex_influences(VpFlexSlot slot, uint group, uint vertex_id)
 {
   VpInfluences influences;
-  influences.weights = vp_flex_layer(slot, VP_FLEX_WEIGHTS0 + group, vertex);
+  influences.weights = vp_flex_layer(slot, VP_FLEX_WEIGHTS0 + group, vertex_id);
   VpFlexField first = vp_flex_field(slot, VP_FLEX_WEIGHTS0);
   if (group == 0u && first.components != 0u && first.bits.x == 0u) {
-    vec4 others = influences.weights + vp_flex_layer(slot, VP_FLEX_WEIGHTS0 + 1u, vertex);
+    vec4 others = influences.weights + vp_flex_layer(slot, VP_FLEX_WEIGHTS0 + 1u, vertex_id);
     influences.weights.x = max(1.0 - others.x - others.y - others.z - others.w, 0.0);
   }
-  influences.joints = ivec4(vp_flex_layer(slot, VP_FLEX_JOINTS0 + group, vertex));
+  influences.joints = ivec4(vp_flex_layer(slot, VP_FLEX_JOINTS0 + group, vertex_id));
   return influences;
 }
 
 #ifdef VP_FLEX_MORPHS
 struct VpFlexDelta {
-  uint vertex;
+  uint vertex_id;
   vec3 position;  // to add, times the target's weight, before skinning
   vec3 normal;
 };
@@ -190,7 +190,7 @@ VpFlexDelta vp_flex_delta(uint target, uint index)
   uint at = 4u * (vp_flex_morph_word(4u * target) + index);
   uint a = vp_flex_delta_word(at + 1u), b = vp_flex_delta_word(at + 2u), c = vp_flex_delta_word(at + 3u);
   VpFlexDelta delta;
-  delta.vertex = vp_flex_delta_word(at);
+  delta.vertex_id = vp_flex_delta_word(at);
   delta.position = vec3(ivec3(int(a << 16), int(a), int(b << 16)) >> 16) * uintBitsToFloat(vp_flex_morph_word(4u * target + 2u));
   delta.normal = vec3(ivec3(int(b), int(c << 16), int(c)) >> 16) * uintBitsToFloat(vp_flex_morph_word(4u * target + 3u));
   return delta;

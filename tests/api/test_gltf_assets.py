@@ -46,6 +46,11 @@ def survives(name, path, before=lambda: None):
     return result
 
 
+def unposed(figures):
+    """An export's posed error also holds what playing its file found."""
+    return replace(figures, max_posed_error_m=None, errors={**figures.errors, "posed_error_m": None})
+
+
 @pytest.mark.once
 @pytest.mark.parametrize("name", [name for name in NAMES if not name.endswith(EMPTY)] or [CHAIR])
 def test_every_file_is_valid_comes_back_and_has_the_reports_figures(name, tmp_path):
@@ -57,7 +62,11 @@ def test_every_file_is_valid_comes_back_and_has_the_reports_figures(name, tmp_pa
 
     result = survives(name, tmp_path / "a.glb", analyze)
     assert not validator_errors(tmp_path / "a.glb")
-    assert {of.name: of for of in result.objects} == expected
+    assert {of.name: unposed(of) for of in result.objects} == {name: unposed(of) for name, of in expected.items()}
+    for of in result.objects:
+        reported = expected[of.name].max_posed_error_m or 0
+        played = result.playback.max_distance_m
+        assert reported - 1e-9 <= (of.max_posed_error_m or 0) <= max(reported, played) + 1e-9
 
 
 @pytest.mark.parametrize("name", [name for name in NAMES if name.partition("/")[2].startswith(EVERYWHERE)] or [CHAIR])

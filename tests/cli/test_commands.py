@@ -59,8 +59,11 @@ def test_json_is_one_document_with_the_promised_keys(tmp_path):
 def test_text_is_worst_first_and_a_budget_fails_the_run(rocks):
     result = vertpack("report", rocks, "--max-position-error", "0.5 mm")
     assert result.returncode == 1
-    assert [line.split()[0] for line in result.stdout.splitlines()[2:4]] == ["<b>=1+1", "Pebble"]
-    assert "is over max-position-error of 0.5 mm" in result.stdout.splitlines()[-1]
+    lines = result.stdout.splitlines()
+    table = next(row for row, line in enumerate(lines) if line.startswith("Object"))
+    assert lines[0].startswith("Over budget. <b>=1+1:")
+    assert [line.split()[0] for line in lines[table + 2 : table + 4]] == ["<b>=1+1", "Pebble"]
+    assert "is over max-position-error of 0.5 mm" in lines[lines.index("Over budget") + 1]
 
 
 @pytest.mark.once
@@ -74,7 +77,7 @@ def test_flags_without_effect_are_named(rocks):
     unused, hidden = messages(
         "report", rocks, "--precision=1mm", "--grid=slot", "--object=Pebble", "--object", "<b>=1+1"
     )
-    assert unused == "None no effect without --format cluster: --precision"
+    assert unused == "None no effect without --format cluster or dense: --precision"
     assert hidden.startswith("Pebble is hidden")
 
 

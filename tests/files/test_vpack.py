@@ -143,7 +143,9 @@ def test_a_later_writers_sections_are_passed_over(tmp_path, monkeypatch):
 def documented(page):
     """Heading -> (offset, type, field) for each row of the table under it."""
     tables = {}
-    for chapter in re.split(r"^#+ ", (ROOT / "docs" / "formats" / page).read_text(encoding="utf-8"), flags=re.MULTILINE):
+    for chapter in re.split(
+        r"^#+ ", (ROOT / "docs" / "formats" / page).read_text(encoding="utf-8"), flags=re.MULTILINE
+    ):
         if rows := re.findall(r"^\| (\d+) \| ((?:\d+ x )*(?:[uif]\d+|span)) \| `(\w+)`", chapter, re.MULTILINE):
             tables[chapter.partition("\n")[0]] = [(int(offset), kind, field) for offset, kind, field in rows]
     return tables
@@ -159,9 +161,7 @@ def layout(dtype):
 
 def test_the_docs_tables_are_the_dtypes():
     elsewhere = {"slots": "Slots", "vertices": "Vertices", "weights16": "16-byte weights", "weights8": "8-byte weights"}
-    assert documented("vertex20.md") == {
-        title: layout(vpack.SECTIONS[name]) for name, title in elsewhere.items()
-    }
+    assert documented("vertex20.md") == {title: layout(vpack.SECTIONS[name]) for name, title in elsewhere.items()}
     assert vpack.SECTIONS["vertices"] == vertex20.VERTEX
 
     own = {f"`{name}`": dtype for name, dtype in vpack.SECTIONS.items() if dtype.names}

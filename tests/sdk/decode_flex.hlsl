@@ -35,8 +35,8 @@ void decode(uint vertex)
   }
   if (vertex < vp_flex_delta_count(1u)) {
     VpFlexDelta delta = vp_flex_delta(1u, vertex);
-    rows[17u * delta.vertex + 15u] = float4(delta.position, 0.0);
-    rows[17u * delta.vertex + 16u] = float4(delta.normal, 0.0);
+    rows[17u * delta.vertex_id + 15u] = float4(delta.position, 0.0);
+    rows[17u * delta.vertex_id + 16u] = float4(delta.normal, 0.0);
   }
 }
 
