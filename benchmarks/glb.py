@@ -36,7 +36,7 @@ def times(inputs: Inputs) -> Iterator[Row]:
     cases: dict[str, tuple[Callable[[], object], api.Settings | None]] = {
         "A quarter of the large mesh, compressed": (partial(scenes.large_mesh, 4), _COMPRESSED),
         "Large mesh, compressed": (scenes.large_mesh, _COMPRESSED),
-        "10,000 instances": (partial(scenes.scatter, 10_000), None),  # Blender's exporter takes minutes for more
+        "100,000 instances": (partial(scenes.scatter, 100_000), None),
     }
     if inputs.character:
         cases[inputs.character.name] = (partial(api.open_file, inputs.character), None)
