@@ -36,7 +36,7 @@ def split(positions: Floats, triangles: Ints, materials: Ints, fits: Callable[[I
             if vertex_count <= MAX_VERTICES and fits(vertices := np.flatnonzero(used)):
                 local = np.empty(len(positions), np.uint16)
                 local[vertices] = np.arange(len(vertices))
-                yield Slot(material, chosen, vertices, local.take(corners))
+                yield Slot(material, chosen.astype(np.int32), vertices.astype(np.int32), local.take(corners))
                 return
         centres = _centres(positions, triangles) if centres is None else centres
         extents = np.ptp(centres.take(chosen[:: len(chosen) // _BLOCK + 1], axis=1), axis=1)

@@ -161,12 +161,13 @@ def encode_together(meshes: Sequence[Mesh], spec: Spec) -> list[Encoded[Vertex20
     by_slot = encode_in_batches(layout, chain.from_iterable(cut.values for cut in cuts), spec.bits)
     encoded = []
     for mesh, (pieces, records, tables, _) in zip(meshes, cuts, strict=True):
-        # As bytes, since numpy joins records field by field.
-        streams = zip(*islice(by_slot, len(pieces)), strict=True)
-        vertices, *skin = (np.concatenate([part.view(np.uint8) for part in stream]) for stream in streams)
-        influences = skin[0].view(layout.dtypes[1]) if skin else None
+        streams = [bytearray() for _ in layout.dtypes]  # numpy would join records field by field, and all at once
+        for parts in islice(by_slot, len(pieces)):
+            for stream, part in zip(streams, parts, strict=True):
+                stream += part.view(np.uint8).data
+        vertices, *skin = map(np.frombuffer, streams, layout.dtypes)
         indices = np.concatenate([slot.indices.ravel() for slot in pieces])
-        packed = Vertex20(records, vertices.view(VERTEX), indices, influences, np.concatenate(tables))
+        packed = Vertex20(records, vertices.view(VERTEX), indices, skin[0] if skin else None, np.concatenate(tables))
         layers = {"uv0": Layer("uvs", next(iter(mesh.uvs)), 2)} if mesh.uvs else {}
         encoded.append(Encoded(packed, *slots.origins(pieces), layers=layers))
     return encoded

@@ -19,9 +19,9 @@ def meeting_sides(triangles: Ints) -> tuple[Ints, Ints]:
 
     Where more than two triangles meet, the n-th that runs along the edge is paired with the n-th that runs against it.
     """
-    start, end = triangles.ravel().astype(np.int64), triangles[:, [1, 2, 0]].ravel().astype(np.int64)
-    keys = np.minimum(start, end) << 32 | np.maximum(start, end) << 1 | (start > end)
-    order = np.argsort(keys, kind="stable")
+    start, end = triangles.ravel(), triangles[:, [1, 2, 0]].ravel()
+    keys = (np.minimum(start, end).astype(np.int64) << 31 | np.maximum(start, end)) << 1 | (start > end)
+    order = np.argsort(keys, kind="stable").astype(np.int32)
     keys = keys[order]
     counts = runs.lengths(keys)
     firsts = runs.starts(counts)

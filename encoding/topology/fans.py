@@ -31,6 +31,6 @@ def fans(triangles: Ints, upright: Bools, mapped: Bools) -> tuple[Ints, Bools]:
 
 def _links(triangles: Ints) -> Ints:
     """(N, 2) corners that are one vertex in two triangles, either side of an edge."""
-    following = np.arange(triangles.size).reshape(-1, 3)[:, [1, 2, 0]].ravel()
+    following = np.arange(triangles.size, dtype=np.int32).reshape(-1, 3)[:, [1, 2, 0]].ravel()
     along, against = meeting_sides(triangles)
     return np.column_stack([np.append(along, following[along]), np.append(following[against], against)])

@@ -5,6 +5,7 @@ averaged by angle over a fan of triangles. Nearly every vertex of a smooth mesh 
 summed as if they had, and only the others are looked at edge by edge.
 """
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -163,10 +164,10 @@ def _by_fans(columns: Floats, vertex_of: Ints, around: _Around, collapsed: Ints,
         labels, upright = fans(vertex_of.take(in_order).reshape(-1, 3), around.upright, around.mapped)
         joined = np.flatnonzero(labels >= 0)
         labels, rows = labels.take(joined), row_of.take(in_order.take(joined)).astype(np.intp)
-        of_fans = _unit(np.array([np.bincount(labels, axis.T.ravel()[joined]) for axis in around.directions], "f4"))
+        of_fans = _unit(_summed(labels, (axis.T.ravel()[joined] for axis in around.directions)))
         # A corner on a quad's diagonal is in two triangles, and so can be in two fans.
-        sums = np.array([np.bincount(rows, axis.take(labels), len(result)) for axis in of_fans], np.float32)
-        result[:, :3] = (sums / np.maximum(length(sums.T), _TINY)).T
+        sums = _summed(rows, (axis.take(labels) for axis in of_fans), len(result))
+        np.divide(sums, np.maximum(length(sums.T), _TINY), out=result[:, :3].T)
         result[rows, 3] = np.where(upright.take(joined // 3), 1, -1)
     result[result[:, 3] == 0] = _NO_TANGENT
     if not collapsed.size:
@@ -184,6 +185,11 @@ def _by_fans(columns: Floats, vertex_of: Ints, around: _Around, collapsed: Ints,
         borrows = coincide & lent[twins] & ~lent[collapsed]
         result[row_of[collapsed[borrows]]] = result[row_of[twins[borrows]]]
     return result[:-1]
+
+
+def _summed(bins: Ints, axes: Iterable[Floats], count: int = 0) -> Floats:
+    """(3, bins) float32. Only one axis at a time is held as float64."""
+    return np.array([np.bincount(bins, axis, count).astype(np.float32) for axis in axes])
 
 
 def _dot(a: Floats, b: Floats) -> Floats:

@@ -20,13 +20,13 @@ class Sections:
 
     def __init__(self) -> None:
         self.counts = dict.fromkeys(SECTIONS, 0)
-        self._bytes = {name: bytearray() for name in SECTIONS}
+        self._chunks: dict[str, list[Any]] = {name: [] for name in SECTIONS}
         self._rows: dict[str, list[Any]] = {name: [] for name in SECTIONS}  # numpy converts them faster all at once
         self._stored: dict[Hashable, int] = {}
         self.name("")
 
     def array(self, section: str, elements: Records) -> Span:
-        self._bytes[section] += np.ascontiguousarray(elements, SECTIONS[section]).view(np.uint8).data
+        self._chunks[section].append(np.ascontiguousarray(elements, SECTIONS[section]).view(np.uint8))
         return self._grown(section, len(elements))
 
     def rows(self, section: str, rows: Sequence[Any]) -> Span:
@@ -55,16 +55,18 @@ class Sections:
         return self._text("properties", text.encode(errors="replace"))
 
     def finished(self) -> dict[str, Records]:
-        return {
-            name: as_stored(
-                name, np.array(rows, dtype) if (rows := self._rows[name]) else np.frombuffer(self._bytes[name], dtype)
-            )
-            for name, dtype in SECTIONS.items()
-        }
+        return {name: as_stored(name, self._joined(name)) for name in SECTIONS}
+
+    def _joined(self, section: str) -> Records:
+        """A large mesh that is alone in its section is not copied."""
+        if rows := self._rows[section]:
+            return np.array(rows, SECTIONS[section])
+        chunks = self._chunks[section]
+        return np.frombuffer(chunks[0] if len(chunks) == 1 else b"".join(chunks), SECTIONS[section])
 
     def _text(self, section: str, text: bytes) -> int:
         if (section, text) not in self._stored:
-            self._bytes[section] += text + b"\0"
+            self._chunks[section].append(text + b"\0")
             self._stored[section, text] = self._grown(section, len(text) + 1)[0]
         return self._stored[section, text]
 
