@@ -1,5 +1,6 @@
 """The summary of a batch, as text, JSON, CSV and a page."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -42,6 +43,7 @@ class Entry:
     elapsed_s: float | None
     verdict: str | None  # None where it failed, or nothing asked for the checks
     verdict_message: str | None
+    worst_problem: Mapping[str, Any] | None
     settings_file: str | None
     totals: Mapping[str, Any] | None
     over_budget: Sequence[Mapping[str, Any]]
@@ -73,6 +75,7 @@ def entry_of(
         # An export that --strict has refused has no document.
         verdict=INCOMPLETE_VERDICT if status == INCOMPLETE_VERDICT else of("verdict"),
         verdict_message=of("verdict_message", message if status == INCOMPLETE_VERDICT else None),
+        worst_problem=next(iter(of("problems") or ()), None),
         settings_file=settings_file,
         totals=of("totals"),
         over_budget=of("over_budget", ()),
@@ -101,10 +104,13 @@ def batch_text(entries: Sequence[Entry], folder: Path) -> str:
         "",
     ]
     return paragraphs(
-        _headline(totals),
+        _headline(entries, totals),
         table(headers, [*map(row, entries), [], total]),
         section("Warnings", _warnings(entries, _WARNINGS_OF_A_FILE)),
-        *(section(title, lines) for title, lines in reversed(_troubles(entries).items())),
+        *(
+            section(title, (f"{entry.name}: {said}" for entry, said in found))
+            for title, found in reversed(_troubles(entries).items())
+        ),
         section("Settings files", _settings_files(entries)),
         f"{_counts(totals)}. Each file's results are in {printable(str(folder))}",
     )
@@ -128,31 +134,44 @@ def batch_page(entries: Sequence[Entry]) -> bytes:
     totals = _totals(entries)
     columns = {key: column for key, column in _COLUMNS.items() if totals[key] is not None}
 
+    def named(entry: Entry) -> Html:
+        name, link = page.breakable(entry.name), quote(f"{entry.name}.html", errors="surrogateescape")
+        return tag("a", name, href=link) if entry.totals else name
+
+    def judged(entry: Entry) -> Cell:
+        if entry.verdict:
+            return page.verdict_cell(entry.verdict)
+        return Cell("Not checked", 0) if entry.totals else Cell("Failed", len(LABELS), over=True)
+
     def row(entry: Entry) -> list[Cell]:
-        link = quote(f"{entry.name}.html", errors="surrogateescape")
-        rank = list(LABELS).index(entry.verdict) if entry.verdict else -1
         return [
-            Cell(tag("a", entry.name, href=link) if entry.totals else entry.name),
-            Cell(LABELS.get(entry.verdict or "", ""), rank, over=entry.verdict not in (SAFE, None)),
-            Cell(entry.status, over=entry.status != "done"),
+            Cell(named(entry)),
+            judged(entry),
             *(page.number(entry.figure(key), unit) for key, (_, unit) in columns.items()),
             page.number(len(entry.warnings), NUMBER),
+            Cell(entry.status, over=entry.status != "done"),
         ]
 
     before, after = totals["source_bytes"], totals["packed_bytes"]
     tiles = page.tiles(
-        ("Files", f"{len(entries):,}", f"{totals['over_budget']:,} over budget, {totals['failed']:,} failed"),
+        ("Files", f"{len(entries):,}", f"{totals['verdicts'][SAFE]:,} safe"),
         ("Packed", BYTES.show(after), f"{change(before, after)} from {BYTES.show(before)}" if before else ""),
         ("Triangles", NUMBER.show(totals["triangles"]), ""),
     )
-    headers = ["File", "Verdict", "Status", *(label for label, _ in columns.values()), "Warnings"]
+    headers = ["File", "Verdict", *(label for label, _ in columns.values()), "Warnings", "Status"]
+    troubles = {
+        title: [page.joined([named(entry), f": {said}"]) for entry, said in found]
+        for title, found in _troubles(entries).items()
+    }
+    all_safe = totals["verdicts"][SAFE] == len(entries)
+    worst_first = sorted(entries, key=lambda entry: (-(judged(entry).value or 0), -_times_over(entry.worst_problem)))
     return page.document(
         _TITLE,
         [
-            page.card(tag("h3", _headline(totals))),
+            page.verdict(_headline(entries, totals), False if any(troubles.values()) else all_safe or None),
             tiles,
-            *(page.alert(title, lines) for title, lines in _troubles(entries).items()),
-            page.section("Files", page.sortable(headers, map(row, entries))),
+            *(page.alert(title, lines) for title, lines in troubles.items()),
+            page.section("Files", page.sortable(headers, map(row, worst_first))),
             page.section("Warnings", page.card(page.bullets(_warnings(entries)))),
             page.section("Settings files", page.card(page.bullets(_settings_files(entries)))),
         ],
@@ -187,10 +206,11 @@ def _totals(entries: Sequence[Entry]) -> dict[str, Any]:
     }
 
 
-def _headline(totals: Mapping[str, Any]) -> str:
+def _headline(entries: Sequence[Entry], totals: Mapping[str, Any]) -> str:
     counts = [f"{count:,} {_IN_A_COUNT[verdict]}" for verdict, count in totals["verdicts"].items() if count]
-    if rest := totals["files"] - sum(totals["verdicts"].values()):
-        counts.append(f"{rest:,} not checked")
+    # A file that --strict has refused has no totals either, but it has a verdict.
+    unjudged = Counter("not checked" if entry.totals else "failed" for entry in entries if not entry.verdict)
+    counts += [f"{count:,} {what}" for what, count in sorted(unjudged.items())]
     warnings = f"{counted(totals['warnings'], 'warning')} in {counted(totals['files_with_warnings'], 'file')}"
     return f"{', '.join(counts)}; {warnings if totals['warnings'] else 'no warnings'}"
 
@@ -202,18 +222,26 @@ def _counts(totals: Mapping[str, Any]) -> str:
     return f"{counted(totals['files'], 'file')}: {', '.join(counts)} ({totals['unchanged']:,} unchanged)"
 
 
-def _troubles(entries: Sequence[Entry]) -> dict[str, list[str]]:
-    """The lines under each title, the worst first."""
+def _troubles(entries: Sequence[Entry]) -> dict[str, list[tuple[Entry, str | None]]]:
+    """What there is to say of which file, under each title. Titles and files are worst first."""
 
-    def judged(verdict: str) -> list[str]:
-        return [f"{entry.name}: {entry.verdict_message}" for entry in entries if entry.verdict == verdict]
+    def judged(verdict: str) -> list[tuple[Entry, str | None]]:
+        return [(entry, entry.verdict_message) for entry in worst_first if entry.verdict == verdict]
 
+    worst_first = sorted(entries, key=lambda entry: -_times_over(entry.worst_problem))
+    excesses = sorted(((e, over) for e in entries for over in e.over_budget), key=lambda pair: -_times_over(pair[1]))
     return {
-        "Failed": [f"{entry.name}: {entry.message}" for entry in entries if entry.message and not entry.verdict],
+        "Failed": [(entry, entry.message) for entry in entries if entry.message and not entry.verdict],
         LABELS[INCOMPLETE_VERDICT]: judged(INCOMPLETE_VERDICT),
-        LABELS[OVER_BUDGET]: [f"{entry.name}: {over['message']}" for entry in entries for over in entry.over_budget],
+        LABELS[OVER_BUDGET]: [(entry, over["message"]) for entry, over in excesses],
         LABELS[VISIBLE]: judged(VISIBLE),
     }
+
+
+def _times_over(problem: Mapping[str, Any] | None) -> float:
+    if not problem:
+        return 0
+    return problem["value"] / problem["limit"] if problem["limit"] else math.inf
 
 
 def _warnings(entries: Sequence[Entry], most: int | None = None) -> list[str]:

@@ -1,6 +1,6 @@
 """A refit simulation or a tuning as text, JSON and CSV."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, fields
 from typing import Any
 
@@ -64,15 +64,18 @@ def groups_csv(simulation: Simulation) -> str:
 
 def tuning_text(tuning: Tuning) -> str:
     """Cost against error for each policy, then the best."""
-    rows: list[list[str]] = []
+    rows = map(_trial_row, distinct_trials(tuning))
+    trials_text = table(("Settings", "Cost", "Peak", "Error", "Within limit"), rows)
+    best = f"Best: {trial_flags(tuning.best)}" if tuning.best else "No setting keeps to the limit."
+    return paragraphs(trials_text, best, warnings_text(tuning.warnings))
+
+
+def distinct_trials(tuning: Tuning) -> Iterator[Trial]:
+    """The search crowds around the limit. Of a policy's trials that cost about the same, one, within it if possible."""
     for policy in dict.fromkeys(trial.policy for trial in tuning.trials):
-        # The search crowds around the limit; of trials that cost about the same, show one, within it if possible.
         trials = sorted((t for t in tuning.trials if t.policy == policy), key=lambda t: _precedence(t, tuning))
         distinct = {round(trial.cost_ratio * 20): trial for trial in reversed(trials)}
-        rows += [_trial_row(distinct[cost]) for cost in sorted(distinct)]
-    trials_text = table(("Settings", "Cost", "Peak", "Error", "Within limit"), rows)
-    best = f"Best: {_flags(tuning.best)}" if tuning.best else "No setting keeps to the limit."
-    return paragraphs(trials_text, best, warnings_text(tuning.warnings))
+        yield from (distinct[cost] for cost in sorted(distinct))
 
 
 def tuning_json(tuning: Tuning) -> dict[str, Any]:
@@ -154,8 +157,8 @@ def _precedence(trial: Trial, tuning: Tuning) -> tuple[bool, bool, float]:
 
 def _trial_row(trial: Trial) -> list[str]:
     costs = map(NUMBER.show, (trial.cost_ratio, trial.peak_cost_ratio))
-    return [_flags(trial), *costs, PIXELS.show(trial.max_error_px), "yes" if trial.within_limit else "no"]
+    return [trial_flags(trial), *costs, PIXELS.show(trial.max_error_px), "yes" if trial.within_limit else "no"]
 
 
-def _flags(trial: Trial) -> str:
+def trial_flags(trial: Trial) -> str:
     return " ".join(f"--{OPTIONS[name].key} {value}" for name, value in trial.values.items())

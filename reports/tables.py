@@ -70,7 +70,10 @@ def objects_table(report: Report) -> Table:
         for p in report.problems
     }
     shared = {
-        (of.name, "packed_bytes"): f"as {of.shares_geometry_with}" for of in report.objects if not of.packed_bytes
+        (of.name, key): f"as {of.shares_geometry_with}" if key == "packed_bytes" else "shared"
+        for of in report.objects
+        if not of.packed_bytes
+        for key in ("packed_vertices", "source_bytes", "packed_bytes")
     }
     return Table(columns, rows, vars(totals) | {"name": "Total", "verdict": report.verdict}, failing, shared)
 

@@ -11,6 +11,7 @@ from ...model.units import Unit
 from .page import Html, joined, tag
 
 _MOST_COLUMNS = 900
+_LONGEST_LABEL = 12  # letters at a histogram's left end that leave room for a label in its middle
 
 
 def peaks(values: Floats) -> Floats:
@@ -31,9 +32,10 @@ def histogram_chart(histogram: Histogram, unit: Unit, limit: float | None) -> Ht
             title = tag("title", counted(count, "vertex", "vertices"))
             marks.append(tag("rect", title, **box, height=f"{size:.1f}", class_=kind))
     marks.append(_line(0, height, width, height))
-    for decade in range(0, DECADES + 1, 2):
-        value = histogram.top / 10 ** (DECADES - decade)
-        marks.append(_text(decade / DECADES * width, height + 17, unit.show(value), decade / DECADES))
+    labels = {decade: unit.show(histogram.top / 10 ** (DECADES - decade)) for decade in range(0, DECADES + 1, 2)}
+    if len(labels[0]) > _LONGEST_LABEL:
+        labels = {decade: labels[decade] for decade in (0, DECADES)}
+    marks += [_text(decade / DECADES * width, height + 17, text, decade / DECADES) for decade, text in labels.items()]
     marks += [_line(x, height, x, height + 4) for x in np.linspace(0, width, DECADES + 1).tolist()]
     if 0 <= budget <= width:
         marks += [_line(budget, 0, budget, height, "limit"), _text(budget, -4, "limit", budget / width, "over")]

@@ -2,12 +2,14 @@
 
 import base64
 import hashlib
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
 from typing import Any
 
+from ...analysis.verdict import LABELS, SAFE
 from ...files.png import png_bytes
 from ...model.arrays import Ints
 from ...model.messages import Notice, counted
@@ -27,7 +29,7 @@ def tag(name: str, /, *children: str, **attributes: object) -> Html:
     """In an attribute's name `_` stands for `-`, and a last one is dropped: `class_`. None leaves it out."""
     given = {key.rstrip("_").replace("_", "-"): value for key, value in attributes.items() if value is not None}
     start = name + "".join(f' {key}="{escape(str(value))}"' for key, value in given.items())
-    return Html(f"<{start}>" if name in ("br", "img", "meta") else f"<{start}>{joined(children)}</{name}>")
+    return Html(f"<{start}>" if name in ("br", "img", "meta", "wbr") else f"<{start}>{joined(children)}</{name}>")
 
 
 def joined(children: Iterable[str]) -> Html:
@@ -68,8 +70,10 @@ def tiles(*figures: tuple[str, str, str]) -> Html:
     return tag("div", *made, class_="tiles")
 
 
-def verdict(sentence: str, passes: bool, *details: str) -> Html:
-    return tag("div", tag("h3", sentence), *details, class_="card good verdict" if passes else "alert verdict")
+def verdict(sentence: str, passes: bool | None, *details: str) -> Html:
+    """`passes` is None for figures that are neither good nor bad in themselves."""
+    kind = {True: "card good", False: "alert", None: "card"}[passes]
+    return tag("div", tag("h3", sentence), *details, class_=f"{kind} verdict")
 
 
 def alert(title: str, lines: Sequence[str]) -> Html:
@@ -146,6 +150,17 @@ def number(value: float | None, unit: Unit, over: bool = False) -> Cell:
     return Cell(unit.show(value), value, over)
 
 
+def verdict_cell(name: str) -> Cell:
+    """It sorts from the worst verdict to the best."""
+    return Cell(LABELS[name], list(LABELS).index(name), over=name != SAFE)
+
+
+def breakable(name: str) -> Html:
+    """A long name wraps between its parts, where a browser would cut it at any letter."""
+    first, *parts = re.split(r"(?<=[_/])|(?=\.)", name)
+    return joined([first, *(joined([tag("wbr"), part]) for part in parts)])
+
+
 def sortable(headers: Sequence[str], rows: Iterable[Sequence[Cell]]) -> Html:
     def row(cells: Sequence[Cell]) -> Html:
         return tag("tr", *(tag("td", c.content, data_value=c.value, class_="over" if c.over else None) for c in cells))
@@ -157,8 +172,14 @@ def sortable(headers: Sequence[str], rows: Iterable[Sequence[Cell]]) -> Html:
 def table(of: Table) -> Html:
     def cell(column: Column, row: Mapping[str, Any]) -> Cell:
         at = row[of.columns[0].key], column.key
-        return Cell(of.remarks.get(at) or column.show(row), row[column.key] if column.unit else None, at in of.failing)
+        if column is of.columns[0]:
+            return Cell(breakable(column.show(row)))
+        if column.key == "verdict":
+            return verdict_cell(row["verdict"])
+        if at in of.remarks:
+            return Cell(of.remarks[at], over=at in of.failing)
+        return Cell(column.show(row), row[column.key] if column.unit else None, at in of.failing)
 
-    return sortable(
-        [column.label or "" for column in of.labelled], ([cell(c, row) for c in of.labelled] for row in of.rows)
-    )
+    name, *others = of.labelled
+    columns = [name, *sorted(others, key=lambda column: column.key != "verdict")]  # the last need scrolling to
+    return sortable([column.label or "" for column in columns], ([cell(c, row) for c in columns] for row in of.rows))

@@ -13,10 +13,10 @@ from ...analysis.measuring import MeasuredPart
 from ...analysis.memory.account import Memory, Savings
 from ...analysis.report import Analysis, Report
 from ...analysis.spread import histogram
-from ...analysis.verdict import SAFE, headline
+from ...analysis.verdict import LEFT_OUT, SAFE, by_object, headline, stored_bytes
 from ...model.arrays import Ints
 from ...model.messages import counted
-from ...model.units import BYTES, NUMBER, TRIANGLES, change
+from ...model.units import BYTES, DISTANCE, NUMBER, TRIANGLES, Unit, change
 from ..tables import (
     MEMORY_CATEGORIES,
     comparison_table,
@@ -31,6 +31,7 @@ from .charts import histogram_chart
 from .page import Cell, Html, tag
 
 _NO_GPU = "There are no pictures: the machine that wrote this report has no GPU or software driver."
+_WHERE_FIXES_GO = 'Settings in a box go into vertpack.toml, under [objects."NAME"] for each object that is named.'
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,11 +45,21 @@ class HeatMap:
 
 def report_top(report: Report) -> Html:
     """The verdict, every problem, and the main figures."""
-    problems = page.bullets([problem.message for problem in report.problems]) if report.problems[1:] else ""
+    problems = page.bullets(_further_problems(report))
     is_safe = report.verdict == SAFE
     passed = page.aside("Every check is within its limit. The limits are listed under Checks.") if is_safe else ""
     sentence = headline(report.verdict, report.verdict_message)
     return page.joined([page.verdict(sentence, is_safe, passed, problems), _tiles(report)])
+
+
+def _further_problems(report: Report) -> list[Html]:
+    """Those that the verdict does not spell out. One that several objects have is given once."""
+    objects: dict[str, list[str]] = {}
+    for problem in report.problems:
+        if not report.verdict_message.startswith(problem.message):
+            said = problem.message.removeprefix(f"{problem.object}: ")
+            objects.setdefault(said, []).extend([problem.object] if problem.object and said != problem.message else [])
+    return [page.about(names, said) for said, names in objects.items()]
 
 
 def _tiles(report: Report) -> Html:
@@ -63,7 +74,7 @@ def _tiles(report: Report) -> Html:
     totals = report.totals
     if not report.objects:
         return tag("p", "Nothing to pack: no visible object has faces.", class_="card")
-    saving = f"{change(totals.source_bytes, totals.packed_bytes)} from {BYTES.show(totals.source_bytes)}"
+    saving = f"{change(totals.source_bytes, totals.packed_bytes)} from {BYTES.show(totals.source_bytes)} unpacked"
     formats = " and ".join(sorted({figures.format for figures in report.objects}))
     return page.tiles(
         (f"Packed as {formats}", BYTES.show(totals.packed_bytes), saving),
@@ -79,16 +90,27 @@ def report_sections(analysis: Analysis, heat_maps: Sequence[HeatMap] | None) -> 
     report = analysis.report
     if not report.objects:
         return
-    yield page.section("Advice", page.card(page.bullets([_advice(advice) for advice in report.advice])))
+    yield page.section(
+        "Advice",
+        page.card(page.bullets([_advice(advice) for advice in report.advice])),
+        note=_WHERE_FIXES_GO if any(advice.fix for advice in report.advice) else "",
+    )
     yield page.section(
         "Worst objects",
         page.aside(_NO_GPU) if heat_maps is None else page.grid([_figure(heat_map) for heat_map in heat_maps], "pairs"),
-        note="Each is shown whole, and close to its worst place, which has a dot.",
+        note="Each is shown whole, and close to its worst place, which has a dot. In a heat map, dark purple is no "
+        "error, yellow is nearly at the limit, and white is over it."
+        if heat_maps
+        else "",
     )
     yield page.section(
         "Checks",
-        page.sortable(["Check", "Result", "Figure", "Limit", "Set by", "Nearest its limit"], _checks(analysis)),
-        note="Each figure is measured on the decoded data. Without a budget, the limit is what an eye could notice.",
+        page.sortable(
+            ["Check", "Result", "Figure", "Limit", "Set by", "Worst object"],
+            sorted((*_checks(analysis), *_sizes(analysis), *_left_out(report)), key=lambda row: not row[1].over),
+        ),
+        note="Each figure is measured on the decoded data. Without a budget, the limit is what an eye could notice "
+        f"from {_closest_view(analysis)}.",
     )
     if (fit := fit_table(report.objects)).rows:
         note = "The smallest encoding of each attribute, and the check that a smaller one would fail."
@@ -110,8 +132,8 @@ def report_sections(analysis: Analysis, heat_maps: Sequence[HeatMap] | None) -> 
 
 
 def _advice(advice: Advice) -> Html:
-    fix = (tag("code", line) for line in fix_lines(advice))
-    return page.about(advice.objects, advice.message, " ", *fix)
+    fix = tag("pre", "\n".join(fix_lines(advice))) if advice.fix else ""
+    return page.joined([page.about(advice.objects, advice.message), fix])
 
 
 def _figure(heat_map: HeatMap) -> Html:
@@ -126,18 +148,49 @@ def _figure(heat_map: HeatMap) -> Html:
 
 def _checks(analysis: Analysis) -> Iterator[list[Cell]]:
     for check in CHECKS.values():
-        if not (limited := [level for level in _measured(analysis, check) if level.settings.limit(check) is not None]):
-            continue
-        level = max(limited, key=lambda level: level.strain(check))
-        value, limit = level.errors[check].figure, level.settings.limit(check) or 0
-        is_budget = getattr(level.settings.budgets, check.budget) is not None
-        yield [
-            Cell(check.label),
-            Cell("Over" if value > limit else "Passes", over=value > limit),
-            *(Cell(check.unit.show(figure)) for figure in (value, limit)),
-            Cell("your budget" if is_budget else "the default"),
-            Cell(level.packed.part.object if value else ""),
-        ]
+        if limited := [level for level in _measured(analysis, check) if level.settings.limit(check) is not None]:
+            level = max(limited, key=lambda level: level.strain(check))
+            value, limit = level.errors[check].figure, level.settings.limit(check) or 0
+            is_budget = getattr(level.settings.budgets, check.budget) is not None
+            name = level.packed.part.object if value else ""
+            yield _check_row(check.label, check.help, check.unit, value, limit, is_budget, name)
+
+
+def _sizes(analysis: Analysis) -> Iterator[list[Cell]]:
+    settings, limited = analysis.settings, []
+    for name, parts in by_object(analysis.parts).items():
+        own = settings.for_object(*(name for part in parts for name in part.packed.part.names))
+        if own.budgets.max_object_bytes is not None:
+            limited.append((stored_bytes(parts), own.budgets.max_object_bytes, name))
+    if limited:
+        size, limit, name = max(limited, key=lambda of: of[0] / max(of[1], 1))
+        yield _check_row("Object Size", "The packed size of one object", BYTES, size, limit, True, name)
+    if limits := [limit for limit in (settings.budgets.max_bytes, settings.budgets.fit_bytes) if limit is not None]:
+        size = stored_bytes(analysis.parts)
+        yield _check_row("Total Size", "The packed size of all objects", BYTES, size, min(limits), True, "")
+
+
+def _left_out(report: Report) -> Iterator[list[Cell]]:
+    if names := [problem.object or "" for problem in report.problems if problem.check == LEFT_OUT]:
+        meaning = "Objects that need data which their format does not hold"
+        yield _check_row("Left Out", meaning, NUMBER, len(names), 0, False, names[0])
+
+
+def _check_row(
+    label: str, meaning: str, unit: Unit, value: float, limit: float, is_budget: bool, name: str
+) -> list[Cell]:
+    return [
+        Cell(page.joined([label, tag("small", meaning)])),
+        Cell("Over" if value > limit else "Passes", over=value > limit),
+        *(Cell(unit.show(figure)) for figure in (value, limit)),
+        Cell("your budget" if is_budget else "the default"),
+        Cell(name),
+    ]
+
+
+def _closest_view(analysis: Analysis) -> str:
+    distance_m, *others = {level.settings.verdict.closest_view_m for part in analysis.parts for level in part.levels}
+    return "each object's closest view" if others else f"{DISTANCE.show(distance_m)} away"
 
 
 def _measured(analysis: Analysis, check: Check) -> list[MeasuredPart]:
@@ -147,7 +200,8 @@ def _measured(analysis: Analysis, check: Check) -> list[MeasuredPart]:
 def _memory(memory: Memory) -> Html:
     before, after = vars(memory.before_bytes), vars(memory.after_bytes)
     rows = {label: (before[key], after[key]) for key, label in MEMORY_CATEGORIES.items() if before[key] or after[key]}
-    estimate = " ".join(["A BLAS is the structure that a ray tracer keeps for each mesh.", *memory_notes(memory)])
+    blas = "A BLAS (bottom-level acceleration structure) is what a ray tracer keeps for each mesh."
+    estimate = " ".join(["Video memory is the sum of the rows above it.", blas, *memory_notes(memory)])
     return page.section("Memory", _bars(rows), _savings(memory.savings) if memory.savings else "", note=estimate)
 
 

@@ -1,41 +1,83 @@
 """What a page says about refits."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from ...analysis.verdict import headline, incomplete
 from ...model.arrays import Ints
 from ...model.messages import counted
 from ...model.options.refit import RefitBudgets
-from ...model.units import HERTZ, LENGTH, MILLISECONDS, NUMBER, PIXELS
+from ...model.units import HERTZ, LENGTH, MILLISECONDS, NUMBER, PIXELS, Unit
 from ...refit.outcome import Outcome
 from ...refit.statistics import GroupStatistics, Simulation
-from ...refit.tuning import Tuning
-from ..simulation import times_source
+from ...refit.tuning import Trial, Tuning
+from ..simulation import distinct_trials, times_source, trial_flags
 from . import page
 from .charts import peaks, time_chart
 from .page import Cell, Html, tag
 
 _FRESH, _STALEST, _HIDDEN = np.array([(222, 236, 247), (8, 58, 120), (160, 160, 160)])
+_PERCENT = Unit("%", "40%", {})
+_REFIT = (
+    "A refit brings a character's ray-tracing copy up to its pose. Skipping one saves work, "
+    "and leaves the character's shadows and reflections behind."
+)
 
 
 def simulation_top(simulation: Simulation, tuning: Tuning | None) -> Html:
     """Whether it passes, and the main figures."""
-    totals = simulation.totals
+    totals, missing = simulation.totals, incomplete(simulation.warnings)
     if not totals.groups:
-        return tag("p", "Nothing to refit: no visible mesh is deformed by an armature.", class_="card")
+        nothing = "Nothing to refit: no visible mesh is deformed by an armature."
+        return page.verdict(headline(*missing), False, page.aside(nothing)) if missing else page.verdict(nothing, None)
     excesses = sorted(simulation.over_budget, key=lambda over: -over.value / over.limit if over.limit else -math.inf)
-    lag = f"rays see a character up to {PIXELS.show(totals.max_error_px)} behind"
-    sentence = f"The {simulation.options.policy} policy skips {1 - (totals.cost_ratio or 0):.0%} of the work, and {lag}"
-    if failed := tuning is not None and tuning.best is None:
-        sentence = f"Tuning failed: no setting keeps to the limit. {sentence}"
-    elif excesses:
-        sentence = f"Over budget. {sentence}"
-    details = page.bullets([over.message for over in excesses]) or page.aside(
-        "" if failed else "No budget is exceeded."
+    failures = [
+        *([headline(*missing)] if missing else []),
+        *(["Tuning failed: no setting keeps to the limit"] if tuning and not tuning.best else []),
+        *(["Over budget"] if excesses else []),
+    ]
+    outcome = (
+        f"The {simulation.options.policy} policy skips {1 - (totals.cost_ratio or 0):.0%} of the refit work, "
+        f"and shadows and reflections lag by up to {PIXELS.show(totals.max_error_px)}"
     )
-    return page.joined([page.verdict(sentence, not (failed or excesses), details), _tiles(simulation)])
+    details = [_tuned(tuning) if tuning else "", page.bullets([over.message for over in excesses])]
+    if failures:
+        top = page.verdict(". ".join(failures), False, *details, tag("p", f"{outcome}."), page.aside(_REFIT))
+    else:
+        top = page.verdict(outcome, True if tuning else None, *details, page.aside(_REFIT))
+    return page.joined([top, _tiles(simulation), _trials(tuning) if tuning else ""])
+
+
+def _tuned(tuning: Tuning) -> Html:
+    if tuning.best:
+        return tag("p", "Tuning chose ", tag("code", trial_flags(tuning.best)), ", which keeps to its limit.")
+    cheapest = min(tuning.trials, key=lambda trial: (trial.cost_ratio, trial.max_error_px))
+    return tag(
+        "p",
+        f"The cheapest setting tried does {cheapest.cost_ratio:.0%} of the work, and lags by "
+        f"{PIXELS.show(cheapest.max_error_px)}. The other figures are of the settings from before tuning.",
+    )
+
+
+def _trials(tuning: Tuning) -> Html:
+    def row(trial: Trial) -> list[Cell]:
+        result = "Chosen" if trial == tuning.best else "Passes" if trial.within_limit else "Over"
+        return [
+            Cell(trial_flags(trial)),
+            Cell(result, over=not trial.within_limit),
+            *map(_share, (trial.cost_ratio, trial.peak_cost_ratio)),
+            page.number(trial.max_error_px, PIXELS),
+        ]
+
+    trials = sorted(distinct_trials(tuning), key=lambda trial: (trial != tuning.best, trial.cost_ratio))
+    table = page.sortable(["Settings tried", "Result", "Work", "Peak work", "Worst lag"], map(row, trials))
+    return page.section("Tuning", table)
+
+
+def _share(ratio: float | None) -> Cell:
+    return Cell("-" if ratio is None else f"{ratio:.0%}", ratio)
 
 
 def _tiles(simulation: Simulation) -> Html:
@@ -67,6 +109,7 @@ def _tiles(simulation: Simulation) -> Html:
 def simulation_sections(simulation: Simulation, budgets: RefitBudgets) -> Iterator[Html]:
     if not simulation.groups:
         return
+    yield page.section("Refit budgets", _budgets(simulation, budgets))
     yield page.section("Refits over time", page.grid(list(_charts(simulation, budgets)), "wide"))
     yield page.section(
         "Staleness",
@@ -77,15 +120,40 @@ def simulation_sections(simulation: Simulation, budgets: RefitBudgets) -> Iterat
     yield page.section("Meshes", _groups(simulation), note="Click a heading to sort.")
 
 
+def _budgets(simulation: Simulation, budgets: RefitBudgets) -> Html:
+    """The whole scene's. A rule may give a mesh another limit, so the excesses say what passes."""
+    totals, over = simulation.totals, {excess.budget for excess in simulation.over_budget}
+    figures: dict[str, tuple[str, float | None, Callable[[float | None], str]]] = {
+        "max_cost_ratio": ("Work", totals.cost_ratio, lambda ratio: _share(ratio).content),
+        "max_peak_cost_ratio": ("Peak work", totals.peak_cost_ratio, lambda ratio: _share(ratio).content),
+        "max_stale_error_m": ("Worst lag", totals.max_error_m, LENGTH.show),
+        "max_stale_error_px": ("Worst lag on screen", totals.max_error_px, PIXELS.show),
+    }
+    rows = [
+        [
+            Cell(label),
+            Cell("Over" if key in over else "Passes", over=key in over),
+            Cell(show(value)),
+            Cell("each mesh's own" if limit is None else show(limit)),
+        ]
+        for key, (label, value, show) in figures.items()
+        if (limit := getattr(budgets, key)) is not None or key in over
+    ]
+    if not rows:
+        return page.aside("None is set for the whole scene. A budget such as max-stale-error-px limits the lag.")
+    return page.sortable(["Budget", "Result", "Figure", "Limit"], rows)
+
+
 def _charts(simulation: Simulation, budgets: RefitBudgets) -> Iterator[Html]:
     frames = simulation.frames
     assert frames.max_error_px is not None
     shown = slice(min(1, simulation.totals.frames - 1), None)  # the first frame builds everything, as in the totals
     times, errors = frames.scene_frame[shown], frames.max_error_px[shown]
-    load = time_chart(times, frames.cost_ratio[shown], NUMBER, 1, budgets.max_peak_cost_ratio, "load")
+    peak = budgets.max_peak_cost_ratio
+    load = time_chart(times, 100 * frames.cost_ratio[shown], _PERCENT, 100, peak and 100 * peak, "load")
     error = time_chart(times, errors, PIXELS, float(errors.max()) or 1, budgets.max_stale_error_px, "error")
-    yield tag("div", tag("h3", "Work"), tag("small", "Share of the triangles refitted; 1 is everything"), load)
-    yield tag("div", tag("h3", "Lag"), tag("small", "How far behind rays see the worst character, on screen"), error)
+    yield tag("div", tag("h3", "Work"), tag("small", "Share of the triangles refitted in each frame"), load)
+    yield tag("div", tag("h3", "Lag"), tag("small", "How far the worst character's shadow is behind, on screen"), error)
 
 
 def _strips(simulation: Simulation) -> Html:
@@ -95,7 +163,7 @@ def _strips(simulation: Simulation) -> Html:
     schedule, oldest = simulation.schedule, max(simulation.totals.max_staleness_frames, 1)
     columns = peaks(np.where(schedule.outcomes == Outcome.HIDDEN, -1, schedule.staleness))
     members: dict[str, list[int]] = {}
-    for index, group in enumerate(simulation.groups):
+    for index, group in sorted(enumerate(simulation.groups), key=lambda pair: -(pair[1].max_error_px or 0)):
         members.setdefault(group.avatar, []).append(index)
     cells = []
     for name, groups in members.items():
@@ -116,13 +184,15 @@ def _groups(simulation: Simulation) -> Html:
 
     def row(of: GroupStatistics) -> list[Cell]:
         return [
-            Cell(of.name),
+            Cell(page.breakable(of.name)),
             Cell(of.avatar),
-            *(page.number(value, NUMBER) for value in (of.triangles, of.cost_ratio, of.max_staleness_frames)),
-            page.number(of.max_error_m, LENGTH, (of.name, "max_stale_error_m") in over),
             page.number(of.max_error_px, PIXELS, (of.name, "max_stale_error_px") in over),
+            page.number(of.max_error_m, LENGTH, (of.name, "max_stale_error_m") in over),
+            Cell(counted(of.max_staleness_frames, "frame"), of.max_staleness_frames),
+            _share(of.cost_ratio),
+            page.number(of.triangles, NUMBER),
         ]
 
     worst_first = sorted(simulation.groups, key=lambda group: -(group.max_error_px or 0))
-    headers = ["Mesh", "Character", "Triangles", "Share of frames refitted", "Longest wait", "Worst lag", "On screen"]
+    headers = ["Mesh", "Character", "Worst lag", "In the world", "Longest wait", "Frames refitted", "Triangles"]
     return page.sortable(headers, map(row, worst_first))

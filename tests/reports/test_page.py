@@ -4,6 +4,9 @@ import base64
 import io
 import re
 import shutil
+import tomllib
+from dataclasses import replace
+from itertools import pairwise
 
 import bpy
 import numpy as np
@@ -15,6 +18,9 @@ from support import unavailable, vertpack, vertpack_here
 
 from vertpack import api
 from vertpack.jobs import pages
+from vertpack.model.messages import Notice
+from vertpack.model.units import LENGTH, PIXELS
+from vertpack.reports.batch import batch_page, entry_of
 
 HOSTILE = "<b>=1+1</b><img src=x onerror=alert(1)>\"'&amp;"
 _QUIET = "--disable-gpu --disable-quic --disable-background-networking --disable-component-update --disable-sync"
@@ -48,6 +54,10 @@ def pixels(image):
     return np.array(needed("PIL.Image").open(io.BytesIO(data)))
 
 
+def shown(element):
+    return np.array(needed("PIL.Image").open(io.BytesIO(element.screenshot())).convert("RGB")).astype(int)
+
+
 @pytest.mark.once
 def test_a_report(tmp_path, visit, gpu_context):
     add_rock("Hill", 500)
@@ -61,7 +71,8 @@ def test_a_report(tmp_path, visit, gpu_context):
 
     assert page.inner_text("h1") == HOSTILE
     assert page.inner_text(".alert.verdict h3").startswith("Over budget. Hill: vertices move by up to ")
-    assert page.locator("#objects td.over").count() == 1
+    assert page.locator("#objects td.over").all_inner_texts()[0] == "Over budget"
+    assert page.locator("#objects tr:has(td.over)").count() == 1
     assert page.locator("#checks tbody tr").first.inner_text().split("	")[3:] == ["1 mm", "your budget", "Hill"]
     assert page.locator("figcaption .over").first.inner_text().endswith("over its limit of 1 mm")
     assert report.advice
@@ -80,10 +91,10 @@ def test_a_report(tmp_path, visit, gpu_context):
     assert sum(bars) + int(re.search(r"(\d+) exact", position.inner_text())[1]) == 2 * 144 + 24 + 12 * 3
 
     page.click("#objects th:has-text('Triangles')")
-    assert column(page, 2)[:4] == ["242", "242", "12", "1"]
+    assert column(page, 3)[:4] == ["242", "242", "12", "1"]
     page.click("#objects th:has-text('Source')")
     page.click("#objects th:has-text('Source')")
-    assert column(page, 4)[-4:] == ["156 B", "1.3 kB", "9.82 kB", "9.82 kB"]
+    assert column(page, 5)[-4:] == ["156 B", "1.3 kB", "9.82 kB", "9.82 kB"]
     for _ in range(2):
         page.click("#objects th:has-text('UV')")
         assert page.locator("#objects tbody tr").last.inner_text().startswith("Bare")  # which have no UVs
@@ -105,7 +116,8 @@ def test_a_stray_vertex_a_shared_mesh_and_a_pass(tmp_path, visit, gpu_context):
     page = visit(tmp_path / "a.html")
     assert page.inner_text(".good.verdict h3") == "Safe from 1 m away"
     assert set(page.locator("#checks td:nth-child(2)").all_inner_texts()) == {"Passes"}
-    assert "as Rock" in column(page, 5)
+    assert "could notice from 1 m away" in page.inner_text("#checks .note")
+    assert "as Rock" in column(page, 6)
 
     rock.data.vertices[0].co.x = 4000
     settings = api.Settings().with_rules([api.Rule("Twin", {"closest_view_m": 5})])
@@ -115,6 +127,70 @@ def test_a_stray_vertex_a_shared_mesh_and_a_pass(tmp_path, visit, gpu_context):
     for image in page.locator("figure").first.locator("img").all():
         top = pixels(image)[:260].astype(int)
         assert (top.min(axis=2) > 130).mean() > 0.05  # the rock, not a speck
+    close_up = pixels(page.locator("figure img").nth(1))[:260, :, :3].astype(int)
+    assert (np.abs(close_up - (213, 94, 0)).max(axis=2) < 10).sum() > 8  # the vermilion dot
+
+
+@pytest.mark.once
+def test_the_worst_problem_leads_and_none_is_said_twice(tmp_path, visit):
+    for index in range(11):
+        add_rock(f"Rock {index:02}", 100 * 1.5**index, location=(0, 0, 30000 * index))
+    api.write_report_html(tmp_path / "a.html", settings=api.Settings().updated(max_position_error_m=1e-4))
+    page = visit(tmp_path / "a.html")
+    assert page.inner_text(".verdict h3").startswith("Over budget. Rock 10: ")
+    assert page.locator(".verdict > ul b").all_inner_texts() == [f"Rock {index:02}: " for index in range(9, 1, -1)]
+    assert page.locator(".verdict details b").all_text_contents()[:2] == ["Rock 01: ", "Rock 00: "]
+
+
+@pytest.mark.once
+def test_what_fails_is_among_the_checks_and_its_fix_can_be_copied(tmp_path, visit):
+    rock = add_rock()
+    for index in range(4):
+        link(f"Twin {index}", rock.data, location=(3 + 3 * index, 0, 0))
+    settings = api.Settings().updated(max_object_bytes=3000, max_bytes=1e6)
+    report = api.write_report_html(tmp_path / "a.html", settings=settings)
+    page = visit(tmp_path / "a.html")
+    assert page.locator(".verdict summary").count() == 0
+    assert page.inner_text("#checks tbody tr >> nth=0").startswith("Object Size")
+    assert page.locator("#checks td.over").count() == 1
+    assert "Passes" in page.inner_text("#checks tr:has-text('Total Size')")
+    assert not any(cell in ("0", "0 B") for index in (4, 5, 6) for cell in column(page, index))
+    fixes = [tomllib.loads(text) for text in page.locator("#advice pre").all_inner_texts()]
+    assert [len(fix) for fix in fixes] == [len(advice.fix) for advice in report.advice if advice.fix] != []
+
+
+@pytest.mark.once
+def test_data_that_is_left_out_is_a_failing_check(tmp_path, visit):
+    material = bpy.data.materials.new("Baked")
+    material.use_nodes = True
+    nodes = material.node_tree.nodes
+    (uv := nodes.new("ShaderNodeUVMap")).uv_map = "Light"
+    material.node_tree.links.new(uv.outputs[0], nodes["Principled BSDF"].inputs["Base Color"])
+    for index in range(5):
+        mesh = add_cube(f"Crate {index}", location=(3 * index, 0, 0)).data
+        mesh.uv_layers.new(name="Light")
+        mesh.materials.append(material)
+    api.write_report_html(tmp_path / "a.html")
+    page = visit(tmp_path / "a.html")
+    assert (page.locator(".verdict li").count(), page.inner_text(".verdict summary")) == (1, "1 more object")
+    assert page.inner_text("#checks tr:has(.over)").startswith("Left Out")
+
+
+@pytest.mark.once
+@pytest.mark.parametrize(
+    ("budget", "label", "unit"), [("max_screen_error_px", "On Screen", PIXELS), ("max_posed_error_m", "Posed", LENGTH)]
+)
+def test_a_caption_has_the_figure_that_fails(tmp_path, visit, gpu_context, budget, label, unit):
+    limb("Arm")
+    add_camera()
+    report = api.write_report_html(tmp_path / "a.html", settings=api.Settings().updated(**{budget: 0}))
+    page = visit(tmp_path / "a.html")
+    caption = page.locator("figcaption small").first
+    assert caption.inner_text().startswith(f"{label}: {unit.show(getattr(report.totals, budget))}, over its limit")
+    assert caption.evaluate("caption => getComputedStyle(caption).color") == "rgb(179, 38, 30)"
+    for chart in page.locator("#errors svg").all():
+        boxes = [text.bounding_box() for text in chart.locator("text:not(.over)").all()]
+        assert all(left["x"] + left["width"] < right["x"] for left, right in pairwise(boxes))
 
 
 @pytest.mark.once
@@ -129,17 +205,45 @@ def test_a_simulation(tmp_path, visit):
     assert page.inner_text(".alert li").startswith("Far Body: ")
     assert page.inner_text(".alert li") in result.stdout
     assert re.search(r"Far, in frame [\d.]+ of the scene", page.inner_text(".tiles"))
+    assert re.search(r"Time saved, estimated\s+[\d.]+ ms", page.inner_text(".tiles"))
+    assert page.inner_text("#refit-budgets tbody tr").split("\t")[1::2] == ["Over", "1 mm"]
     assert page.locator("#refits-over-time polyline").count() == 2
-    assert page.locator(".strips > span").all_inner_texts() == [HOSTILE, "Far"]
-    near, far = (pixels(image)[0, :, 0] for image in page.locator(".strips img").all())
+    assert page.locator(".strips > span").all_inner_texts() == ["Far", HOSTILE]  # the worst first
+    far, near = (pixels(image)[0, :, 0] for image in page.locator(".strips img").all())
     assert len(near) == 23  # 9 frames at 24 a second
     assert (near[8:16] == near[0]).all()  # refitted in every frame while it moves
     assert len(set(far)) == 4
     assert far[4:].tolist()[:4] == far[8:].tolist()[:4]
+    for scheme in ("dark", "light"):  # what is stale stands out from the card, and what is fresh does not
+        page.emulate_media(color_scheme=scheme)
+        card = shown(page.locator("#staleness .card"))[5, 50]
+        fresh, *_, stalest = (np.abs(shown(key)[5, 5] - card).sum() for key in page.locator("#staleness .key").all())
+        assert stalest > 3 * fresh
 
     limits = ("--tune-error", "0.001", "--tune-cost", "1%")
     vertpack_here("simulate", tmp_path / "a.blend", "--html", tmp_path / "b.html", *limits)
     assert visit(tmp_path / "b.html").inner_text(".alert h3").startswith("Tuning failed")
+    assert re.search(r"cheapest setting tried does \d+% of the work", page.inner_text(".alert"))
+    assert set(page.locator("#tuning td:nth-child(2)").all_inner_texts()) == {"Over"}
+
+    vertpack_here("simulate", tmp_path / "a.blend", "--html", tmp_path / "c.html", "--tune-error", "1")
+    chosen = visit(tmp_path / "c.html").inner_text(".good.verdict code")
+    assert page.inner_text("#tuning tbody tr").split("\t")[:2] == [chosen, "Chosen"]
+
+
+@pytest.mark.once
+def test_a_simulation_is_green_only_against_a_limit_and_red_if_incomplete(tmp_path, visit):
+    limb("Far")
+    add_camera()
+    simulation = api.simulate()
+    api.write_simulation_html(tmp_path / "a.html", simulation)
+    page = visit(tmp_path / "a.html")
+    assert page.get_attribute(".verdict", "class") == "card verdict"
+    assert "None is set" in page.inner_text("#refit-budgets")
+
+    missing = (Notice("scripts-not-run", "Far", "its drivers were not run"),)
+    api.write_simulation_html(tmp_path / "b.html", replace(simulation, warnings=missing))
+    assert visit(tmp_path / "b.html").inner_text(".alert h3") == "Incomplete. Far: its drivers were not run"
 
 
 @pytest.mark.once
@@ -149,12 +253,33 @@ def test_a_batch_has_an_index(tmp_path, visit):
     batch(tmp_path / "in", "-o", tmp_path / "out", "--html", "--export", "vpack")
     page = visit(tmp_path / "out" / "index.html")
     assert page.inner_text(".alert li") == "empty.obj: the file is empty"
-    assert column(page, 2) == ["Safe", ""]
+    assert column(page, 2) == ["Failed", "Safe"]
+    assert page.inner_text(".alert.verdict").startswith("1 safe, 1 failed; ")
     page.click("tbody a")
     assert (page.inner_text("h1"), page.inner_text("nav")) == ("<i>&.obj", "Asset library / a #1 / <i>&.obj")
     assert (tmp_path / "out" / "a #1" / "<i>&.obj.vpack").exists()
     page.click("nav a")
     assert page.inner_text("h1") == "Asset library"
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("verdict", ["visible", "over-budget"])
+def test_an_index_has_the_worst_files_first(tmp_path, visit, verdict):
+    def entry(number):
+        problems = [{"value": number, "limit": 0.5, "message": "it is off"}]
+        document = {
+            "verdict": verdict,
+            "verdict_message": "it is off",
+            "totals": {"triangles": 1},
+            "problems": problems,
+        }
+        return entry_of(
+            f"{number:02}.glb", None, "done", None, document | {"over_budget": problems * (verdict != "visible")}, 1
+        )
+
+    (tmp_path / "index.html").write_bytes(batch_page([entry(number) for number in range(1, 11)]))
+    page, names = visit(tmp_path / "index.html"), [f"{number:02}.glb" for number in range(10, 0, -1)]
+    assert page.locator(".alert li a").all_text_contents() == column(page, 1) == names
 
 
 def test_without_a_gpu_it_says_so(tmp_path, monkeypatch):
