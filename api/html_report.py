@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection
+from dataclasses import replace
 
 import bpy
 from bpy.types import Scene
@@ -11,6 +12,7 @@ from ..analysis.settings import Settings
 from ..jobs.pages import page_job
 from ..jobs.session import Session
 from ..model.job import OnProgress, run
+from ..refit.budgets import over_refit_budgets
 from ..refit.statistics import Simulation
 from ..scene.files import user_path
 from ..scene.settings.saved import saved_settings
@@ -40,5 +42,7 @@ def write_report_html(
 def write_simulation_html(
     path: _Path, simulation: Simulation, settings: Settings | None = None, *, title: str | None = None
 ) -> None:
-    """Write a simulation as a page. The budgets of `settings` are drawn into its charts."""
-    run(page_job(user_path(path), title, settings or Settings(), simulation=simulation))
+    """Write a simulation as a page. It is held against the budgets of `settings`, which its charts show."""
+    settings = settings or Settings()
+    excesses = dict.fromkeys((*simulation.over_budget, *over_refit_budgets(simulation, settings)))
+    run(page_job(user_path(path), title, settings, simulation=replace(simulation, over_budget=tuple(excesses))))

@@ -7,7 +7,6 @@ import numpy as np
 
 from ..analysis.checks import CHECKS
 from ..analysis.checks.check import Check
-from ..analysis.checks.cracks import CRACK
 from ..analysis.checks.position import POSITION, SCREEN
 from ..analysis.checks.uv import UV
 from ..analysis.figures import ObjectFigures
@@ -15,6 +14,7 @@ from ..analysis.report import Analysis, Report
 from ..gpu_draw import colors
 from ..gpu_draw.picture import Marks
 from ..model.arrays import Floats, length, normalized
+from ..model.camera import Camera
 from ..model.job import Job, Progress
 from ..model.options.view import Framing
 from ..reports.html.report import HeatMap
@@ -26,6 +26,7 @@ from .rendering import draw, overview, world_points
 
 _MOST = 4
 _SIZE = (400, 360)
+_LEGEND = 0.5  # the room that is kept for it under an object, beside that object's height
 _ASLANT = np.array([-0.1, 0.25, -0.15])  # so that a close-up never looks straight down
 
 
@@ -38,7 +39,7 @@ def heat_maps(analysis: Analysis) -> Job[list[HeatMap]]:
 
 
 def _worst(report: Report) -> list[tuple[ObjectFigures, Check]]:
-    """Those furthest over a limit, then the worst in position, UV and cracks by turns. No geometry shows twice."""
+    """Those furthest over a limit, then the worst in position and UV by turns. No geometry shows twice."""
 
     def ranked(check: Check) -> list[tuple[ObjectFigures, Check]]:
         erring = (figures for figures in report.objects if figures.of(check))
@@ -46,9 +47,7 @@ def _worst(report: Report) -> list[tuple[ObjectFigures, Check]]:
 
     by_name = {figures.name: figures for figures in report.objects}
     failing = [(by_name[p.object], CHECKS[p.check]) for p in report.problems if p.object and p.check in CHECKS]
-    turns = [
-        chosen for turn in zip_longest(ranked(POSITION), ranked(UV), ranked(CRACK)[:1]) for chosen in turn if chosen
-    ]
+    turns = [chosen for turn in zip_longest(ranked(POSITION), ranked(UV)) for chosen in turn if chosen]
     distinct: dict[object, tuple[ObjectFigures, Check]] = {}
     for figures, check in (*failing, *turns):
         distinct.setdefault((figures.shares_geometry_with or figures.name, check), (figures, check))
@@ -70,7 +69,7 @@ def _heat_map(analysis: Analysis, figures: ObjectFigures, check: Check) -> HeatM
     # An object is framed alone, so pixels from that view would not be those that were measured.
     view = ViewOptions(mode=(POSITION if check is SCREEN else check).mode)
     picture = MODES[view.mode].picture(Inputs(alone, placements, view))
-    cameras = [overview(_bulk(world_points(picture.items)), _SIZE)]
+    cameras = [_above_the_legend(_bulk(world_points(picture.items)))]
     if found := worst_vertex(alone, check, figures.name):
         position, normal = found[0].locate(next(item.part for item in picture.items if item.part.key == found[0].key))
         picture = replace(picture, dots=(*picture.dots, Marks(position[None], colors.VERMILION)))
@@ -82,6 +81,11 @@ def _heat_map(analysis: Analysis, figures: ObjectFigures, check: Check) -> HeatM
     level = max(levels, key=lambda level: level.strain(check))
     views = tuple(draw(picture, camera, Framing()) for camera in cameras)
     return HeatMap(figures.name, check, level.errors[check].figure, level.settings.limit(check), views)
+
+
+def _above_the_legend(points: Floats) -> Camera:
+    up = overview(points, _SIZE).matrix[:3, 1]
+    return overview(np.vstack([points, points - _LEGEND * np.ptp(points @ up) * up]), _SIZE)
 
 
 def _bulk(points: Floats) -> Floats:

@@ -37,7 +37,7 @@ def page_job(
         tiles.append(report_top(analysis.report))
         sections += report_sections(analysis, pictures)
     if simulation:
-        tiles.append(simulation_top(simulation, tuning))
+        tiles.append(simulation_top(simulation, tuning, settings.refit_budgets))
         sections += simulation_sections(simulation, settings.refit_budgets)
     results: list[Report | Simulation] = [result for result in (analysis and analysis.report, simulation) if result]
     body = [

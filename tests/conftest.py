@@ -1,4 +1,6 @@
+import atexit
 import os
+import sys
 
 import bpy
 import gpu
@@ -18,6 +20,21 @@ MARKERS = {
 
 def pytest_configure(config):
     config.pluginmanager.register(root_plugin)  # not by `-p`: before 8.4, pytest reads that before `pythonpath`
+
+
+_statuses = []
+
+
+def pytest_sessionfinish(exitstatus):
+    _statuses.append(exitstatus)
+
+
+@atexit.register
+def end_before_bpy_does():
+    """The bpy module can wait for ever in its own shutdown. Registered early, this follows pytest's clean-up."""
+    if _statuses and not bpy.app.binary_path:
+        sys.stdout.flush()
+        os._exit(_statuses[-1])
 
 
 def pytest_itemcollected(item):

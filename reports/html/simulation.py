@@ -26,7 +26,7 @@ _REFIT = (
 )
 
 
-def simulation_top(simulation: Simulation, tuning: Tuning | None) -> Html:
+def simulation_top(simulation: Simulation, tuning: Tuning | None, budgets: RefitBudgets) -> Html:
     """Whether it passes, and the main figures."""
     totals, missing = simulation.totals, incomplete(simulation.warnings)
     if not totals.groups:
@@ -46,7 +46,7 @@ def simulation_top(simulation: Simulation, tuning: Tuning | None) -> Html:
     if failures:
         top = page.verdict(". ".join(failures), False, *details, tag("p", f"{outcome}."), page.aside(_REFIT))
     else:
-        top = page.verdict(outcome, True if tuning else None, *details, page.aside(_REFIT))
+        top = page.verdict(outcome, True if tuning or budgets != RefitBudgets() else None, *details, page.aside(_REFIT))
     return page.joined([top, _tiles(simulation), _trials(tuning) if tuning else ""])
 
 

@@ -45,6 +45,7 @@ def test_all_formats_of_every_file(name, triangles):
     )
     turn = 0.0025 * (stretch("VertexColorTest") if "VertexColorTest" in name else 1)
     assert (report.totals.max_normal_error_deg or 0) <= turn >= (report.totals.max_tangent_error_deg or 0)
+    assert not {"fighting_triangles", "wrong_texel_triangles"} & {problem.check for problem in report.problems}
     assert report.totals.packed_bytes <= report.totals.source_bytes
 
 

@@ -241,6 +241,10 @@ def test_a_simulation_is_green_only_against_a_limit_and_red_if_incomplete(tmp_pa
     assert page.get_attribute(".verdict", "class") == "card verdict"
     assert "None is set" in page.inner_text("#refit-budgets")
 
+    for most, kind in ((1, "card good verdict"), (0.01, "alert verdict")):
+        api.write_simulation_html(tmp_path / "c.html", simulation, api.Settings().updated(max_cost_ratio=most))
+        assert visit(tmp_path / "c.html").get_attribute(".verdict", "class") == kind
+
     missing = (Notice("scripts-not-run", "Far", "its drivers were not run"),)
     api.write_simulation_html(tmp_path / "b.html", replace(simulation, warnings=missing))
     assert visit(tmp_path / "b.html").inner_text(".alert h3") == "Incomplete. Far: its drivers were not run"
