@@ -77,12 +77,11 @@ def job_button(layout: Any, context: Any, operator: str, large: bool, **looks: s
     """A task's main button, which shows the progress of any job.
 
     It does not become a progress bar: once under the mouse, that is left behind in place of the next box.
+    Nor is it greyed: Blender would keep it so, and ignore clicks on it, until the mouse has moved off.
     """
     row = layout.row(align=True)
     row.scale_y = 1.4 if large else 1
-    button = row.row(align=True)
-    button.enabled = not live.progress
-    button.operator(operator, **({"text": live.progress_text, "icon": "SORTTIME"} if live.progress else looks))
+    row.operator(operator, **({"text": live.progress_text, "icon": "SORTTIME"} if live.progress else looks))
     if live.results_of(context.scene):
         row.operator("vertpack.clear", text="", icon="X")
 
