@@ -10,6 +10,7 @@ from bpy_extras.io_utils import ExportHelper, poll_file_object_drop
 
 from ..analysis.settings import OPTIONS, GltfOptions
 from ..analysis.verdict import SAFE, headline
+from ..encoding.flex.engines import ENGINES
 from ..model.job import Job
 from ..model.messages import InputError, counted
 from ..model.options.export import ClipOptions, VpackOptions
@@ -22,12 +23,22 @@ from ..scene.settings import saved
 from ..scene.settings.properties import declarations, get_value, set_value
 from ..scene.write import editing
 from .base import JobOperator
+from .targets import target_of
 
 _ANALYZED = "Export only the objects that the sidebar has analyzed"
 
 
 class VertPackClipChoice(bpy.types.PropertyGroup):
     chosen: BoolProperty(name="Export", description="Write this clip")  # type: ignore[valid-type]
+
+
+def _all_chosen(properties: Any) -> bool:
+    return all(clip.chosen for clip in properties.clips)
+
+
+def _choose_all(properties: Any, chosen: bool) -> None:
+    for clip in properties.clips:
+        clip.chosen = chosen
 
 
 class VERTPACK_UL_clips(bpy.types.UIList):
@@ -50,6 +61,13 @@ class _Export(ExportHelper):
     # The dialog's way to set `export_clips`.
     clips: CollectionProperty(type=VertPackClipChoice, options={"HIDDEN", "SKIP_SAVE"})  # type: ignore[valid-type]
     active_clip: IntProperty(name="Clip", options={"HIDDEN", "SKIP_SAVE"})  # type: ignore[valid-type]
+    all_clips: BoolProperty(  # type: ignore[valid-type]
+        name="All Clips",
+        description="Tick or untick every clip",
+        get=_all_chosen,
+        set=_choose_all,
+        options={"HIDDEN", "SKIP_SAVE"},
+    )
 
     def invoke(self: Any, context: Any, event: Any) -> Any:
         """The dialog starts from what the scene has set, so that the file is the one that was previewed."""
@@ -67,16 +85,20 @@ class _Export(ExportHelper):
         layout.use_property_split, layout.use_property_decorate = True, False
         if context.space_data.type == "FILE_BROWSER":
             layout.prop(self, "use_analyzed" if self.properties.is_property_set("use_analyzed") else "use_selection")
-        for option in self.group.declared():
+        unused = unused_options(context.scene.vertpack, self.filename_ext)
+        for option in (option for option in self.group.declared() if option.name not in unused):
             if option.name == "export_clips" and self.clips:
                 column = layout.column()
                 column.active = self.animations
+                column.prop(self, "all_clips")
                 column.template_list("VERTPACK_UL_clips", "", self, "clips", self, "active_clip")
                 continue
             row = layout.row()
             row.use_property_split = not option.unit.symbol  # with its unit, a label is too long for its column
             row.prop(self, option.name)
-        layout.label(text="Packing is set in the sidebar", icon="INFO")
+        column = layout.column(align=True)
+        column.label(text=packing_text(context.scene.vertpack, self.filename_ext), icon="INFO")
+        column.label(text="That is set in the sidebar", icon="BLANK1")
 
     def job(self: Any, context: Any) -> Job[None]:
         from ..jobs.exporting import export_job, file_kind
@@ -118,6 +140,22 @@ class _Export(ExportHelper):
         return {obj.name_full for obj in context.selected_objects} if self.use_selection else None
 
 
+def unused_options(settings: Any, suffix: str) -> set[str]:
+    """Those of a dialog that would change nothing. An engine is given plain floats, and packs them itself."""
+    if suffix == ".glb" and target_of(settings).name in ENGINES:
+        return {option.name for option in GltfOptions.declared() if option.formats}
+    return set()
+
+
+def packing_text(settings: Any, suffix: str) -> str:
+    """What a file of this kind will hold, from `scene.vertpack`."""
+    target = target_of(settings)
+    if suffix == ".glb" and target.name in ENGINES:
+        return f"Plain floats, for {target.label}"
+    label = "glTF" if suffix == ".glb" else target.label
+    return f"Packed for {label}" + ", fitted" * settings.fit
+
+
 def _properties(group: type[Options], suffix: str) -> Any:
     """A base class with a property for each option."""
     annotations = declarations(group.declared(), None)
@@ -141,7 +179,7 @@ class VERTPACK_OT_export_glb(_properties(GltfOptions, ".glb"), JobOperator):  # 
     """Write glTF with quantized geometry, for engines that read KHR_mesh_quantization"""
 
     bl_idname = "vertpack.export_glb"
-    bl_label = "Export Quantized glTF"
+    bl_label = "Export glTF"
 
 
 class VERTPACK_OT_import_vpack(JobOperator):

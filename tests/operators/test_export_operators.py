@@ -7,6 +7,7 @@ from rigs import key
 from vpacks import GOLDEN
 
 from vertpack.files.vpack.reader import read_vpack
+from vertpack.operators.exporting import packing_text, unused_options
 from vertpack.reports.listing import listing_json
 from vertpack.scene.hierarchy.reading import clip_choices
 from vertpack.scene.settings import saved
@@ -96,6 +97,27 @@ def test_the_dialogs_list_chooses_the_clips(props, tmp_path, ticked, written):
     bpy.ops.vertpack.export_vpack(filepath=str(path := tmp_path / "a.vpack"), clips=clips)
     content = read_vpack(path)
     assert set(map(content.name, content["clips"])) == written
+
+
+@pytest.mark.parametrize("ticked", [True, False])
+def test_all_clips_ticks_or_unticks_the_whole_list(props, tmp_path, ticked):
+    for obj in bpy.data.objects:
+        key(obj, "location", {1: (0, 0, 0), 9: (1, 0, 0)})
+    clips = [{"name": "ConeAction", "chosen": True}, {"name": "CubeAction", "chosen": False}]
+    bpy.ops.vertpack.export_glb(filepath=str(path := tmp_path / "a.glb"), clips=clips, all_clips=ticked)
+    assert len(File(path).json.get("animations", ())) == 2 * ticked
+
+
+@pytest.mark.parametrize(("target", "text"), [("gltf", "Packed for glTF"), ("godot", "Plain floats, for Godot")])
+def test_the_dialog_leaves_out_just_the_options_that_change_nothing(props, tmp_path, target, text):
+    bpy.ops.vertpack.choose_target(target=target)
+    settings, path = bpy.context.scene.vertpack, tmp_path / "a.glb"
+    assert packing_text(settings, ".glb") == text
+    bpy.ops.vertpack.export_glb(filepath=str(path))
+    plain = path.read_bytes()
+    for name, value in {"normal_bits": "16", "uv_precision_texels": 0, "compress": True}.items():
+        bpy.ops.vertpack.export_glb(filepath=str(path), **{name: value})
+        assert (path.read_bytes() == plain) == (name in unused_options(settings, ".glb")), name
 
 
 def test_a_ticked_clip_of_an_object_that_is_not_exported_is_passed_over(props, tmp_path):
