@@ -1,11 +1,13 @@
 """Analysing, and acting on what was found."""
 
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import bpy
 import numpy as np
 from bpy.props import EnumProperty, IntProperty, StringProperty
 
+from ..analysis.advice.words import Advice
 from ..analysis.checks import CHECKS
 from ..model.arrays import bounds, length, transformed
 from ..model.job import Job
@@ -31,7 +33,8 @@ class VERTPACK_OT_analyze(JobOperator):
         scene = context.scene
         yield from live.analyze(scene)
         analysis = live.analysis_of(scene)
-        if analysis and analysis.report.problems and (not controls().preview or MODES[controls().mode].simulation):
+        shows_meshes = controls().preview and not MODES[controls().mode].simulation
+        if not shows_meshes and (controls().preview or (analysis and analysis.report.problems)):
             self.switch_to("damage")
 
 
@@ -157,6 +160,37 @@ class VERTPACK_OT_apply_advice(NeedsAnalysis, Operator):
         self.report({"INFO"}, f"Fixed under Settings > Object Overrides: {', '.join(fix_lines(advice[0]))}")
 
 
+class VERTPACK_OT_apply_all_advice(NeedsAnalysis, Operator):
+    """Give every object that has a problem the fix for its worst one, as overrides"""
+
+    bl_idname = "vertpack.apply_all_advice"
+    bl_label = "Fix All"
+    bl_options = {"UNDO", "INTERNAL"}
+
+    def act(self, context: Any) -> None:
+        objects, fixed, linked = objects_by_name(), 0, []
+        for fix, names in first_fixes(live.current(context.scene).report.advice):
+            editable = [objects[name] for name in names if name in objects and objects[name].is_editable]
+            linked += [name for name in names if name in objects and not objects[name].is_editable]
+            saved.override(editable, fix)
+            fixed += len(editable)
+        done = f"Fixed {counted(fixed, 'object')}, under Settings > Object Overrides"
+        if linked:
+            self.report({"WARNING"}, f"{done}. Not {counted(len(linked), 'linked object')}, such as {linked[0]}")
+        else:
+            self.report({"INFO"}, done)
+
+
+def first_fixes(advice: Iterable[Advice]) -> list[tuple[Mapping[str, Any], list[str]]]:
+    """Settings, and the objects to give them. No object gets two, since each fix was tried without the others."""
+    fixes, seen = [], set[str]()
+    for own in advice:
+        if own.fix and (names := [name for name in own.objects if name not in seen]):
+            fixes.append((own.fix, names))
+            seen.update(names)
+    return fixes
+
+
 class VERTPACK_OT_measure_savings(NeedsAnalysis, JobOperator):
     """Find what each memory switch saves, alone and together. Changes neither the scene nor its settings"""
 
@@ -187,5 +221,6 @@ CLASSES = (
     VERTPACK_OT_select_over_budget,
     VERTPACK_OT_bake_error,
     VERTPACK_OT_apply_advice,
+    VERTPACK_OT_apply_all_advice,
     VERTPACK_OT_measure_savings,
 )

@@ -50,6 +50,10 @@ class VERTPACK_OT_choose_target(Operator):
 
     target: EnumProperty(name="Target", items=[(own.name, own.label, own.help) for own in TARGETS.values()])  # type: ignore[valid-type]
 
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        return TARGETS[properties.target].help
+
     def act(self, context: Any) -> None:
         values = TARGETS[self.target].values
         saved.save(context.scene, values)

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import bpy
 
 from ..analysis.comparison import compared
 from ..analysis.report import Analysis, FormatFigures, analyze_stage
 from ..analysis.settings import Settings
+from ..encoding.flex.engines import engine_of
 from ..encoding.formats import FORMATS
-from ..encoding.options import PackOptions
 from ..model.job import Job, Progress, run
 from ..model.messages import InputError, Notice
 from ..model.options.view import ALL_BITS, WhatIf
@@ -23,10 +23,14 @@ from ..scene.settings.saved import saved_settings
 from .controls import chosen, controls, list_rows
 
 if TYPE_CHECKING:
+    from ..analysis.plan import Packer
     from ..jobs.session import Session
     from ..refit.statistics import Simulation
     from ..refit.tuning import Tuning
     from ..views.picking import Picked
+
+T = TypeVar("T")
+_FIRST_FITTED = "flex"
 
 
 @dataclass
@@ -40,6 +44,7 @@ class Results:
     picked: Picked | None = None
     fits: Mapping[str, FormatFigures] | None = None  # each format, fitted
     fitted_from: object = None
+    earlier_fits: Mapping[str, FormatFigures] | None = None  # `fits`, once a change has put them out of date
     simulation: Simulation | None = None
     scheduled_with: Settings | None = None
     timing: object = None  # the scene's, when it was sampled
@@ -131,14 +136,17 @@ class Live:
         results.wants_analysis = True
 
     def fit(self, scene: Any) -> Job[None]:
-        """In every format, for the user to choose from."""
+        """In every format, for the user to choose from. An engine leaves no such choice."""
         results, settings = self.begin(scene), saved_settings(scene).updated(fit=True)
         session, names = results.session, names_in_scope(scene, results.selection)
-        stage = yield from session.animated(scene, (yield from session.read(scene, settings, names, compare=True)))
-        analysis = yield from analyze_stage(stage, settings, session.packer)
-        results.fits = (yield from compared(analysis, FORMATS, session.packer)).comparison
-        results.fitted_from, results.wants_analysis = _fitted_from(stage, settings), True
-        yield from self._reanalyze(scene, results, settings)
+        if engine_of(settings.pack.layout):
+            yield from self._reanalyze(scene, results, settings)
+        else:
+            stage = yield from session.animated(scene, (yield from session.read(scene, settings, names, compare=True)))
+            results.fits = yield from _in_every_format(stage, settings, session.packer)
+            results.fitted_from = _fitted_from(stage, settings)
+            yield from _as_step(self._reanalyze(scene, results, settings), "Checking the fit", len(FORMATS))
+        results.wants_analysis = True
 
     def current(self, scene: Any) -> Analysis:
         """The analysis, brought up to date at once: for whatever acts on the user's vertices by their numbers."""
@@ -177,7 +185,7 @@ class Live:
         if inputs == results.inputs:
             return
         if results.fits and results.fitted_from != _fitted_from(stage, settings):
-            results.fits = None
+            results.fits, results.earlier_fits = None, results.fits
         if session.lacks_clips(stage):  # playing them can take seconds, so all else is shown meanwhile
             posed = yield from session.posed(scene, stage)
             waiting = Notice("posed-error-partly-measured", None, "the characters' clips are still being played")
@@ -213,6 +221,34 @@ class Live:
             results.scheduled_with = settings
 
 
+def _in_every_format(stage: Stage, settings: Settings, packer: Packer) -> Job[dict[str, FormatFigures]]:
+    """As each would be if it were chosen for every object."""
+    # The comparison starts from a format that has no rival, which it would otherwise need beside each of the others.
+    job = analyze_stage(stage, _in_one_format(settings), packer)
+    first = yield from _as_step(job, f"Fitting {FORMATS[_FIRST_FITTED].label}", 0)
+    fits: dict[str, FormatFigures] = {}
+    for done, name in enumerate(sorted(FORMATS, key=lambda name: name != _FIRST_FITTED)):
+        report = yield from _as_step(compared(first, [name], packer), f"Fitting {FORMATS[name].label}", done)
+        fits |= report.comparison or {}
+    return {name: fits[name] for name in FORMATS}
+
+
+def _in_one_format(settings: Settings) -> Settings:
+    return settings.updated(format=_FIRST_FITTED, layout="")
+
+
+def _as_step(job: Job[T], task: str, done: int) -> Job[T]:
+    """Of a fit. The job's own progress starts from nought for each mesh and check, so it says nothing of the whole."""
+    with closing(job):
+        try:
+            while True:
+                next(job)
+                yield Progress(task, done, len(FORMATS) + 1)
+        except StopIteration as finished:
+            result: T = finished.value
+            return result
+
+
 def _fingerprint(stage: Stage) -> object:
     """All of a stage that a report depends on. Poses are not part of it: they are sampled on Analyze."""
     parts = [
@@ -238,7 +274,7 @@ def _fingerprint(stage: Stage) -> object:
 def _fitted_from(stage: Stage, settings: Settings) -> object:
     """What the fits of all formats depend on, whichever is chosen."""
     parts = [(part.key, part.mesh.digest, part.materials, part.matrices.tobytes()) for part in stage.parts]
-    return parts, settings.updated(format=PackOptions.format)
+    return parts, _in_one_format(settings)
 
 
 def _timing(scene: Any, settings: Settings) -> object:

@@ -1,17 +1,43 @@
 """The Meshes task: is it safe, where is the problem, how small can it be, and the file."""
 
+from collections.abc import Collection, Iterator
 from typing import Any
 
-from ..analysis.verdict import LABELS, LEFT_OUT, SAFE, SIZE
+import bpy
+
+from ..analysis.report import Analysis
+from ..analysis.verdict import LABELS, LEFT_OUT, OVER_BUDGET, SAFE, SIZE, VISIBLE
+from ..encoding.flex.engines import ENGINES, engine_of
+from ..encoding.flex.text import words_of
 from ..encoding.formats import FORMATS
 from ..model.messages import counted
 from ..model.units import BYTES, change
-from ..operators.targets import target_of
+from ..operators.analysis import first_fixes
+from ..operators.targets import TARGETS, target_of
 from ..preview.live import Results, live
 from ..scene.lookup import selected_uids
 from .widgets import VERDICT_ICONS, job_button, paragraph
 
 _EXPORTERS = {".vpack": "vertpack.export_vpack", ".glb": "vertpack.export_glb"}
+
+_VERDICT_WORDS = LABELS | {VISIBLE: "Damage", OVER_BUDGET: "Over"}  # for a narrow column
+
+
+class VERTPACK_MT_targets(bpy.types.Menu):
+    """The engine or format to pack every object for"""
+
+    bl_label = "For"
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        row = layout.row()
+        for heading, file in (("An Engine", ".glb"), ("Your Renderer", ".vpack")):
+            column = row.column()
+            column.label(text=heading)
+            column.separator()
+            for target in sorted(TARGETS.values(), key=lambda target: target.name not in ENGINES):
+                if target.file == file:
+                    column.operator("vertpack.choose_target", text=target.label).target = target.name
 
 
 def meshes_task(layout: Any, context: Any) -> None:
@@ -25,7 +51,7 @@ def meshes_task(layout: Any, context: Any) -> None:
     label = split.row()
     label.alignment = "RIGHT"
     label.label(text="For")
-    split.operator_menu_enum("vertpack.choose_target", "target", text=target.label)
+    split.menu("VERTPACK_MT_targets", text=target.label)
     column.prop(saved, "closest_view_m", text="Seen From (m)")
 
     is_stale = analysis and results and saved.scope == "SELECTION" and results.selection != selected_uids(context.scene)
@@ -39,7 +65,12 @@ def meshes_task(layout: Any, context: Any) -> None:
     if not analysis.report.objects:
         paragraph(layout, "There is nothing to pack: no visible object here has faces.", "INFO")
         return
-    _verdict(layout.box(), analysis.report)
+    box = layout.box()
+    _verdict(box, analysis.report)
+    for line in other_formats(analysis):
+        paragraph(box, line, "INFO")
+    for line in engine_switches(analysis) if target.name in ENGINES else ():
+        paragraph(box, line, "PREFERENCES")
     _fit(layout, saved, results)
     row = layout.row(align=True)
     row.scale_y = 1.4
@@ -67,6 +98,34 @@ def _verdict(box: Any, report: Any) -> None:
         paragraph(box, f"{lost[0].object}: {lost[0].message}{more}", "INFO")
 
 
+def other_formats(analysis: Analysis) -> Iterator[str]:
+    """A fix can move an object to a format that the user's renderer does not read."""
+    by_format: dict[str, list[str]] = {}
+    for figures in analysis.report.objects:
+        if figures.format != analysis.settings.pack.format:
+            by_format.setdefault(figures.format, []).append(figures.name)
+    for name, objects in by_format.items():
+        yield f"The {FORMATS[name].label} format is used for {_first_and_more(objects)}."
+
+
+def engine_switches(analysis: Analysis) -> Iterator[str]:
+    """What the verdict counts on, and only the user can set: no exported file carries it."""
+    by_layout: dict[str, set[str]] = {}
+    for part in analysis.parts:
+        by_layout.setdefault(part.settings.pack.layout, set()).add(part.packed.part.object)
+    by_switch: dict[str, set[str]] = {}
+    for text, objects in by_layout.items():
+        if engine := engine_of(text):
+            for word in (word for word in words_of(text) if word in engine.switches):
+                by_switch.setdefault(engine.switches[word].words, set()).update(objects)
+    for words, objects in by_switch.items():
+        yield f"{words} is needed for {_first_and_more(objects)}."
+
+
+def _first_and_more(names: Collection[str]) -> str:
+    return min(names) + f" and {len(names) - 1:,} more" * (len(names) > 1)
+
+
 def _show_and_fix(box: Any, report: Any) -> None:
     worst = report.problems[0]
     own = (index for index, advice in enumerate(report.advice) if worst.object in (None, *advice.objects))
@@ -78,6 +137,8 @@ def _show_and_fix(box: Any, report: Any) -> None:
         row.operator("vertpack.show_problem", icon="ZOOM_SELECTED")
     if index is not None and report.advice[index].fix:
         row.operator("vertpack.apply_advice", text="Fix", icon="CHECKMARK").index = index
+    if len(first_fixes(report.advice)) > 1:
+        row.operator("vertpack.apply_all_advice")
 
 
 def _fit(layout: Any, saved: Any, results: Results) -> None:
@@ -87,15 +148,27 @@ def _fit(layout: Any, saved: Any, results: Results) -> None:
     row.operator("vertpack.fit", text="Fitted" if saved.fit else "Fit", icon="FULLSCREEN_EXIT", depress=saved.fit)
     if saved.fit:
         row.prop(saved, "fit", text="", icon="X")
-    if not (saved.fit and results.fits):
+    target = target_of(saved)
+    if target.name in ENGINES:
+        paragraph(layout, f"{target.label} chooses the bits itself, so a fit only thins out animation keys.")
         return
+    fits = results.fits or results.earlier_fits
+    if not (saved.fit and fits and results.analysis):
+        return
+    is_mixed = saved.layout or any(other_formats(results.analysis))
     table = column.box().column(align=True)
-    for name, figures in sorted(results.fits.items(), key=lambda entry: entry[1].totals.packed_bytes):
+    table.active = bool(results.fits)
+    for name, figures in sorted(fits.items(), key=lambda entry: entry[1].totals.packed_bytes):
         split = table.split(factor=0.36)
-        chosen = target_of(saved).name == name
+        chosen = target.name == name and not is_mixed
         split.operator("vertpack.choose_target", text=FORMATS[name].label, depress=chosen).target = name
         split = split.split(factor=0.46)
         size = split.row()
         size.alignment = "RIGHT"
         size.label(text=BYTES.show(figures.totals.packed_bytes))
-        split.label(text=LABELS[figures.verdict].split()[0], icon=VERDICT_ICONS[figures.verdict])
+        split.label(text=_VERDICT_WORDS[figures.verdict], icon=VERDICT_ICONS[figures.verdict])
+    if not results.fits:
+        paragraph(layout, "The table is from before the last change. Press Fitted to renew it.", "INFO")
+
+
+CLASSES = (VERTPACK_MT_targets,)

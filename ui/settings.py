@@ -12,8 +12,12 @@ from ..model.options.memory import MemoryOptions
 from ..model.options.refit import AvatarOptions
 from ..operators.settings import BUILT_IN_PRESETS, PRESET_FOLDER
 from ..operators.targets import target_of
+from ..preview.live import live
+from ..scene.lookup import objects_by_name
 from ..scene.settings.saved import overridden
 from .widgets import OfMeshes, Panel, option_row, option_rows
+
+_LISTED = 8
 
 
 class VERTPACK_PT_presets(PresetPanel, bpy.types.Panel):
@@ -71,13 +75,27 @@ class VERTPACK_PT_overrides(Panel):
     bl_parent_id = "VERTPACK_PT_settings"
 
     def show(self, layout: Any, context: Any) -> None:
-        if not (obj := context.object):
-            layout.label(text="No active object")
-            return
-        layout.label(text=obj.name, icon="OBJECT_DATA", translate=False)
-        for option in overridden(obj):
-            override_row(layout, obj, option)
-        layout.menu("VERTPACK_MT_overrides", icon="ADD")
+        if context.object:
+            _overrides(layout, context.object)
+            layout.menu("VERTPACK_MT_overrides", icon="ADD")
+        else:
+            layout.label(text="Select an object to add one")
+        # A fix is seldom for the active object. The analysis knows who has overrides, which saves asking every object.
+        analysis = live.analysis_of(context.scene)
+        ruled = {rule.name for rule in analysis.settings.rules} if analysis else set()
+        names = [own.name for own in analysis.report.objects if own.name in ruled] if analysis and ruled else []
+        objects = objects_by_name() if names else {}
+        others = [objects[name] for name in names if name in objects and objects[name] != context.object]
+        for obj in others[:_LISTED]:
+            _overrides(layout.box(), obj)
+        if others[_LISTED:]:
+            layout.label(text=f"and {len(others) - _LISTED:,} more, shown when selected")
+
+
+def _overrides(layout: Any, obj: Any) -> None:
+    layout.label(text=obj.name, icon="OBJECT_DATA", translate=False)
+    for option in overridden(obj):
+        override_row(layout, obj, option)
 
 
 class VERTPACK_MT_overrides(bpy.types.Menu):

@@ -11,6 +11,7 @@ from vertpack.encoding.formats import FORMATS
 from vertpack.preview.controls import controls
 from vertpack.preview.live import live
 from vertpack.scene.settings import saved
+from vertpack.ui.meshes import engine_switches, other_formats
 
 STEP = 1 / 65535
 # The box is the unit cube, so only the last two vertices are off the lattice: by a quarter and by 0.4 of a step.
@@ -120,7 +121,59 @@ def test_fit_compares_the_formats_and_what_it_showed_is_what_the_saved_file_give
     assert built["totals"]["packed_bytes"] == fits["dense"].totals.packed_bytes
     rock.scale.x = 2
     report()
-    assert live.results.fits is None
+    assert (live.results.fits, live.results.earlier_fits) == (None, fits)
+
+
+def test_a_fit_counts_its_progress_once_through_all_the_formats():
+    add_rock("One"), add_rock("Two", size=2, location=(9, 0, 0))
+    steps = list(live.fit(bpy.context.scene))
+    steps = steps[next(index for index, step in enumerate(steps) if step.task.startswith("Fitting")) :]
+    shares = [step.done / step.total for step in steps]
+    assert shares == sorted(shares)
+    assert {step.task for step in steps} >= {f"Fitting {own.label}" for own in FORMATS.values()}
+
+
+def test_each_row_of_a_fit_is_what_choosing_it_gives():
+    saved.override([add_rock()], {"format": "cluster"})
+    saved.save(bpy.context.scene, {"layout": "position=float32"})
+    bpy.ops.vertpack.fit()
+    fits = live.results.fits
+    for name in FORMATS:
+        bpy.ops.vertpack.choose_target(target=name)
+        assert (report().totals, live.results.fits) == (fits[name].totals, fits)
+
+
+def test_the_sidebar_names_the_objects_that_are_in_another_format():
+    add_rock("Plain")
+    saved.override([add_rock("Ground", size=2, location=(9, 0, 0))], {"format": "cluster"})
+    assert list(other_formats(live.current(bpy.context.scene))) == ["The Cluster format is used for Ground."]
+    bpy.ops.vertpack.choose_target(target="dense")
+    assert list(other_formats(live.current(bpy.context.scene))) == []
+
+
+def test_a_fit_for_an_engine_offers_no_format_that_it_cannot_load():
+    add_rock()
+    bpy.ops.vertpack.choose_target(target="unity")
+    bpy.ops.vertpack.fit()
+    assert (live.results.fits, live.results.analysis.settings.fits) == (None, True)
+
+
+def test_fix_all_cures_every_object_and_the_sidebar_names_the_engines_switch():
+    fine = add_rock("Fine")
+    for place, name in enumerate(("Wall", "Floor"), 1):
+        uvs = add_rock(name, size=place, location=(9 * place, 0, 0)).data.uv_layers[0].uv
+        for corner in uvs:
+            corner.vector *= 40.3
+    for corner in fine.data.uv_layers[0].uv:
+        corner.vector = (0.5, 0.5)
+    bpy.ops.vertpack.choose_target(target="unreal")
+    bpy.ops.vertpack.analyze()
+    assert (report().verdict, list(engine_switches(live.results.analysis))) == ("visible", [])
+    bpy.ops.vertpack.apply_all_advice()
+    assert (report().verdict, saved.overridden(fine)) == ("safe", [])
+    assert list(engine_switches(live.results.analysis)) == [
+        "Use Full Precision UVs, in the mesh's Build Settings in Unreal, is needed for Floor and 1 more."
+    ]
 
 
 def test_show_and_fix_act_on_the_worst_problem():

@@ -46,6 +46,12 @@ def test_the_preview_switch_and_modes(window):
         assert window.run("controls().preview, live.message") == [True, None], mode
 
 
+def test_analyze_leaves_a_crowds_mode_even_if_all_is_safe(window):
+    change(window, "controls().mode = 'stale-ghost'; bpy.ops.vertpack.analyze('INVOKE_DEFAULT')")
+    assert window.run("live.results.analysis.report.verdict, controls().mode") == ["safe", "damage"]
+    change(window, "controls().mode = 'shaded'")
+
+
 def test_dragging_the_split_line(window):
     change(window, "controls().mode = 'split'")
     x, y, width, height = window.box("WINDOW")
