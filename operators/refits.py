@@ -95,6 +95,8 @@ class VERTPACK_OT_tune(NeedsSimulation, JobOperator):
         layout.use_property_split, layout.use_property_decorate = True, False
         layout.row().prop(self, "goal", expand=True)
         layout.prop(self, self._limit)
+        if self.goal == "COST":
+            layout.label(text=f"Skips at least {1 - self.max_cost_ratio:.0%} of the work", icon="INFO")
 
     @property
     def _limit(self) -> str:

@@ -20,7 +20,7 @@ def crowds_task(layout: Any, context: Any) -> None:
         )
         paragraph(layout, about)
     layout.operator("vertpack.build_crowd", icon="COMMUNITY")
-    option_rows(layout, context.scene.vertpack, "policy")
+    option_rows(layout, context.scene.vertpack, "policy", "max_error_px")
     job_button(layout, context, "vertpack.simulate", large=not (results and results.simulation), icon="PLAY")
     if not (results and results.simulation):
         return
@@ -33,6 +33,7 @@ def crowds_task(layout: Any, context: Any) -> None:
         row = layout.row(align=True)
         row.scale_y = 1.4
         row.operator("vertpack.tune", icon="SETTINGS")
+        row.operator("vertpack.export_settings", text="Save File", icon="EXPORT").tuned = False
         row.operator("vertpack.html_report", text="", icon="FILE_TEXT")
     warnings(layout, results.simulation.warnings)
 
@@ -46,7 +47,8 @@ def _outcome(box: Any, simulation: Any) -> None:
     times = f"{MILLISECONDS.show(totals.estimated_ms)}, from {MILLISECONDS.show(totals.estimated_every_frame_ms)}"
     column.label(text=f"About {times}", icon="BLANK1")
     worst = simulation.worst_avatar
-    lag = f"Rays see {worst} up to {PIXELS.show(error_px)} behind." if worst else "Rays never see an old pose."
+    over = ", which is over the Pixel Limit" * (error_px > simulation.options.max_error_px)
+    lag = f"Rays see {worst} up to {PIXELS.show(error_px)} behind{over}." if worst else "Rays never see an old pose."
     paragraph(box, lag)
     alerts = box.column()
     alerts.alert = True

@@ -54,7 +54,8 @@ class VERTPACK_PT_refit_rules(OfCrowds, Panel):
 
     def show(self, layout: Any, context: Any) -> None:
         saved = context.scene.vertpack
-        option_rows(layout, saved, *(name for name, option in OPTIONS.items() if saved.policy in option.policies))
+        names = (name for name, option in OPTIONS.items() if saved.policy in option.policies)
+        option_rows(layout, saved, *(name for name in names if name != "max_error_px"))  # that is in the first panel
         if armature := character_of(context.object):
             box = layout.box()
             box.label(text=armature.name, icon="ARMATURE_DATA", translate=False)
@@ -104,7 +105,7 @@ class VERTPACK_PT_tuning(Panel):
         table_row(column, "Worst lag", PIXELS.show(best.max_error_px))
         row = layout.row(align=True)
         row.operator("vertpack.apply_tuning", icon="CHECKMARK")
-        row.operator("vertpack.export_settings", text="Save File", icon="EXPORT").tuned = True
+        row.operator("vertpack.export_settings", text="Save Best", icon="EXPORT").tuned = True
 
 
 def _work(layout: Any, figures: Any) -> None:
