@@ -56,11 +56,11 @@ def measure(
         if check.domain == "pair" and len(taken) < len(findings):
             taken = {}  # any level that has changed may damage any neighbour
         for subjects in _to_measure(parts, check, taken.keys()):
-            yield Progress(f"Checking {check.label.lower()}", 0, len(subjects))
+            yield Progress(f"Running the {check.label} check", 0, len(subjects))
             for done, (packed, found) in enumerate(zip(subjects, check.measure(subjects, stage), strict=True)):
                 taken[packed] = _worse(taken.get(packed), found)
                 if found:
-                    yield Progress(f"Checking {check.label.lower()}", done, len(subjects))
+                    yield Progress(f"Running the {check.label} check", done, len(subjects))
         for packed, own in findings.items():
             own[check] = taken[packed]
     measured = []

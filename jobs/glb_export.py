@@ -62,7 +62,7 @@ def export_glb_job(scene: Any, settings: Settings, path: Path, names: Collection
     yield Progress("Exporting materials", 0, 1)
     wardrobe, of_materials = read_wardrobe(scene, stage.parts)
     of_motion = left_out_of_clips(scene, stage.parts, hierarchy, settings.clips.animations)
-    warnings = analysis.report.warned(*of_motion, *of_materials, *_not_used(settings)).warnings
+    warnings = analysis.report.warned(*of_motion, *of_materials, *_not_used(stage, settings)).warnings
     require_complete(warnings, settings)
 
     yield Progress("Putting the file together", 0, 1)
@@ -169,10 +169,11 @@ def _proved(part: MeasuredPart, written: Written, proof: Proof) -> MeasuredPart:
     return replace(part, findings={**part.findings, POSED: played})
 
 
-def _not_used(settings: Settings) -> Iterator[Notice]:
+def _not_used(stage: Stage, settings: Settings) -> Iterator[Notice]:
     engine = engine_of(settings.pack.layout)
     used = [settings.pack.format if engine else GLTF.name]
-    for chosen in settings.variants:
+    of_parts = (settings, *(settings.for_object(*part.names) for part in stage.parts))
+    for chosen in {(own.pack, own.memory): own for own in of_parts}.values():
         if chosen.pack.layout:
             keys = [] if engine and engine_of(chosen.pack.layout) else ["layout"]
         else:

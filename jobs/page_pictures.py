@@ -72,7 +72,7 @@ def _heat_map(analysis: Analysis, figures: ObjectFigures, check: Check) -> HeatM
     cameras = [_above_the_legend(_bulk(world_points(picture.items)))]
     if found := worst_vertex(alone, check, figures.name):
         position, normal = found[0].locate(next(item.part for item in picture.items if item.part.key == found[0].key))
-        picture = replace(picture, dots=(*picture.dots, Marks(position[None], colors.VERMILION)))
+        picture = replace(picture, dots=(*picture.dots, Marks(position[None], colors.WHITE)))
         reach = min(found[0].neighbourhood_m / 4, float(length(cameras[0].position - position)) / 20)
         cameras.append(
             overview(position + reach * np.vstack([np.eye(3), -np.eye(3)]), _SIZE, _ASLANT - normalized(normal))

@@ -28,6 +28,18 @@ class Outcome(IntEnum):
 
 
 REASONS = tuple(outcome for outcome in Outcome if outcome >= Outcome.FIRST_FRAME)
+REASON_LABELS = {  # by key
+    "first_frame": "First frame",
+    "appeared": "Came into view",
+    "geometry_changed": "Mesh changed",
+    "teleported": "Jumped",
+    "camera_cut": "Camera cut",
+    "staleness_cap": "Waited too long",
+    "due": "Its regular turn",
+    "over_limit": "Lagged too far",
+    "largest_bound": "Lagged the most",
+    "early": "Early, to even out",
+}
 
 
 def is_refit(outcomes: Ints) -> Bools:

@@ -7,7 +7,7 @@ from typing import Any
 from ..analysis.settings import OPTIONS
 from ..model.messages import counted
 from ..model.units import HERTZ, LENGTH, MILLISECONDS, NUMBER, PIXELS
-from ..refit.outcome import REASONS
+from ..refit.outcome import REASON_LABELS, REASONS
 from ..refit.statistics import GroupStatistics, Simulation, SimulationTotals
 from ..refit.tuning import Trial, Tuning
 from .table import csv_text, paragraphs, printable, section, table, warnings_text
@@ -118,7 +118,7 @@ def _summary(simulation: Simulation) -> list[str]:
     worst = _pixels(totals)
     if totals.worst_frame is not None:
         worst += f", {totals.worst_group} at scene frame {simulation.frames.scene_frame[totals.worst_frame]:g}"
-    reasons = ", ".join(f"{count:,} {reason.replace('_', ' ')}" for reason, count in totals.refits_by_reason.items())
+    reasons = "; ".join(f"{REASON_LABELS[key].lower()}: {count:,}" for key, count in totals.refits_by_reason.items())
     spent, baseline = map(MILLISECONDS.show, (totals.estimated_ms, totals.estimated_every_frame_ms))
     return [
         f"Cost ratio:       {NUMBER.show(totals.cost_ratio)}, peak {NUMBER.show(totals.peak_cost_ratio)}",

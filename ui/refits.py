@@ -8,23 +8,11 @@ from ..model.options.refit import AvatarOptions, RefitBudgets
 from ..model.units import LENGTH, NUMBER, PIXELS
 from ..preview.controls import controls
 from ..preview.live import live
+from ..refit.outcome import REASON_LABELS
 from ..scene.rigs import character_of
 from ..scene.settings.saved import overridden
 from .settings import override_row
 from .widgets import OfCrowds, Panel, option_rows, paragraph, table_row
-
-_REASONS = {
-    "first_frame": "First frame",
-    "appeared": "Came into view",
-    "geometry_changed": "Mesh changed",
-    "teleported": "Jumped",
-    "camera_cut": "Camera cut",
-    "staleness_cap": "Waited too long",
-    "due": "Its regular turn",
-    "over_limit": "Lagged too far",
-    "largest_bound": "Lagged the most",
-    "early": "Early, to even out",
-}
 
 
 class WithSimulation:
@@ -143,7 +131,7 @@ def _statistics(layout: Any, totals: Any) -> None:
     for reason, count in totals.refits_by_reason.items():
         table_row(
             column,
-            _REASONS[reason],
+            REASON_LABELS[reason],
             f"{NUMBER.show(100 * count / sum(totals.refits_by_reason.values()))}%",
             label_share=0.7,
         )

@@ -19,8 +19,8 @@ class ViewOptions(Options):
         "What the top of a heat map's ramp stands for",
         choices={
             "auto": "The worst error",
-            "budget": "The budget, where there is one: anything over it is white",
-            "limit": "Each object's limit, which is its budget or what an eye could notice: anything over it is white",
+            "budget": "The budget, where there is one: anything over it is orange",
+            "limit": "Each object's limit, which is its budget or what an eye could notice: anything over it is orange",
         },
     )
     split: float = option(0.5, "Split", "Where the line of a split picture stands", unit=SHARE, range=(0, 1))

@@ -16,7 +16,7 @@ from ..refit.statistics import Simulation
 from .mode import Inputs, Mode
 
 _TIERS = {
-    Tier.OWN: (colors.OVER, "The player's own"),
+    Tier.OWN: (colors.WHITE, "The player's own"),
     Tier.PINNED: (colors.PURPLE, "Pinned"),
     Tier.NEAR: (colors.YELLOW, "Near"),
     Tier.LARGE: (colors.ORANGE, "Large on screen"),

@@ -72,7 +72,11 @@ class RefitOptions(Options):
         policies=("cadence",),
     )
     max_error_px: float = option(
-        1.0, "Pixel Limit", "The most lag that the bounded policy allows", unit=PIXELS, policies=("bounded",)
+        1.0,
+        "Pixel Limit",
+        "The most lag that the bounded policy allows, and that the sidebar calls safe",
+        unit=PIXELS,
+        policies=("bounded",),
     )
     budget: float = option(
         0.4,

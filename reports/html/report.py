@@ -98,8 +98,8 @@ def report_sections(analysis: Analysis, heat_maps: Sequence[HeatMap] | None) -> 
     yield page.section(
         "Worst objects",
         page.aside(_NO_GPU) if heat_maps is None else page.grid([_figure(heat_map) for heat_map in heat_maps], "pairs"),
-        note="Each is shown whole, and close to its worst place, which has a dot. In a heat map, dark purple is no "
-        "error, yellow is nearly at the limit, and white is over it."
+        note="Each is shown whole, and close to its worst place, which has a white dot. In a heat map, dark purple "
+        "is no error, yellow is nearly at the limit, and orange is over it."
         if heat_maps
         else "",
     )

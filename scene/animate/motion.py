@@ -125,7 +125,7 @@ def _assemble(
     groups: list[Group] = []
     avatar_names, group_names = Counter[str](), Counter[str]()
     for track in tracks:
-        yield Progress("Building palettes", len(groups), len(tracks))
+        yield Progress("Posing characters", len(groups), len(tracks))
         mesh, rig = skins[track.source]
         instanced = track.owner != track.source
         prefix, selectable = (f"{track.owner}/", track.owner) if instanced else ("", rig.armature)

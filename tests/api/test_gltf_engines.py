@@ -3,7 +3,7 @@
 import bpy
 import numpy as np
 import pytest
-from builders import add_rock
+from builders import add_cube, add_rock, codes
 from consumers import godot_draws, three_draws, validator_errors
 from glbs import Drawn, File, assert_alike, assert_same_triangles, drawn, triangulate
 from gltf_scenes import squashed_limb, swinging_door
@@ -97,3 +97,10 @@ def test_godot_refuses_a_quantized_file(tmp_path):
     api.export(path := tmp_path / "a.glb")
     with pytest.raises(AssertionError, match="KHR_mesh_quantization"):
         godot_draws(path, [(None, 0)])
+
+
+def test_only_the_exported_objects_settings_are_named_as_unused(tmp_path):
+    add_cube("Here")
+    for name, named in (("Here", True), ("Elsewhere", False)):
+        settings = api.Settings().with_rules([api.Rule(name, {"format": "cluster"})])
+        assert ("settings-not-used" in codes(api.export(tmp_path / "a.glb", None, settings).warnings)) == named

@@ -83,7 +83,7 @@ def test_a_report(tmp_path, visit, gpu_context):
     assert page.locator("figcaption b").first.inner_text() == "Hill"
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
     top = pixels(page.locator("figure img").first)[:260].astype(int)  # above the legend
-    assert (top.min(axis=2) > 130).mean() > 0.1  # white, as all that is over its limit
+    assert (top[..., 0] > 1.8 * top[..., 1]).mean() > 0.1  # orange, as all that is over its limit
 
     # The bars, and the vertices without error, are all the vertices.
     position = page.locator("#errors .grid > div").first
@@ -126,7 +126,7 @@ def test_a_stray_vertex_a_shared_mesh_and_a_pass(tmp_path, visit, gpu_context):
     assert "in multiples of each object's limit" in page.inner_text("#errors")
     for image in page.locator("figure").first.locator("img").all():
         top = pixels(image)[:260].astype(int)
-        assert (top.min(axis=2) > 130).mean() > 0.05  # the rock, not a speck
+        assert (top[..., 0] > 1.8 * top[..., 1]).mean() > 0.05  # the rock, not a speck
     close_up = pixels(page.locator("figure img").nth(1))[:260, :, :3].astype(int)
     assert (np.abs(close_up - (213, 94, 0)).max(axis=2) < 10).sum() > 8  # the vermilion dot
 
