@@ -11,8 +11,9 @@ import numpy as np
 from ..model.arrays import Floats, Ints
 from ..model.mesh import Mesh
 
-_VERTICES = 256  # in a block
-POSES = 512  # at a time: the product stays in the cache
+POSES = 512  # at a time: the products stay in the cache
+# In one product. OpenBLAS gives a larger one to several threads, which here doubles its work and saves little time.
+_VERTICES, _TILE = 64, 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,11 +43,13 @@ def blocks_of(mesh: Mesh) -> list[Block]:
 def stale_error_m(blocks: list[Block], changes: Floats, matrices: Floats) -> Floats:
     """(N,) the furthest that a vertex is moved by (N, J, 3, 4) differences of palettes, under (N, 4, 4) matrices."""
     count = len(changes)
-    rows = np.ascontiguousarray(changes.transpose(1, 3, 2, 0))  # one product then moves a vertex in all N poses
+    rows = np.ascontiguousarray(changes.transpose(1, 3, 2, 0))  # one product then moves a vertex in many poses
     linear = np.ascontiguousarray(matrices[:, :3, :3].transpose(1, 2, 0), np.float32)
     rows = np.einsum("abn,jcbn->jcan", linear, rows)
-    squares = np.zeros(count, np.float32)
+    tiles = -(-count // _TILE)
+    rows = np.pad(rows, [(0, 0)] * 3 + [(0, -count % tiles)])
+    squares = np.zeros((tiles, rows.shape[3] // tiles), np.float32)
     for block in blocks:
-        moves = (block.weighted @ rows[block.joints].reshape(-1, 3 * count)).reshape(-1, 3, count)
-        np.maximum(squares, np.einsum("van,van->vn", moves, moves).max(axis=0), out=squares)
-    return np.sqrt(squares)
+        moves = block.weighted @ rows[block.joints].reshape(-1, 3, *squares.shape).transpose(1, 2, 0, 3)
+        np.maximum(squares, np.einsum("atvn,atvn->tvn", moves, moves).max(axis=1), out=squares)
+    return np.sqrt(squares.ravel()[:count])

@@ -46,7 +46,8 @@ class _Poses:
             frames, joints = len(held), len(rig.bones)
             poses = self._recorded[held].reshape(frames, joints, 4, 4)
             rows = poses.transpose(1, 0, 3, 2).astype(np.float64, order="C")
-            deformations = (rows.reshape(joints, 4 * frames, 4) @ np.linalg.inv(rig.rest)).reshape(rows.shape)
+            from_rest = np.linalg.pinv(rig.rest)  # `inv` wakes OpenBLAS's threads, which then spin for a while
+            deformations = (rows.reshape(joints, 4 * frames, 4) @ from_rest).reshape(rows.shape)
             self._palettes[key] = palette_of(deformations.swapaxes(0, 1), to_armature).astype(np.float32, order="C")
         return self._palettes[key]
 
