@@ -78,7 +78,9 @@ def test_an_override_on_each_object_takes_linear_time():
         assert len(settings.variants) == count + 1
         return time.process_time() - start
 
-    assert seconds(2000) < 30 * seconds(200)
+    # The least of several, since one collection of the other tests' garbage takes longer than the work.
+    few, many = (min(seconds(count) for _ in range(5)) for count in (200, 2000))
+    assert many < 30 * few
 
 
 def test_a_left_over_box_does_not_stop_a_report_on_clusters():
