@@ -9,7 +9,7 @@ GLSLANG = glslangValidator --quiet --target-env vulkan1.3 -Ishaders -I.. -I../sh
 # Each format's file is compiled into each of these four shaders. SPIR-V is embedded as C arrays.
 FORMATS = $(basename $(notdir $(wildcard shaders/formats/*.glsl)))
 FORMAT_SHADERS = $(foreach stage,vert task mesh comp,$(FORMATS:%=$(BUILD)/%_$(stage).h))
-OTHER_SHADERS = $(BUILD)/draw_frag.h $(BUILD)/shadow_rgen.h $(BUILD)/shadow_rmiss.h
+OTHER_SHADERS = $(BUILD)/draw_frag.h $(BUILD)/shadow_rgen.h $(BUILD)/shadow_rmiss.h $(BUILD)/shadow_rchit.h
 GLSL = $(wildcard shaders/*.glsl ../*.glsl ../shaders/*.glsl)
 
 $(BUILD)/player: $(wildcard *.c *.h ../*.h ../vpack/*.h ../refit/*.h) $(BUILD)/format_shaders.h $(OTHER_SHADERS)

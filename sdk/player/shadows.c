@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 
+#include "shadow_rchit.h"
 #include "shadow_rgen.h"
 #include "shadow_rmiss.h"
 
@@ -14,14 +15,15 @@ typedef struct { VkDeviceAddress top, view, positions, surfaces, pixels; } Const
 static VkPipeline create_pipeline(void) {
   VkPipelineShaderStageCreateInfo stages[] = {
     [GENERATE] = gpu_stage(VK_SHADER_STAGE_RAYGEN_BIT_KHR, (Spirv)SPIRV(shadow_rgen)),
-    [MISS] = gpu_stage(VK_SHADER_STAGE_MISS_BIT_KHR, (Spirv)SPIRV(shadow_rmiss))};
+    [MISS] = gpu_stage(VK_SHADER_STAGE_MISS_BIT_KHR, (Spirv)SPIRV(shadow_rmiss)),
+    [HIT] = gpu_stage(VK_SHADER_STAGE_CLOSEST_HIT_BIT_KHR, (Spirv)SPIRV(shadow_rchit))};
   VkRayTracingShaderGroupCreateInfoKHR groups[TABLES];
-  for (uint32_t i = 0; i < TABLES; i++) /* a hit runs no shader: the ray just stays in shadow */
+  for (uint32_t i = 0; i < TABLES; i++)
     groups[i] = (VkRayTracingShaderGroupCreateInfoKHR){
       VK_STRUCTURE_TYPE_RAY_TRACING_SHADER_GROUP_CREATE_INFO_KHR,
       .type = i == HIT ? VK_RAY_TRACING_SHADER_GROUP_TYPE_TRIANGLES_HIT_GROUP_KHR
                        : VK_RAY_TRACING_SHADER_GROUP_TYPE_GENERAL_KHR,
-      .generalShader = i == HIT ? VK_SHADER_UNUSED_KHR : i, .closestHitShader = VK_SHADER_UNUSED_KHR,
+      .generalShader = i == HIT ? VK_SHADER_UNUSED_KHR : i, .closestHitShader = i == HIT ? i : VK_SHADER_UNUSED_KHR,
       .anyHitShader = VK_SHADER_UNUSED_KHR, .intersectionShader = VK_SHADER_UNUSED_KHR};
   VkRayTracingPipelineCreateInfoKHR info = {
     VK_STRUCTURE_TYPE_RAY_TRACING_PIPELINE_CREATE_INFO_KHR, .stageCount = COUNT(stages), .pStages = stages,
