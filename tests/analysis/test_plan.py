@@ -78,7 +78,7 @@ def test_an_override_on_each_object_takes_linear_time():
         assert len(settings.variants) == count + 1
         return time.process_time() - start
 
-    # The least of several, since one collection of the other tests' garbage takes longer than the work.
+    # The least of several, since the work takes only milliseconds and one pause would decide the ratio.
     few, many = (min(seconds(count) for _ in range(5)) for count in (200, 2000))
     assert many < 30 * few
 
