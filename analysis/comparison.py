@@ -9,17 +9,17 @@ from ..model.job import Job
 from ..model.messages import InputError, Notice
 from ..model.units import BYTES
 from .plan import Packer
-from .report import Analysis, FormatFigures, Report, analyze_stage
+from .report import Analysis, FormatFigures, Report, analyze_asset
 
 
-def rivalries(report: Report) -> set[str]:
+def baselines_of(report: Report) -> set[str]:
     """The formats that are compared unasked: those in use that should be smaller than another, and those others."""
     used = {FORMATS[figures.format] for figures in report.objects}
-    return {name for own in used if own.rival for name in (own.name, own.rival)}
+    return {name for own in used if own.baseline for name in (own.name, own.baseline)}
 
 
 def compared(analysis: Analysis, formats: Collection[str], packer: Packer) -> Job[Report]:
-    """The analysis's report with a comparison, and a warning for each object that is larger than its rival."""
+    """The analysis's report with a comparison, and a warning for each object that is larger than its baseline."""
     report, comparison = analysis.report, {}
     for name in (name for name in FORMATS if name in formats):
         same = all(figures.format == name for figures in report.objects)
@@ -28,23 +28,23 @@ def compared(analysis: Analysis, formats: Collection[str], packer: Packer) -> Jo
         objects = tuple(by_name[figures.name] for figures in report.objects)
         comparison[name] = FormatFigures(objects, own.totals, own.verdict, own.verdict_message)
     report = replace(report, comparison=comparison)
-    return report.warned(*_larger_than_rivals(report))
+    return report.warned(*_larger_than_baselines(report))
 
 
 def _in_format(analysis: Analysis, name: str, packer: Packer) -> Job[Report]:
     settings = analysis.settings.updated(format=name)
     try:
-        return (yield from analyze_stage(analysis.stage, settings, packer)).report
+        return (yield from analyze_asset(analysis.asset, settings, packer)).report
     except InputError:
         # A setting that only this format reads, such as a left-over box, must not stop a report on another.
         defaults = {option.name: option.default for option in PackOptions.declared() if name in option.formats}
-        return (yield from analyze_stage(analysis.stage, settings.updated(**defaults), packer)).report
+        return (yield from analyze_asset(analysis.asset, settings.updated(**defaults), packer)).report
 
 
-def _larger_than_rivals(report: Report) -> Iterator[Notice]:
+def _larger_than_baselines(report: Report) -> Iterator[Notice]:
     for index, ours in enumerate(report.objects):
-        if (rival := FORMATS[ours.format].rival) and report.comparison:
-            theirs = report.comparison[rival].objects[index].packed_bytes
+        if (baseline := FORMATS[ours.format].baseline) and report.comparison:
+            theirs = report.comparison[baseline].objects[index].packed_bytes
             if ours.packed_bytes > theirs:
-                message = f"{BYTES.show(ours.packed_bytes)} as clusters, larger than {BYTES.show(theirs)} as {rival}"
+                message = f"{BYTES.show(ours.packed_bytes)} as clusters, larger than {BYTES.show(theirs)} as {baseline}"
                 yield Notice("larger-than-vertex20", ours.name, message)

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from ..model.arrays import Bools
+from ..model.asset import Asset, Part
 from ..model.camera import Camera
 from ..model.job import Job
-from ..model.stage import Part, Stage
 from .measuring import MeasuredPart, measure
 from .packed import PackedPart
 from .settings import Settings
@@ -18,7 +18,7 @@ _FIELDS = {kind: [field.name for field in fields(kind)] for kind in (PackedPart,
 
 
 def remeasure(
-    parts: Sequence[PackedPart], stage: Stage, settings: Settings, earlier: Sequence[MeasuredPart]
+    parts: Sequence[PackedPart], asset: Asset, settings: Settings, earlier: Sequence[MeasuredPart]
 ) -> Job[list[MeasuredPart]]:
     """What `measure` gives. `earlier` had these settings and this camera; those that still hold are given back.
 
@@ -32,12 +32,12 @@ def remeasure(
         changed = [new for old, new in zip(kept, parts, strict=True) if not old]
         near = np.flatnonzero(_around([*gone, *changed], current)).tolist()
         known = [_without_pairs(old) for index in near if (old := kept[index])]
-        found = yield from measure([current[index] for index in near], stage, settings, known)
+        found = yield from measure([current[index] for index in near], asset, settings, known)
         if len(near) == len(parts) or not any(map(_stopped_early, found)):
             by_index = dict(zip(near, found, strict=True))
             return [by_index[index] if index in by_index or not old else old for index, old in enumerate(kept)]
     # Where a search for contacts gives up depends on all that it is given.
-    return (yield from measure(parts, stage, settings, [_without_pairs(old) for old in kept if old]))
+    return (yield from measure(parts, asset, settings, [_without_pairs(old) for old in kept if old]))
 
 
 def alike(this: Any, that: Any) -> bool:

@@ -45,8 +45,8 @@ def left_out_notices(packed: PackedPart) -> Iterator[Notice]:
 def missed(packed: PackedPart) -> list[str]:
     """What is left out though a material or the animation uses it, each as a clause."""
     part, mesh = packed.part, packed.part.mesh
-    worn = [part.materials[slot] for slot in packed.mesh.material_slots]
-    used = {name or next(iter(mesh.colors), "") for material in worn for name in material.layers}
+    assigned = [part.materials[slot] for slot in packed.mesh.material_slots]
+    used = {name or next(iter(mesh.colors), "") for material in assigned for name in material.layers}
     lost = [(noun, name) for kind, (_, _, noun) in _KINDS.items() for name in _layers(packed, kind)]
     lost += [("attribute", name) for name in mesh.unread]
     clauses = [f'its material uses the {noun} "{name}"' for noun, name in lost if name in used]

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+from ..model.asset import Asset
 from ..model.job import Job, Progress
 from ..model.messages import Notice
-from ..model.stage import Stage
 from .checks import CHECKS
 from .checks.check import Check, Errors, Finding, Skipped
 from .packed import PackedPart
@@ -31,7 +31,7 @@ class MeasuredPart:
     def errors(self) -> dict[Check, Errors]:
         return {check: found for check, found in self.findings.items() if isinstance(found, Errors)}
 
-    def strain(self, check: Check) -> tuple[float, float]:
+    def error_ratio(self, check: Check) -> tuple[float, float]:
         """For finding the worst: how many times its limit the figure is, and the figure."""
         figure, limit = self.errors[check].figure, self.settings.limit(check)
         return 0 if limit is None or not figure else figure / limit if limit else math.inf, figure
@@ -43,12 +43,12 @@ class MeasuredPart:
 
 def measure(
     parts: Sequence[PackedPart],
-    stage: Stage,
+    asset: Asset,
     settings: Settings,
     earlier: Sequence[MeasuredPart] = (),
     checks: Collection[Check] | None = None,
 ) -> Job[list[MeasuredPart]]:
-    """What was found `earlier` on the same stage is taken over for the meshes that are still packed alike."""
+    """What was found `earlier` on the same asset is taken over for the meshes that are still packed alike."""
     known = {(level.packed.part.key, level.packed.mesh): level.findings for part in earlier for level in part.levels}
     findings: dict[PackedPart, dict[Check, Finding]] = {level: {} for packed in parts for level in packed.levels}
     for check in CHECKS.values() if checks is None else checks:
@@ -57,7 +57,7 @@ def measure(
             taken = {}  # any level that has changed may damage any neighbour
         for subjects in _to_measure(parts, check, taken.keys()):
             yield Progress(f"Running the {check.label} check", 0, len(subjects))
-            for done, (packed, found) in enumerate(zip(subjects, check.measure(subjects, stage), strict=True)):
+            for done, (packed, found) in enumerate(zip(subjects, check.measure(subjects, asset), strict=True)):
                 taken[packed] = _worse(taken.get(packed), found)
                 if found:
                     yield Progress(f"Running the {check.label} check", done, len(subjects))

@@ -12,8 +12,8 @@ from ..encoding.format import Format
 from ..encoding.packed import Encoded, Packed, Sizes
 from ..encoding.topology.weld import distinct
 from ..model.arrays import FLOAT32_EPSILON, Bools, Floats, Ints, bounds, dot, length
+from ..model.asset import Part
 from ..model.mesh import Mesh, Weights
-from ..model.stage import Part
 from .side_morphs import SideMorphs, side_morphs
 
 _BLOCK = 16384  # triangles at a time: the temporaries then stay in the cache

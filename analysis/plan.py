@@ -8,11 +8,11 @@ from ..encoding.format import Format, Request
 from ..encoding.formats import FORMATS
 from ..encoding.options import PackOptions
 from ..encoding.topology.weld import without_tangents
+from ..model.asset import Part
 from ..model.job import Job, Progress
 from ..model.mesh import Mesh
 from ..model.messages import Notice, listed
 from ..model.options.view import ALL_BITS, WhatIf
-from ..model.stage import Part
 from .left_out import left_out_notices
 from .measuring import MeasuredPart
 from .packed import PackedMesh, PackedPart
@@ -98,7 +98,7 @@ def requests_of(parts: Sequence[Part], settings: Settings) -> list[list[Request]
 
 
 def choosing(request: Request, choice: Mapping[str, Any]) -> Request:
-    options = {name: rung for name, rung in choice.items() if name in OPTIONS}
+    options = {name: candidate for name, candidate in choice.items() if name in OPTIONS}
     return Request(request.part, replace(request.options, **options) if options else request.options, choice)
 
 

@@ -1,12 +1,12 @@
-"""From a stage to its report."""
+"""From an asset to its report."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from ..model.asset import Asset
 from ..model.job import Job, Progress
 from ..model.messages import Notice, counted
 from ..model.options.view import ALL_BITS, WhatIf
-from ..model.stage import Stage
 from .advice import Advice
 from .budgets import Excess
 from .checks.position import POSITION
@@ -16,7 +16,7 @@ from .measuring import MeasuredPart, measure, measuring_notices
 from .memory.account import Memory
 from .packed import PackedPart
 from .plan import Packer
-from .search import pack_stage
+from .search import pack_asset
 from .settings import Settings
 from .verdict import SAFE, Problem, by_object, excesses, find_problems, incomplete, judge, object_verdicts, safe_from_m
 
@@ -59,33 +59,33 @@ class Report:
 class Analysis:
     """A report, and the arrays behind it."""
 
-    stage: Stage
+    asset: Asset
     settings: Settings
     bits: WhatIf
     parts: tuple[MeasuredPart, ...]
     report: Report
 
 
-def analyze_stage(
-    stage: Stage, settings: Settings, packer: Packer, bits: WhatIf = ALL_BITS, earlier: Analysis | None = None
+def analyze_asset(
+    asset: Asset, settings: Settings, packer: Packer, bits: WhatIf = ALL_BITS, earlier: Analysis | None = None
 ) -> Job[Analysis]:
     """An `earlier` analysis of the scene spares the work on what has not been edited since."""
-    packing = yield from pack_stage(stage, settings, packer, bits)
-    if earlier and not packing.measured and earlier.settings == settings and alike(earlier.stage.camera, stage.camera):
-        parts = yield from remeasure(packing.parts, stage, settings, earlier.parts)
+    packing = yield from pack_asset(asset, settings, packer, bits)
+    if earlier and not packing.measured and earlier.settings == settings and alike(earlier.asset.camera, asset.camera):
+        parts = yield from remeasure(packing.parts, asset, settings, earlier.parts)
     else:
-        parts = yield from measure(packing.parts, stage, settings, packing.measured)
-    report = yield from summed_up(parts, stage, settings, packing.notices)
-    return Analysis(stage, settings, bits, tuple(parts), report)
+        parts = yield from measure(packing.parts, asset, settings, packing.measured)
+    report = yield from summed_up(parts, asset, settings, packing.notices)
+    return Analysis(asset, settings, bits, tuple(parts), report)
 
 
 def summed_up(
-    parts: Sequence[MeasuredPart], stage: Stage, settings: Settings, notices: Sequence[Notice]
+    parts: Sequence[MeasuredPart], asset: Asset, settings: Settings, notices: Sequence[Notice]
 ) -> Job[Report]:
     """`notices` are those of packing."""
     own = (*measuring_notices(parts), *_notices([part.packed for part in parts]))
-    warnings = tuple(dict.fromkeys((*stage.notices, *notices, *own)))
-    problems, tally = find_problems(parts, settings), Tally(parts, stage.camera)
+    warnings = tuple(dict.fromkeys((*asset.notices, *notices, *own)))
+    problems, tally = find_problems(parts, settings), Tally(parts, asset.camera)
     verdicts = object_verdicts(problems, warnings)
     objects: list[ObjectFigures] = []
     for name, of_object in by_object(parts).items():

@@ -16,8 +16,8 @@ from ..analysis.packed import PackedPart
 from ..analysis.plan import Packer, pack, plan
 from ..jobs.session import Session
 from ..model.arrays import Floats, Ints, transformed
+from ..model.asset import Asset
 from ..model.job import run
-from ..model.stage import Stage
 from ..scene.gpu_context import has_gpu_context
 from .measuring import Inputs, Row
 from .plain_pictures import FINEST_M, layers, numbered_image, sampled
@@ -66,11 +66,11 @@ def _row(name: str, results: list[tuple[bool, bool]]) -> Row:
 def judged_decals(seed: int) -> Iterator[Decal]:
     rng = np.random.default_rng(seed)
     up = _build_decals(rng)
-    stage, parts = _packed(format=_FORMATS[seed % len(_FORMATS)], precision_m=_between(rng, 1e-4, 4e-3))
+    asset, parts = _packed(format=_FORMATS[seed % len(_FORMATS)], precision_m=_between(rng, 1e-4, 4e-3))
     before, after = (np.concatenate([_placed(packed, decoded) for packed in parts]) for decoded in (False, True))
     # Two degrees off the vertical, so that the steps of depth cross each triangle.
     axes = np.array(Euler((0.03, 0.02, 0)).to_matrix()) @ up.T
-    for index, flagged in enumerate(_flags(FIGHTING, parts, stage)[:_COUNT]):
+    for index, flagged in enumerate(_flags(FIGHTING, parts, asset)[:_COUNT]):
         views = (np.array([before, after]) - before[index].mean(axis=0)) @ axes.T
         views[..., :2] /= np.abs(views[0, index]).max()
         yield _judged_decal(flagged, views[:, _COUNT:], views[:, index, None])
@@ -123,7 +123,7 @@ def judged_faces(seed: int, kept: bool) -> Iterator[Face]:
     rng = np.random.default_rng(seed)
     texels, tiling = int(rng.choice([8, 16, 100, 256, 1024])), float(rng.choice([1, 1, 2, 3]))
     _build_faces(rng, texels, tiling, "Closest" if kept else "Linear")
-    stage, [packed] = _packed(format=_FORMATS[seed % len(_FORMATS)])
+    asset, [packed] = _packed(format=_FORMATS[seed % len(_FORMATS)])
     [material] = packed.part.materials
     material = replace(material, textures=tuple(replace(texture, closest=True) for texture in material.textures))
     packed = replace(packed, part=replace(packed.part, materials=(material,)))
@@ -131,7 +131,7 @@ def judged_faces(seed: int, kept: bool) -> Iterator[Face]:
     mesh, image = packed.mesh, numbered_image(texels)
     views = np.array([_placed(packed, False), _placed(packed, True)])
     uvs = tiling * np.array([mesh.source.uv[mesh.source.triangles], mesh.decoded.uv[mesh.decoded_corners]])
-    for index, flagged in enumerate(_flags(WRONG_TEXELS, [packed], stage)):
+    for index, flagged in enumerate(_flags(WRONG_TEXELS, [packed], asset)):
         view = views[:, index] - views[0, index].mean(axis=0)
         old, new = (sampled(view[side] / np.abs(view).max(), uvs[side, index], image) for side in range(2))
         yield Face(flagged, float((old != new)[(old > 0) & (new > 0)].mean()))
@@ -184,11 +184,11 @@ def _add(name: str, positions: Floats, faces: Ints) -> Any:
     return obj
 
 
-def _packed(**options: Any) -> tuple[Stage, list[PackedPart]]:
+def _packed(**options: Any) -> tuple[Asset, list[PackedPart]]:
     settings = api.Settings().updated(**options)
-    stage = run(Session().read(bpy.context.scene, settings))
-    parts = run(pack(plan(stage.parts, settings), Packer())).parts
-    return stage, sorted(parts, key=lambda packed: packed.part.object)
+    asset = run(Session().read(bpy.context.scene, settings))
+    parts = run(pack(plan(asset.parts, settings), Packer())).parts
+    return asset, sorted(parts, key=lambda packed: packed.part.object)
 
 
 def _placed(packed: PackedPart, decoded: bool) -> Floats:
@@ -199,8 +199,8 @@ def _placed(packed: PackedPart, decoded: bool) -> Floats:
     )
 
 
-def _flags(check: Check, parts: list[PackedPart], stage: Stage) -> list[bool]:
+def _flags(check: Check, parts: list[PackedPart], asset: Asset) -> list[bool]:
     """By triangle of the first part. Those that are judged share no vertex."""
-    found = next(iter(check.measure(parts, stage)))
+    found = next(iter(check.measure(parts, asset)))
     assert isinstance(found, Errors)
     return found.values[parts[0].mesh.decoded_corners].all(axis=1).tolist()

@@ -11,7 +11,7 @@ from ..encoding.topology import clustering
 from ..model.arrays import Floats, Ints
 from ..model.job import run
 from ..model.mesh import Mesh
-from ..scene.read.stage import read_stage
+from ..scene.read.asset import read_asset
 from .measuring import Inputs, Row, Time, medians
 from .meshopt import build_meshlets
 
@@ -19,7 +19,7 @@ from .meshopt import build_meshlets
 def rows(inputs: Inputs) -> Iterator[Row]:
     for name, scene in inputs.scenes():
         scales: dict[Mesh, float] = {}
-        for part in run(read_stage(scene)).parts:
+        for part in run(read_asset(scene)).parts:
             scales[part.mesh] = max(float(part.stretch.max()), scales.get(part.mesh, 0))
         counts, times = zip(*(_measure(mesh, scale, inputs.runs) for mesh, scale in scales.items()), strict=True)
         triangles, vertices, peer_vertices, clusters, peer_clusters = np.sum(counts, axis=0)

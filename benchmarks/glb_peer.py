@@ -11,7 +11,7 @@ from ..files.gltf.container import Glb, Json, add
 from ..files.gltf.motion.player import Player
 from ..model.arrays import Floats, Ints, angle_deg, length, normalized
 from ..model.job import run
-from ..scene.read.stage import read_stage
+from ..scene.read.asset import read_asset
 from .meshopt import decompressed
 
 
@@ -71,7 +71,7 @@ def _played(glb: Glb, player: Player, clip: str, seconds: Floats) -> tuple[Ints,
     for index, node in enumerate(glb.json["nodes"]):
         if "mesh" in node:
             numbers.append(_numbers(glb, glb.json["meshes"][node["mesh"]]["primitives"]))
-            worlds = player.skeleton.worlds(np.array(player.movers(index)), channels, seconds)
+            worlds = player.tree.worlds(np.array(player.movers(index)), channels, seconds)
             places.append([player.vertices(index, pose, None) for pose in worlds.swapaxes(0, 1)])
     return np.concatenate(numbers), np.concatenate(places, axis=1)
 
@@ -85,7 +85,7 @@ def _of_attributes(source: Glb, result: Glb, scene: Any) -> dict[str, float]:
         pairs = ((result.values(each["attributes"][name]), exact(name, each)) for each in _primitives(result))
         return max(float(angle_deg(normalized(a[:, :3]), normalized(b[:, :3])).max()) for a, b in pairs)
 
-    parts = run(read_stage(scene)).parts
+    parts = run(read_asset(scene)).parts
     texels = {
         m.name: [m.texels_per_uv(part.mesh, name) for name in part.mesh.uvs] for part in parts for m in part.materials
     }

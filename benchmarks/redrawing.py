@@ -9,7 +9,7 @@ from typing import Any
 import gpu
 import numpy as np
 
-from ..analysis.report import analyze_stage
+from ..analysis.report import analyze_asset
 from ..analysis.settings import Settings
 from ..gpu_draw.geometry import FROM_TABLE
 from ..gpu_draw.passes import target
@@ -66,8 +66,8 @@ def rows(inputs: Inputs) -> Iterator[Row]:
 
 def _row(name: str, scene: Any, runs: int) -> Row:
     session, settings = Session(), Settings()
-    analysis = run(analyze_stage(run(session.read(scene, settings)), settings, session.packer))
-    placements = {part.key: replace(part, palette=None) for part in analysis.stage.parts}
+    analysis = run(analyze_asset(run(session.read(scene, settings)), settings, session.packer))
+    placements = {part.key: replace(part, palette=None) for part in analysis.asset.parts}
     picture = shaded(PictureInputs(analysis, placements, ViewOptions()))
     camera = overview(world_points(picture.items), _SIZE)
     view = View(np.linalg.inv(camera.matrix), camera.projection, _SIZE)

@@ -14,11 +14,11 @@ from .. import api
 from ..analysis.checks import CHECKS
 from ..analysis.measuring import MeasuredPart, measure
 from ..analysis.packed import PackedMesh, PackedPart
-from ..analysis.report import analyze_stage
+from ..analysis.report import analyze_asset
 from ..encoding.formats import FORMATS
 from ..jobs.session import Session
+from ..model.asset import Asset
 from ..model.job import run
-from ..model.stage import Stage
 from ..model.units import BYTES, figure
 from . import gltfpack
 from .alone import JOBS, alone
@@ -33,11 +33,11 @@ def rows(inputs: Inputs) -> Iterator[Row]:
     ratios: dict[str, list[float]] = {name: [] for name in _FITTED}
     for name, scene in _scenes(inputs):
         session = Session()
-        stage = run(session.animated(scene, run(session.read(scene, api.Settings()))))
-        peer_bytes, peer = _peer(stage, inputs.folder)
+        asset = run(session.animated(scene, run(session.read(scene, api.Settings()))))
+        peer_bytes, peer = _peer(asset, inputs.folder)
         row = {"Mesh": name, "gltfpack": BYTES.show(peer_bytes)}
         for packed_format, own in ratios.items():
-            size = _fitted_bytes(stage, packed_format, peer)
+            size = _fitted_bytes(asset, packed_format, peer)
             own.append(size / peer_bytes)
             row[f"`{packed_format}`"] = f"{BYTES.show(size)} ({own[-1]:.3f})"
         for check in map(CHECKS.__getitem__, _SHOWN):
@@ -68,18 +68,18 @@ def _scenes(inputs: Inputs) -> Iterator[tuple[str, Any]]:
     return ((path.name, api.open_file(path)) for path in files) if files else inputs.scenes()
 
 
-def _peer(stage: Stage, folder: Path) -> tuple[int, Figures]:
-    firsts = list({part.mesh: part for part in reversed(stage.parts)}.values())
+def _peer(asset: Asset, folder: Path) -> tuple[int, Figures]:
+    firsts = list({part.mesh: part for part in reversed(asset.parts)}.values())
     decoded = zip(firsts, gltfpack.decoded(firsts, folder), strict=True)
     meshes = {part.mesh: PackedMesh(part.mesh, encoded) for part, encoded in decoded}
-    packed = [PackedPart(part, meshes[part.mesh], FORMATS["gltf"], None, part.mesh) for part in stage.parts]
-    return gltfpack.geometry_bytes(firsts, folder), _figures(run(measure(packed, stage, api.Settings())))
+    packed = [PackedPart(part, meshes[part.mesh], FORMATS["gltf"], None, part.mesh) for part in asset.parts]
+    return gltfpack.geometry_bytes(firsts, folder), _figures(run(measure(packed, asset, api.Settings())))
 
 
-def _fitted_bytes(stage: Stage, packed_format: str, limits: Figures) -> int:
+def _fitted_bytes(asset: Asset, packed_format: str, limits: Figures) -> int:
     rules = [api.Rule(name, {CHECKS[key].budget: value for key, value in own.items()}) for name, own in limits.items()]
     settings = api.Settings().updated(format=packed_format, fit=True).with_rules(rules)
-    analysis = run(analyze_stage(stage, settings, Session().packer))
+    analysis = run(analyze_asset(asset, settings, Session().packer))
     for name, own in _figures(analysis.parts).items():
         if worse := [key for key, value in own.items() if value > limits[name].get(key, 0)]:
             raise SystemExit(f"{packed_format} is worse than gltfpack on {name}, in {', '.join(worse)}")

@@ -10,14 +10,14 @@ from ..encoding.options import PackOptions
 from ..model.arrays import Ints
 from ..model.job import run
 from ..model.mesh import Mesh
-from ..scene.read.stage import read_stage
+from ..scene.read.asset import read_asset
 from .measuring import Inputs, Row, medians
 from .meshopt import cache_misses, optimize_vertex_cache
 
 
 def rows(inputs: Inputs) -> Iterator[Row]:
     for name, scene in inputs.scenes():
-        meshes = list({part.mesh: None for part in run(read_stage(scene)).parts})
+        meshes = list({part.mesh: None for part in run(read_asset(scene)).parts})
         given = [mesh.triangles[mesh.materials == slot] for mesh in meshes for slot in np.unique(mesh.materials)]
         cases = partial(_slots, meshes, False), partial(_slots, meshes, True), partial(_optimized, given)
         plain, reordered, peer = (_misses_a_triangle(case()) for case in cases)

@@ -55,10 +55,10 @@ def run(arguments: Namespace, terminal: Terminal) -> Status:
         for done, (name, view) in enumerate(_PICTURES.items()):
             terminal.progress(api.Progress("Drawing", done, len(_PICTURES)))
             shown = fitted if name in ("fitted", "clusters") else analysis
-            placements = {part.key: part for part in shown.stage.parts}
+            placements = {part.key: part for part in shown.asset.parts}
             picture = MODES[view.mode].picture(Inputs(shown, placements, view, simulation, scene.frame_float))
             written.append(arguments.output / f"{name}.png")
-            output.write(written[-1], png_bytes(draw(picture, shown.stage.camera, api.Framing(size=(1280, 720)))))
+            output.write(written[-1], png_bytes(draw(picture, shown.asset.camera, api.Framing(size=(1280, 720)))))
     else:
         terminal.say("vertpack: there is no GPU or software driver, so the demo has no pictures")
 

@@ -19,7 +19,7 @@ from ..reports.table import paragraphs, printable
 _CHATTER = re.compile(
     r"\| INFO|^Info:|Draco mesh compression is |Read blend: |^EGL Error \(0x3009\)|^\s*$"
     r"|^FBX version: |^(\w+ import of|Timer) .* took "
-    r"|has no primitives and will be omitted"  # of a .glb's stand-ins; what is really left out has a warning of ours
+    r"|has no primitives and will be omitted"  # of a .glb's copies; what is really left out has a warning of ours
 )
 _READER_HAS_LEFT = (errno.EPIPE, errno.EINVAL)  # as `head` does; the second is how Windows says so
 _QUIET_S = 1.0  # work shorter than this shows no progress

@@ -10,10 +10,10 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, S
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeVar
 
+from ..model.asset import Part
 from ..model.mesh import Mesh
 from ..model.messages import Notice
 from ..model.options.view import WhatIf
-from ..model.stage import Part
 from .packed import Encoded, Packed
 
 if TYPE_CHECKING:
@@ -28,22 +28,22 @@ class Request(NamedTuple):
 
     part: Part
     options: PackOptions
-    choice: Mapping[str, Any] = {}  # from a fit: a rung of some ladders, by their name
+    choice: Mapping[str, Any] = {}  # from a fit: one of each of some `Candidates`, by their name
 
 
 @dataclass(frozen=True)
-class Ladder:
+class Candidates:
     """The encodings of one attribute that a fit may choose from. It takes the first that passes."""
 
-    name: str  # where that is an option's name, the rung is also set in the request's options
-    moves: tuple[Attribute, ...]  # what decodes differently from rung to rung
-    rungs: Sequence[Any]  # the smallest first
-    words: Callable[[Any], str]  # a rung for the report, such as "12-bit normals"
+    name: str  # where that is an option's name, the candidate is also set in the request's options
+    moves: tuple[Attribute, ...]  # what decodes differently from one to the next
+    encodings: Sequence[Any]  # the smallest first
+    words: Callable[[Any], str]  # a candidate for the report, such as "12-bit normals"
 
     @property
     def short(self) -> bool:
-        """Whether its rungs are tried one by one. A long ladder is bisected, so each must be finer than the last."""
-        return len(self.rungs) <= 8
+        """Whether they are tried one by one. A long list is bisected, so each must be finer than the last."""
+        return len(self.encodings) <= 8
 
 
 def precisions(requests: Sequence[Request]) -> list[float]:
@@ -89,12 +89,12 @@ class Format(Generic[Spec]):
     # A shortcut for many small meshes of one spec: the same as `encode` for each, in fewer calls of numpy.
     encode_together: Callable[[Sequence[Mesh], Spec], Sequence[Encoded[Packed]]] | None = None
     remedies: tuple[Remedy, ...] = ()
-    # In the order in which a fit settles them, while the later ones stand at their last rung.
-    ladders: Callable[[Request], Iterable[Ladder]] = lambda _: ()
+    # In the order in which a fit settles them, while the later ones stand at their last candidate.
+    candidates: Callable[[Request], Iterable[Candidates]] = lambda _: ()
     # A shortcut for a fit: at least these attributes as they would decode, without the work of packing.
-    rehearse: Callable[[Request, Collection[Attribute]], Encoded[Packed]] | None = None
+    quantize: Callable[[Request, Collection[Attribute]], Encoded[Packed]] | None = None
     clips_share: float = 0  # of the posed limit, which a fit leaves to an export that thins the clips
     file: str = ".vpack"  # the kind of file that stores it
     clustered: bool = False  # whether its pieces are clusters, not slots
-    dressed: bool = False  # whether its plan needs `Part.dresses`
-    rival: str | None = None  # the format that it should be smaller than
+    binds_materials: bool = False  # whether its plan needs `Part.material_bindings`
+    baseline: str | None = None  # the format that it should be smaller than

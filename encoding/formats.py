@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..model.asset import Material, MaterialBinding, Part
 from ..model.mesh import Mesh
 from ..model.options.view import ALL_BITS, WhatIf
-from ..model.stage import Dress, Material, Part
 from .cluster.format import CLUSTER
 from .dense.format import DENSE
 from .flex.format import FLEX
@@ -26,10 +26,11 @@ FORMATS: dict[str, Format[Any]] = {entry.name: entry for entry in (VERTEX20, CLU
 def encode_alone(mesh: Mesh, options: PackOptions, bits: WhatIf = ALL_BITS) -> Encoded[Any]:
     """As if the mesh were a whole scene, one unit to the metre, without textures."""
     slots, colors = range(int(mesh.materials.max()) + 1), tuple((index, index) for index in range(len(mesh.colors)))
-    dresses = tuple(
-        Dress(slot, None, ((0, 0),) * len(mesh.uvs), frozenset(), colors) for slot in np.unique(mesh.materials).tolist()
+    material_bindings = tuple(
+        MaterialBinding(slot, None, ((0, 0),) * len(mesh.uvs), frozenset(), colors)
+        for slot in np.unique(mesh.materials).tolist()
     )
-    part = Part(mesh.name, mesh, (Material(),) * len(slots), np.eye(4)[None], dresses=dresses)
+    part = Part(mesh.name, mesh, (Material(),) * len(slots), np.eye(4)[None], material_bindings=material_bindings)
     chosen = FORMATS[options.format]
     [spec], _ = chosen.plan([Request(part, options)], bits)
     return chosen.encode(mesh, spec)

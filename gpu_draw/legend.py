@@ -12,12 +12,12 @@ MARGIN, _PAD, _ROW, _RAMP_WIDTH, _SWATCH = 14, 10, 18, 260, 11
 
 def draw_legend(canvas: Canvas, legend: Legend, above: float = 0) -> None:
     """At the canvas's left edge, just `above` whatever is there."""
-    swatches = (*legend.swatches, *([(colors.OVER, "Over")] if legend.shows_over else []))
+    proxies = (*legend.proxies, *([(colors.OVER, "Over")] if legend.shows_over else []))
     texts = [(legend.title, TEXT), *([(legend.caution, colors.ORANGE)] if legend.caution else [])]
     widths = [canvas.width(text) for text in (*(text for text, _ in texts), *legend.notes)]
-    widths += [_SWATCH + 6 + canvas.width(label) for _, label in swatches]
+    widths += [_SWATCH + 6 + canvas.width(label) for _, label in proxies]
     width = max(*widths, 0 if legend.top is None else _RAMP_WIDTH)
-    rows = len(texts) + len(swatches) + len(legend.notes) + (0 if legend.top is None else 2)
+    rows = len(texts) + len(proxies) + len(legend.notes) + (0 if legend.top is None else 2)
     canvas.box(MARGIN, above + MARGIN, width + 2 * _PAD, rows * _ROW + 2 * _PAD - 6, PANEL)
 
     x = MARGIN + _PAD
@@ -29,7 +29,7 @@ def draw_legend(canvas: Canvas, legend: Legend, above: float = 0) -> None:
         y = next(baselines)
         for share in (0, 0.5, 1):
             canvas.text(x + share * width, y, legend.unit.show(share * legend.top), align=share)
-    for color, label in swatches:
+    for color, label in proxies:
         y = next(baselines)
         canvas.box(x, y - 1, _SWATCH, _SWATCH, color)
         canvas.text(x + _SWATCH + 6, y, label)

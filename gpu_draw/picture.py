@@ -7,16 +7,16 @@ import numpy as np
 
 from ..analysis.packed import PackedMesh, PackedPart
 from ..model.arrays import Floats, normalized
+from ..model.asset import Material, Part
 from ..model.lights import Lights
 from ..model.mesh import Weights
-from ..model.stage import Material, Part
 from ..model.units import Unit
 from .colors import Color
 
 
 @dataclass(frozen=True, eq=False)
 class Item:
-    part: Part  # where it stands, how it is posed and what it wears
+    part: Part  # where it stands, how it is posed and its materials
     mesh: PackedMesh
     preskin_bytes: int = 48  # of a posed vertex
     plain: bool = False  # the mode has nothing to show of it
@@ -61,7 +61,7 @@ class Legend:
     top: float | None = None  # what the end of the ramp stands for; None where there is no ramp
     unit: Unit | None = None
     shows_over: bool = False  # whether anything can lie beyond the ramp
-    swatches: tuple[tuple[Color, str], ...] = ()
+    proxies: tuple[tuple[Color, str], ...] = ()
     notes: tuple[str, ...] = ()
     caution: str | None = None  # that the picture is not of what would be exported
 

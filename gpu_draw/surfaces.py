@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary, proxy
 import numpy as np
 
 from ..analysis.packed import PackedMesh
-from ..model.stage import Material, Texture
+from ..model.asset import Material, Texture
 from . import colors, tables
 from .geometry import FROM_CLUSTERS, FROM_TABLE, Fetch
 from .picture import Item, Picture

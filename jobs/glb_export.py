@@ -14,7 +14,7 @@ from ..analysis.checks.position import POSITION
 from ..analysis.measuring import MeasuredPart
 from ..analysis.packed import PackedPart
 from ..analysis.plan import Packer, choosing, pack, plan_requests, requests_of
-from ..analysis.report import Analysis, analyze_stage, summed_up
+from ..analysis.report import Analysis, analyze_asset, summed_up
 from ..analysis.settings import Rule, Settings
 from ..encoding.flex.engines import engine_of
 from ..encoding.indexed.gltf import GLTF
@@ -26,13 +26,13 @@ from ..files.gltf.container import Glb
 from ..files.gltf.motion.player import Player
 from ..files.gltf.motion.proof import Proof, Written
 from ..files.gltf.result import GltfResult, Playback
+from ..model.asset import Asset
 from ..model.hierarchy import armature_clips, growth
 from ..model.job import Job, Progress
 from ..model.messages import Notice
 from ..model.options.view import ALL_BITS
-from ..model.stage import Stage
 from ..scene.gltf.left_out import left_out_of_clips
-from ..scene.gltf.wardrobe import read_wardrobe
+from ..scene.gltf.material_table import read_material_table
 from ..scene.hierarchy.reading import read_hierarchy, showing
 from .session import Session, require_complete, require_exportable
 
@@ -42,31 +42,33 @@ _MOST_GROWTH = 1.5  # in a clip. A fit sees an object at its present size, and i
 def export_glb_job(scene: Any, settings: Settings, path: Path, names: Collection[str] | None) -> Job[GltfResult]:
     """The objects with these `names`, or all that are visible. The file appears in the last step, or not at all."""
     as_gltf, session = settings.updated(format=GLTF.name, generated_levels=0), Session()
-    stage = yield from session.read(scene, as_gltf, names)
-    require_exportable(stage, settings, "export")
+    asset = yield from session.read(scene, as_gltf, names)
+    require_exportable(asset, settings, "export")
     yield Progress("Playing clips", 0, 1)
-    hierarchy = read_hierarchy(scene, stage, names, settings.clips.wanted)
-    stage = replace((yield from session.posed(scene, stage)), clips=armature_clips(hierarchy))
+    hierarchy = read_hierarchy(scene, asset, names, settings.clips.wanted)
+    asset = replace((yield from session.posed(scene, asset)), clips=armature_clips(hierarchy))
     grown = growth(hierarchy) if settings.fits else {}
-    if growing := dict.fromkeys(part.object for part in stage.parts if grown.get(part.key, 1) > _MOST_GROWTH):
+    if growing := dict.fromkeys(part.object for part in asset.parts if grown.get(part.key, 1) > _MOST_GROWTH):
         as_gltf = as_gltf.with_rules(Rule(glob.escape(name), {"fit": False}) for name in growing)
         message = "is not fitted, since a clip makes it much larger than it is now"
-        stage = replace(
-            stage, notices=(*stage.notices, *(Notice("settings-not-used", name, message) for name in growing))
+        asset = replace(
+            asset, notices=(*asset.notices, *(Notice("settings-not-used", name, message) for name in growing))
         )
     packing = (
-        _for_an_engine(stage, settings, as_gltf) if engine_of(settings.pack.layout) else _quantized(stage, as_gltf)
+        _for_an_engine(asset, settings, as_gltf) if engine_of(settings.pack.layout) else _quantized(asset, as_gltf)
     )
     analysis, stored = yield from packing
 
     yield Progress("Exporting materials", 0, 1)
-    wardrobe, of_materials = read_wardrobe(scene, stage.parts)
-    of_motion = left_out_of_clips(scene, stage.parts, hierarchy, settings.clips.animations)
-    warnings = analysis.report.warned(*of_motion, *of_materials, *_not_used(stage, settings)).warnings
+    material_table, of_materials = read_material_table(scene, asset.parts)
+    of_motion = left_out_of_clips(scene, asset.parts, hierarchy, settings.clips.animations)
+    warnings = analysis.report.warned(*of_motion, *of_materials, *_not_used(asset, settings)).warnings
     require_complete(warnings, settings)
 
     yield Progress("Putting the file together", 0, 1)
-    assembly = Assembly(hierarchy, stored, wardrobe, settings.pack.compress and not engine_of(settings.pack.layout))
+    assembly = Assembly(
+        hierarchy, stored, material_table, settings.pack.compress and not engine_of(settings.pack.layout)
+    )
     thinner = assembly.thinner(_room_for_clips_m(analysis.parts, grown)) if settings.fits and hierarchy.clips else None
     for done, clip in enumerate(hierarchy.clips):
         yield Progress("Storing clips", done, len(hierarchy.clips))
@@ -81,7 +83,7 @@ def export_glb_job(scene: Any, settings: Settings, path: Path, names: Collection
         for clip in hierarchy.clips:
             proof.in_clip(clip, show)
     parts = [_proved(part, each, proof) for part, each in zip(analysis.parts, assembly.written, strict=True)]
-    report = yield from summed_up(parts, analysis.stage, analysis.settings, warnings)
+    report = yield from summed_up(parts, analysis.asset, analysis.settings, warnings)
 
     yield Progress("Writing", 0, 1)
     output.write(path, content)
@@ -117,19 +119,19 @@ def as_in_a_glb(settings: Settings) -> Settings:
     return replace(settings, rules=tuple(map(_in_an_engine, settings.rules))).updated(generated_levels=0)
 
 
-def _quantized(stage: Stage, settings: Settings) -> Job[tuple[Analysis, Sequence[PackedPart]]]:
+def _quantized(asset: Asset, settings: Settings) -> Job[tuple[Analysis, Sequence[PackedPart]]]:
     """What is measured, and what is stored: the same."""
-    analysis = yield from analyze_stage(stage, settings, Packer())
+    analysis = yield from analyze_asset(asset, settings, Packer())
     return analysis, [part.packed for part in analysis.parts]
 
 
-def _for_an_engine(stage: Stage, settings: Settings, as_gltf: Settings) -> Job[tuple[Analysis, Sequence[PackedPart]]]:
+def _for_an_engine(asset: Asset, settings: Settings, as_gltf: Settings) -> Job[tuple[Analysis, Sequence[PackedPart]]]:
     """Floats are stored, and what the engine's importer will make of them is measured."""
-    asked = [[choosing(request, FLOATS) for request in levels] for levels in requests_of(stage.parts, as_gltf)]
+    asked = [[choosing(request, FLOATS) for request in levels] for levels in requests_of(asset.parts, as_gltf)]
     floats = yield from pack(plan_requests(asked, as_gltf, ALL_BITS), Packer())
-    drawn = tuple(replace(part, lower=()) for part in stage.parts)
-    stage = replace(stage, parts=drawn, notices=(*stage.notices, *floats.notices))
-    analysis = yield from analyze_stage(stage, as_in_a_glb(settings), Packer())
+    drawn = tuple(replace(part, lower=()) for part in asset.parts)
+    asset = replace(asset, parts=drawn, notices=(*asset.notices, *floats.notices))
+    analysis = yield from analyze_asset(asset, as_in_a_glb(settings), Packer())
     return analysis, floats.parts
 
 
@@ -169,10 +171,10 @@ def _proved(part: MeasuredPart, written: Written, proof: Proof) -> MeasuredPart:
     return replace(part, findings={**part.findings, POSED: played})
 
 
-def _not_used(stage: Stage, settings: Settings) -> Iterator[Notice]:
+def _not_used(asset: Asset, settings: Settings) -> Iterator[Notice]:
     engine = engine_of(settings.pack.layout)
     used = [settings.pack.format if engine else GLTF.name]
-    of_parts = (settings, *(settings.for_object(*part.names) for part in stage.parts))
+    of_parts = (settings, *(settings.for_object(*part.names) for part in asset.parts))
     for chosen in {(own.pack, own.memory): own for own in of_parts}.values():
         if chosen.pack.layout:
             keys = [] if engine and engine_of(chosen.pack.layout) else ["layout"]

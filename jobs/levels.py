@@ -6,9 +6,9 @@ from typing import Any
 
 from ..analysis.packed import PackedMesh, PackedPart
 from ..analysis.settings import Settings
+from ..model.asset import Asset, Part
 from ..model.job import Job, Progress
 from ..model.mesh import Mesh
-from ..model.stage import Part, Stage
 from ..scene.write.surfaces import decimated, surface_distance
 
 _FEWEST_TRIANGLES = 32  # a level any smaller saves less than its tables cost, and has lost its shape
@@ -20,13 +20,13 @@ class Levels:
         self._named: dict[tuple[bytes, float, str], Mesh] = {}  # separate sources get separate levels
         self._distances: dict[tuple[PackedMesh, PackedMesh], float] = {}
 
-    def generate(self, scene: Any, stage: Stage, settings: Settings) -> Job[Stage]:
-        """`stage`, with the levels that `settings` ask for on the parts that have none."""
-        digests = {part.mesh.digest for part in stage.parts} if self._meshes else set()
+    def generate(self, scene: Any, asset: Asset, settings: Settings) -> Job[Asset]:
+        """`asset`, with the levels that `settings` ask for on the parts that have none."""
+        digests = {part.mesh.digest for part in asset.parts} if self._meshes else set()
         self._meshes = {key: mesh for key, mesh in self._meshes.items() if key[0] in digests}
         self._named = {key: mesh for key, mesh in self._named.items() if key[0] in digests}
         parts: list[Part] = []
-        for part in stage.parts:
+        for part in asset.parts:
             options, mesh = settings.for_object(*part.names).memory, part.mesh
             lower: list[Part] = []
             for step in range(1, 1 + (0 if part.lower else options.generated_levels)):
@@ -34,7 +34,7 @@ class Levels:
                 if ratio * len(mesh.triangles) < _FEWEST_TRIANGLES:
                     break
                 if (mesh.digest, ratio) not in self._meshes:
-                    yield Progress("Decimating", len(parts), len(stage.parts))
+                    yield Progress("Decimating", len(parts), len(asset.parts))
                     self._meshes[mesh.digest, ratio] = decimated(scene, mesh, ratio)
                 level = self._meshes[mesh.digest, ratio]
                 if not level or len(level.triangles) >= len([part, *lower][-1].mesh.triangles):
@@ -43,7 +43,7 @@ class Levels:
                 level = self._named.setdefault((mesh.digest, ratio, name), replace(level, name=name))
                 lower.append(replace(part, mesh=level, key=(part.key, step), level=step, morphed=None))
             parts.append(replace(part, lower=tuple(lower)) if lower else part)
-        return replace(stage, parts=tuple(parts))
+        return replace(asset, parts=tuple(parts))
 
     def distances_m(self, scene: Any, pairs: Sequence[tuple[PackedPart, PackedPart]]) -> Job[list[float]]:
         """Between the decoded surfaces of each part and a level of it, in the largest instance."""

@@ -78,7 +78,7 @@ def _heat_map(analysis: Analysis, figures: ObjectFigures, check: Check) -> HeatM
             overview(position + reach * np.vstack([np.eye(3), -np.eye(3)]), _SIZE, _ASLANT - normalized(normal))
         )
     levels = (level for part in parts for level in part.levels if check in level.errors)
-    level = max(levels, key=lambda level: level.strain(check))
+    level = max(levels, key=lambda level: level.error_ratio(check))
     views = tuple(draw(picture, camera, Framing()) for camera in cameras)
     return HeatMap(figures.name, check, level.errors[check].figure, level.settings.limit(check), views)
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..analysis.report import analyze_stage
+from ..analysis.report import analyze_asset
 from ..analysis.settings import Settings
 from ..encoding.formats import FORMATS
 from ..gpu_draw import offscreen
@@ -55,12 +55,12 @@ def render_job(
 ) -> Job[Drawn]:
     """At the scene's current frame."""
     session = Session()
-    stage, mode = (yield from session.read(scene, settings, names)), MODES[options.mode]
-    if not stage.parts:
+    asset, mode = (yield from session.read(scene, settings, names)), MODES[options.mode]
+    if not asset.parts:
         raise InputError("there is nothing to draw: no visible object has faces")
     if mode.group == DAMAGE.group or settings.fits:
-        stage = yield from session.animated(scene, stage)
-    analysis = yield from analyze_stage(stage, settings, session.packer, bits)
+        asset = yield from session.animated(scene, asset)
+    analysis = yield from analyze_asset(asset, settings, session.packer, bits)
     for shows in (mode.shows, *[CLUSTERS.shows] * options.cluster_boxes):
         if not any(shows(part.packed.format) for part in analysis.parts):
             needed = next(name for name, other in FORMATS.items() if shows(other))
@@ -72,15 +72,15 @@ def render_job(
         if not simulation.groups:
             raise InputError(f"the {options.mode} mode needs a skinned mesh, and the scene has none")
         plots = timeline(simulation, scene.frame_float)
-    elif mode.simulation and any(part.rig for part in stage.parts):
+    elif mode.simulation and any(part.rig for part in asset.parts):
         motion = yield from sample_motion(scene, settings.refit.rate_hz)
         simulation = yield from reschedule_job(motion, settings, exact=False)
     lights = read_lights(scene, depsgraph_of(scene)) if mode.lit else Lights()
-    placements = {part.key: part for part in stage.parts}
+    placements = {part.key: part for part in asset.parts}
     picture = mode.picture(Inputs(analysis, placements, options, simulation, scene.frame_float, lights))
     yield Progress("Drawing", 0, 1)
     renderer = Renderer(gpu_texture)
-    pixels = draw(picture, stage.camera, framing, plots, renderer)
+    pixels = draw(picture, asset.camera, framing, plots, renderer)
     warnings = (*analysis.report.warnings, *(simulation.warnings if simulation else ()))
     return Drawn(pixels, renderer.differing_share, tuple(dict.fromkeys(warnings)))
 

@@ -10,11 +10,11 @@ from ..analysis.memory.account import Footprint, Savings, Switch, blas_part, foo
 from ..analysis.memory.preskin import preskin_errors_deg
 from ..analysis.packed import PackedPart
 from ..analysis.plan import Packer
-from ..analysis.search import pack_stage
+from ..analysis.search import pack_asset
 from ..analysis.settings import OPTIONS, Settings
+from ..model.asset import Asset, CameraPath
 from ..model.job import Job
 from ..model.options.memory import MOST_LEVELS
-from ..model.stage import CameraPath, Stage
 from ..scene.animate.paths import sample_path
 from .levels import Levels
 
@@ -25,7 +25,7 @@ _NEED_LEVELS = (STREAMING, BLAS)
 
 @dataclass
 class _Trials:
-    stage: Stage  # with levels
+    asset: Asset  # with levels
     settings: Settings
     packer: Packer
     path: CameraPath | None
@@ -44,9 +44,9 @@ class _Trials:
     def packed(self, on: Collection[str]) -> Job[Sequence[PackedPart]]:
         key = (WEIGHTS in on, MERGE in on, LEVELS in on)
         if key not in self._packed:
-            parts = [part if LEVELS in on else replace(part, lower=()) for part in self.stage.parts]
-            stage = replace(self.stage, parts=tuple(parts))
-            self._packed[key] = (yield from pack_stage(stage, self.settings_with(on), self.packer)).parts
+            parts = [part if LEVELS in on else replace(part, lower=()) for part in self.asset.parts]
+            asset = replace(self.asset, parts=tuple(parts))
+            self._packed[key] = (yield from pack_asset(asset, self.settings_with(on), self.packer)).parts
         return self._packed[key]
 
     def frames(self, on: Collection[str]) -> Job[list[Footprint]]:
@@ -58,29 +58,29 @@ class _Trials:
         return max(frame.video for frame in frames)
 
 
-def try_switches(scene: Any, stage: Stage, settings: Settings, packer: Packer, levels: Levels) -> Job[Savings]:
+def try_switches(scene: Any, asset: Asset, settings: Settings, packer: Packer, levels: Levels) -> Job[Savings]:
     """A switch that the settings leave off is tried with three generated levels, and the BLAS one level down."""
-    chosen = [settings.for_object(*part.names) for part in stage.parts]
+    chosen = [settings.for_object(*part.names) for part in asset.parts]
     is_on = {
         WEIGHTS: any(own.pack.weight_bytes == 8 for own in chosen),
         MERGE: settings.memory.merge_identical,
-        LEVELS: any(part.lower for part in stage.parts),
+        LEVELS: any(part.lower for part in asset.parts),
         STREAMING: settings.memory.stream_levels,
         BLAS: any(own.memory.blas_level for own in chosen),
         PRESKIN: settings.memory.preskin_bytes == 20,
     }
     # Not `updated`, here and for the BLAS: an object that a rule excepts stays excepted.
     generating = replace(settings.memory, generated_levels=settings.memory.generated_levels or MOST_LEVELS - 1)
-    stage = yield from levels.generate(scene, stage, replace(settings, memory=generating))
-    detailed = {part.object for part in stage.parts if part.lower}
+    asset = yield from levels.generate(scene, asset, replace(settings, memory=generating))
+    detailed = {part.object for part in asset.parts if part.lower}
     path = (yield from sample_path(scene, detailed)) if detailed else None
-    trials = _Trials(stage, settings, packer, path)
+    trials = _Trials(asset, settings, packer, path)
 
     parts = yield from trials.packed(SWITCHES)
     skinned = [packed for packed in parts if packed.part.rig and packed.format.name in OPTIONS["weight_bytes"].formats]
     turns = list(preskin_errors_deg(parts))
     applies = {WEIGHTS: skinned, MERGE: parts, LEVELS: detailed, STREAMING: path, BLAS: detailed, PRESKIN: turns}
-    posed = zip(skinned, POSED.measure(skinned, stage), strict=True)
+    posed = zip(skinned, POSED.measure(skinned, asset), strict=True)
     tracing = trials.settings_with(SWITCHES)
     pairs = [(packed, blas_part(packed, tracing)) for packed in parts if packed.lower]
     distances = yield from levels.distances_m(scene, pairs)

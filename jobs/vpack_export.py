@@ -10,15 +10,15 @@ from ..analysis.budgets import Budgets
 from ..analysis.measuring import measure
 from ..analysis.packed import PackedMesh, PackedPart
 from ..analysis.report import summed_up
-from ..analysis.search import pack_stage
+from ..analysis.search import pack_asset
 from ..analysis.settings import Settings
 from ..analysis.verdict import incomplete
 from ..encoding.formats import FORMATS
 from ..files.vpack.scene.details import Description
 from ..files.vpack.writer import assemble, write_vpack
+from ..model.asset import Asset
 from ..model.job import Job, Progress
 from ..model.messages import InputError, Notice
-from ..model.stage import Stage
 from ..model.unpacked import MaterialDetails
 from ..reports.listing import VpackResult, bytes_by_content, totals_of
 from ..scene.gltf.left_out import motion_left_out
@@ -34,21 +34,21 @@ def export_vpack_job(scene: Any, settings: Settings, path: Path, names: Collecti
         if chosen.file != ".vpack":
             raise InputError(f"{path}: the {chosen.name} format goes into a {chosen.file} file; choose another format")
     session = Session()
-    stage = yield from session.read(scene, settings, names)
-    require_exportable(stage, settings, "pack")
+    asset = yield from session.read(scene, settings, names)
+    require_exportable(asset, settings, "pack")
     checked = settings.fits or settings.verdict.strict or any(own.budgets != Budgets() for own in settings.variants)
     if checked:
-        stage = yield from session.animated(scene, stage)
-    packing = yield from pack_stage(stage, settings, session.packer)
-    notices, report = [*stage.notices, *packing.notices], None
+        asset = yield from session.animated(scene, asset)
+    packing = yield from pack_asset(asset, settings, session.packer)
+    notices, report = [*asset.notices, *packing.notices], None
     if checked:
-        parts = yield from measure(packing.parts, stage, settings, packing.measured)
-        report = yield from summed_up(parts, stage, settings, packing.notices)
+        parts = yield from measure(packing.parts, asset, settings, packing.measured)
+        report = yield from summed_up(parts, asset, settings, packing.notices)
         notices += report.warnings
     require_complete(notices, settings)
-    description = yield from _describe(scene, stage, packing.parts, settings, names)
+    description = yield from _describe(scene, asset, packing.parts, settings, names)
     if description.hierarchy.clips:
-        notices += motion_left_out(scene, stage.parts, description.hierarchy)
+        notices += motion_left_out(scene, asset.parts, description.hierarchy)
     yield Progress("Writing", 0, 1)
     content = assemble(packing.parts, settings.vpack, description)
     if settings.vpack.dxr2 and not len(content["dxr2_data"]):
@@ -71,7 +71,7 @@ def export_vpack_job(scene: Any, settings: Settings, path: Path, names: Collecti
 
 
 def _describe(
-    scene: Any, stage: Stage, parts: Sequence[PackedPart], settings: Settings, names: Collection[str] | None
+    scene: Any, asset: Asset, parts: Sequence[PackedPart], settings: Settings, names: Collection[str] | None
 ) -> Job[Description]:
     pairs = dict.fromkeys((drawn.mesh, level.mesh) for drawn in parts for level in drawn.lower)
     distances: dict[tuple[PackedMesh, PackedMesh], float] = {}
@@ -79,11 +79,11 @@ def _describe(
         yield Progress("Comparing levels", len(distances), len(pairs))
         distances[drawn, level] = surface_distance(scene, drawn.decoded, level.decoded)
     yield Progress("Reading nodes and clips", 0, 1)
-    worn = {material.name for part in stage.parts for level in part.levels for material in level.materials}
+    assigned = {material.name for part in asset.parts for level in part.levels for material in level.materials}
     materials = {
         material.name_full: MaterialDetails(named_images(material), custom_properties(material))
         for material in bpy.data.materials
-        if material.name_full in worn
+        if material.name_full in assigned
     }
-    hierarchy = read_hierarchy(scene, stage, names, settings.clips.wanted)
+    hierarchy = read_hierarchy(scene, asset, names, settings.clips.wanted)
     return Description(hierarchy, scene.render.fps / scene.render.fps_base, materials, distances)

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from .arrays import Bools, Floats, Ints
+from .asset import Material
 from .hierarchy import Properties
 from .mesh import Mesh, Weights
-from .stage import Material
 
 
 class Image(NamedTuple):

@@ -59,7 +59,7 @@ class VERTPACK_OT_go_to_worst(NeedsAnalysis, Operator):
     object: StringProperty(name="Object", description="All objects if empty", options={"SKIP_SAVE"})  # type: ignore[valid-type]
 
     def act(self, context: Any) -> None:
-        from ..scene.read.stage import read_placements
+        from ..scene.read.asset import read_placements
         from ..views.picking import worst_vertex
 
         results = live.begin(context.scene)
@@ -72,7 +72,7 @@ class VERTPACK_OT_go_to_worst(NeedsAnalysis, Operator):
             self.report({"INFO"}, f'It is worst in the clip "{errors.clip}", at frame {errors.frame:g}')
         elif errors.frame is not None:
             context.scene.frame_set(round(errors.frame))
-        part = read_placements(depsgraph_of(context.scene), results.shown.stage.parts).get(picked.key)
+        part = read_placements(depsgraph_of(context.scene), results.shown.asset.parts).get(picked.key)
         if not part:
             raise InputError(f'"{picked.object}" is no longer visible')
         results.picked = picked

@@ -19,8 +19,8 @@ _viewport: Viewport | None = None
 
 
 def register() -> None:
-    for stage, paint in (("POST_VIEW", _paint_scene), ("POST_PIXEL", _paint_overlay)):
-        _handles.append(bpy.types.SpaceView3D.draw_handler_add(_guarded, (paint,), "WINDOW", stage))
+    for asset, paint in (("POST_VIEW", _paint_scene), ("POST_PIXEL", _paint_overlay)):
+        _handles.append(bpy.types.SpaceView3D.draw_handler_add(_guarded, (paint,), "WINDOW", asset))
 
 
 def unregister() -> None:

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import bpy
 
 from ..analysis.comparison import compared
-from ..analysis.report import Analysis, FormatFigures, analyze_stage
+from ..analysis.report import Analysis, FormatFigures, analyze_asset
 from ..analysis.settings import Settings
 from ..encoding.flex.engines import engine_of
 from ..encoding.formats import FORMATS
+from ..model.asset import Asset
 from ..model.job import Job, Progress, run
 from ..model.messages import InputError, Notice
 from ..model.options.view import ALL_BITS, WhatIf
-from ..model.stage import Stage
 from ..scene.lookup import names_in_scope, selected_uids
 from ..scene.settings.saved import saved_settings
 from .controls import chosen, controls, list_rows
@@ -142,9 +142,9 @@ class Live:
         if engine_of(settings.pack.layout):
             yield from self._reanalyze(scene, results, settings)
         else:
-            stage = yield from session.animated(scene, (yield from session.read(scene, settings, names, compare=True)))
-            results.fits = yield from _in_every_format(stage, settings, session.packer)
-            results.fitted_from = _fitted_from(stage, settings)
+            asset = yield from session.animated(scene, (yield from session.read(scene, settings, names, compare=True)))
+            results.fits = yield from _in_every_format(asset, settings, session.packer)
+            results.fitted_from = _fitted_from(asset, settings)
             yield from _as_step(self._reanalyze(scene, results, settings), "Checking the fit", len(FORMATS))
         results.wants_analysis = True
 
@@ -180,27 +180,27 @@ class Live:
     def _reanalyze(self, scene: Any, results: Results, settings: Settings) -> Job[None]:
         session, names, compare = results.session, names_in_scope(scene, results.selection), controls().compare
         bits = chosen(WhatIf) if controls().what_if else ALL_BITS
-        stage = yield from session.read(scene, settings, names, compare)
-        inputs = (_fingerprint(stage), settings, compare, bits)
+        asset = yield from session.read(scene, settings, names, compare)
+        inputs = (_fingerprint(asset), settings, compare, bits)
         if inputs == results.inputs:
             return
-        if results.fits and results.fitted_from != _fitted_from(stage, settings):
+        if results.fits and results.fitted_from != _fitted_from(asset, settings):
             results.fits, results.earlier_fits = None, results.fits
-        if session.lacks_clips(stage):  # playing them can take seconds, so all else is shown meanwhile
-            posed = yield from session.posed(scene, stage)
+        if session.lacks_clips(asset):  # playing them can take seconds, so all else is shown meanwhile
+            posed = yield from session.posed(scene, asset)
             waiting = Notice("posed-error-partly-measured", None, "the characters' clips are still being played")
-            early = yield from analyze_stage(
+            early = yield from analyze_asset(
                 replace(posed, notices=(*posed.notices, waiting)), settings, session.packer
             )
             yield from self._show(results, early, bits)
-        yield from self._show(results, (yield from session.analyze_read(scene, stage, settings, compare)), bits)
+        yield from self._show(results, (yield from session.analyze_read(scene, asset, settings, compare)), bits)
         session.packer.sweep()
         results.inputs = inputs
 
     def _show(self, results: Results, analysis: Analysis, bits: WhatIf) -> Job[None]:
         shown = analysis
         if bits != ALL_BITS:
-            shown = yield from analyze_stage(analysis.stage, analysis.settings, results.session.packer, bits)
+            shown = yield from analyze_asset(analysis.asset, analysis.settings, results.session.packer, bits)
         results.analysis, results.shown, self.message = analysis, shown, None
         if results.picked and all(part.packed.mesh is not results.picked.mesh for part in shown.parts):
             results.picked = None
@@ -221,10 +221,10 @@ class Live:
             results.scheduled_with = settings
 
 
-def _in_every_format(stage: Stage, settings: Settings, packer: Packer) -> Job[dict[str, FormatFigures]]:
+def _in_every_format(asset: Asset, settings: Settings, packer: Packer) -> Job[dict[str, FormatFigures]]:
     """As each would be if it were chosen for every object."""
-    # The comparison starts from a format that has no rival, which it would otherwise need beside each of the others.
-    job = analyze_stage(stage, _in_one_format(settings), packer)
+    # The comparison starts from a format that has no baseline, which it would otherwise need beside each of the others.
+    job = analyze_asset(asset, _in_one_format(settings), packer)
     first = yield from _as_step(job, f"Fitting {FORMATS[_FIRST_FITTED].label}", 0)
     fits: dict[str, FormatFigures] = {}
     for done, name in enumerate(sorted(FORMATS, key=lambda name: name != _FIRST_FITTED)):
@@ -249,8 +249,8 @@ def _as_step(job: Job[T], task: str, done: int) -> Job[T]:
             return result
 
 
-def _fingerprint(stage: Stage) -> object:
-    """All of a stage that a report depends on. Poses are not part of it: they are sampled on Analyze."""
+def _fingerprint(asset: Asset) -> object:
+    """All of an asset that a report depends on. Poses are not part of it: they are sampled on Analyze."""
     parts = [
         (
             part.key,
@@ -261,19 +261,19 @@ def _fingerprint(stage: Stage) -> object:
             part.materials,
             part.matrices.tobytes(),
         )
-        for drawn in stage.parts
+        for drawn in asset.parts
         for part in (drawn, *drawn.lower)
     ]
     return (
         parts,
-        stage.notices,
-        stage.camera and (stage.camera.matrix.tobytes(), stage.camera.projection.tobytes(), stage.camera.resolution),
+        asset.notices,
+        asset.camera and (asset.camera.matrix.tobytes(), asset.camera.projection.tobytes(), asset.camera.resolution),
     )
 
 
-def _fitted_from(stage: Stage, settings: Settings) -> object:
+def _fitted_from(asset: Asset, settings: Settings) -> object:
     """What the fits of all formats depend on, whichever is chosen."""
-    parts = [(part.key, part.mesh.digest, part.materials, part.matrices.tobytes()) for part in stage.parts]
+    parts = [(part.key, part.mesh.digest, part.materials, part.matrices.tobytes()) for part in asset.parts]
     return parts, _in_one_format(settings)
 
 

@@ -11,9 +11,9 @@ from ..gpu_draw.picture import Marks, Picture, View
 from ..gpu_draw.renderer import Renderer
 from ..model.lights import Lights
 from ..scene.lookup import objects_by_name
+from ..scene.read.asset import read_placements
 from ..scene.read.lights import read_lights
 from ..scene.read.materials import gpu_texture
-from ..scene.read.stage import read_placements
 from ..views.heat_maps import scaled_to_view
 from ..views.mode import Inputs
 from ..views.modes import MODES
@@ -104,7 +104,7 @@ def _current_picture(context: Any) -> Picture | None:
     if not results or not results.shown:
         return None
     analysis, picked = results.shown, results.picked
-    placements = read_placements(context.view_layer.depsgraph, analysis.stage.parts)
+    placements = read_placements(context.view_layer.depsgraph, analysis.asset.parts)
     unposed = _edited_in_bind_pose(context)
     placements |= {key: replace(part, palette=None) for key, part in placements.items() if part.object in unposed}
     options = chosen(ViewOptions)

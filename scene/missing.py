@@ -31,7 +31,7 @@ def file_notices(depsgraph: Any) -> Iterator[Notice]:
 
 
 def emptiness(depsgraph: Any) -> Iterator[Notice]:
-    """For a job that reads no stage, and so would not notice."""
+    """For a job that reads no asset, and so would not notice."""
     drawn = (instance.object for instance in depsgraph.object_instances)
     # In Edit Mode, Blender may not have made the evaluated mesh's faces yet.
     if not any(obj.type == "MESH" and (obj.original.mode == "EDIT" or obj.data.polygons) for obj in drawn):

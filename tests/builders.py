@@ -5,7 +5,7 @@ import numpy as np
 
 from vertpack import api
 from vertpack.model.job import run
-from vertpack.scene.read.stage import read_stage
+from vertpack.scene.read.asset import read_asset
 
 
 def link(name, data, **properties):
@@ -96,12 +96,12 @@ def add_armature(obj, bones, weights):
     return armature
 
 
-def stage(**keywords):
-    return run(read_stage(bpy.context.scene, **keywords))
+def asset(**keywords):
+    return run(read_asset(bpy.context.scene, **keywords))
 
 
 def only_mesh():
-    [part] = stage().parts
+    [part] = asset().parts
     return part.mesh
 
 

@@ -130,12 +130,12 @@ def _triangles(obj, matrix, metres):
     points = _read(mesh.vertices, "co", 3)[_read(mesh.loops, "vertex_index", 1, np.int32)[corners, 0]]
     normals = _read(mesh.corner_normals, "vector", 3)[corners]
     normals = normals * (np.linalg.norm(normals, axis=2, keepdims=True) > 1e-3) @ np.linalg.pinv(linear)
-    worn = [slot.material for slot in obj.material_slots] or [None]
-    slots = _read(mesh.loop_triangles, "material_index", 1, np.int32)[:, 0].clip(0, len(worn) - 1)
+    assigned = [slot.material for slot in obj.material_slots] or [None]
+    slots = _read(mesh.loop_triangles, "material_index", 1, np.int32)[:, 0].clip(0, len(assigned) - 1)
     uvs = np.full((len(corners), 3, 2), np.nan)
-    for slot, material in enumerate(worn if mesh.uv_layers else ()):
+    for slot, material in enumerate(assigned if mesh.uv_layers else ()):
         uvs[slots == slot] = _sampled_at(mesh, material)[corners[slots == slot]]
-    names = np.array([material.name if material else "" for material in worn])
+    names = np.array([material.name if material else "" for material in assigned])
     return (points @ linear.T + matrix[:3, 3]) * metres, normals, uvs, names[slots]
 
 

@@ -14,10 +14,10 @@ import pytest
 from vertpack import cli
 from vertpack.analysis.plan import Packer, pack, plan
 from vertpack.analysis.settings import Settings
+from vertpack.model.asset import Material, Part
 from vertpack.model.job import run
 from vertpack.model.mesh import Mesh
 from vertpack.model.skin import Skin
-from vertpack.model.stage import Material, Part
 
 ROOT = Path(__file__).parents[1]
 ASSETS = Path(os.environ.get("VERTPACK_ASSETS", ROOT.parent / "shared" / "assets"))
@@ -30,7 +30,7 @@ def unavailable(reason):
     (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
-def asset(name):
+def sample_asset(name):
     if not ASSETS.is_dir():
         unavailable(f"no sample assets in {ASSETS}; set VERTPACK_ASSETS")
     return ASSETS / name

@@ -17,12 +17,12 @@ from vertpack.analysis.settings import Rule, Settings
 from vertpack.files.vpack import layout
 from vertpack.files.vpack.reader import parse
 from vertpack.files.vpack.writer import assemble
+from vertpack.model.asset import Material, Part
 from vertpack.model.job import run
 from vertpack.model.mesh import Mesh
 from vertpack.model.messages import InputError
 from vertpack.model.options.export import VpackOptions
 from vertpack.model.skin import Binding, Rig, Skin
-from vertpack.model.stage import Material, Part
 
 GOLDEN = Path(__file__).parent / "files" / "golden_v1.vpack"
 GOLDEN_SCENE = GOLDEN.with_name("golden_v1_scene.vpack")
@@ -75,14 +75,14 @@ def moved(x, y, z, scale=(1, 1, 1)):
 
 
 def sample():
-    worn = (Material("Felt", (0.5, 0.25, 0.125)), Material("Métal"))
+    assigned = (Material("Felt", (0.5, 0.25, 0.125)), Material("Métal"))
     places = np.array([moved(1, 2, 3), moved(4, 0, 0, (-2, 1, 1))])
-    rigid = Part("Sheet", sheet("Sheet", 5), worn, places)
+    rigid = Part("Sheet", sheet("Sheet", 5), assigned, places)
     parts = [replace(rigid, lower=(replace(rigid, object="Sheet_LOD1", mesh=sheet("Sheet_LOD1", 3)),))]
     rest = np.array([moved(0, 0, 0), moved(0, 0, 1)])
     for name, side in (("Wide", 3), ("Narrow", 3), ("Clustered", 5)):
         rig = Rig("Rig", name, ("root", "tip"), np.int32([-1, 0]), rest)
-        parts.append(Part(name, sheet(name, side, skinned=True), worn, moved(0, 5, 0)[None], rig=rig))
+        parts.append(Part(name, sheet(name, side, skinned=True), assigned, moved(0, 5, 0)[None], rig=rig))
     binding = Binding(moved(0, 5, 0), np.array([moved(0, 0, 0), moved(0.5, 0, 1)]), np.ones(2))
     rules = (Rule("Narrow", {"weight_bytes": 8}), Rule("Clustered", {"format": "cluster", "attributes": ("wind=uv2",)}))
     packed = run(pack(plan([replace(part, binding=binding) for part in parts], Settings(rules=rules)), Packer())).parts

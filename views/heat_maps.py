@@ -80,7 +80,7 @@ def _values(check: Check, part: MeasuredPart, unit: float = 1) -> dict[str, Any]
 
 def _marked(check: Check, inputs: Inputs) -> Picture:
     count = check.unit.show(inputs.analysis.report.totals.of(check) or 0)
-    legend = Legend(check.label, swatches=((colors.VERMILION, count),))
+    legend = Legend(check.label, proxies=((colors.VERMILION, count),))
     picture = inputs.of_packing(inputs.items(partial(_values, check)), legend, shading="marked")
     return replace(picture, dots=(_dots(_marks(inputs.analysis.parts, check), colors.VERMILION),))
 
@@ -94,13 +94,13 @@ def _damage(inputs: Inputs) -> Picture:
         return {"values": marked, "tint": colors.ORANGE if missed(part.packed) and not marked.any() else None}
 
     items, problems = inputs.items(over), inputs.analysis.report.problems
-    swatches = [(colors.VERMILION, "Over its limit")] * any(
+    proxies = [(colors.VERMILION, "Over its limit")] * any(
         item.values is not None and item.values.any() for item in items
     )
-    swatches += [(colors.ORANGE, "Lacks data that it uses")] * any(item.tint for item in items)
+    proxies += [(colors.ORANGE, "Lacks data that it uses")] * any(item.tint for item in items)
     more = [f"and {counted(len(problems) - _LISTED, 'more problem')}"] * (len(problems) > _LISTED)
     notes = (*(problem.message for problem in problems[:_LISTED]), *more)
-    legend = Legend("Damage" if problems else "Nothing is over its limit", swatches=tuple(swatches), notes=notes)
+    legend = Legend("Damage" if problems else "Nothing is over its limit", proxies=tuple(proxies), notes=notes)
     places = (
         place for part in inputs.analysis.parts if part.packed.part.key in inputs.placements for place in _worst(part)
     )
@@ -126,7 +126,7 @@ def _cracks(inputs: Inputs) -> Picture:
         colors.YELLOW: (counted(totals.collapsed_triangles, "collapsed triangle"), _damaged(parts, 0)),
         colors.SKY: (counted(totals.flipped_triangles, "flipped triangle"), _damaged(parts, 1)),
     }
-    legend = Legend("Cracks and damaged triangles", swatches=tuple((color, text) for color, (text, _) in kinds.items()))
+    legend = Legend("Cracks and damaged triangles", proxies=tuple((color, text) for color, (text, _) in kinds.items()))
     picture = inputs.of_packing(inputs.items(lambda _: {"plain": True}, posed=False), legend)
     return replace(picture, dots=tuple(_dots(places, color) for color, (_, places) in reversed(kinds.items())))
 

@@ -48,8 +48,8 @@ def _picture(technique: Any, inputs: Inputs) -> Picture:
         )
     shown = {"baseline": f"Showing the baseline: {setting.baseline}", "split": f"Left of the line: {setting.baseline}"}
     notes += [shown[options.ab]] if options.ab in shown else []
-    swatches = ((DARKER, f"Darker than with {setting.baseline}"), (LIGHTER, "Lighter")) * (options.ab == "difference")
-    legend = replace(picture.legend, title=_TITLES[technique], swatches=swatches, notes=(*picture.legend.notes, *notes))
+    proxies = ((DARKER, f"Darker than with {setting.baseline}"), (LIGHTER, "Lighter")) * (options.ab == "difference")
+    legend = replace(picture.legend, title=_TITLES[technique], proxies=proxies, notes=(*picture.legend.notes, *notes))
     return replace(picture, legend=legend, setting=_around(picture, setting, options.floor))
 
 

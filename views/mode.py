@@ -11,8 +11,8 @@ from ..analysis.measuring import MeasuredPart
 from ..analysis.report import Analysis
 from ..encoding.format import Format
 from ..gpu_draw.picture import Item, Legend, Look, Picture
+from ..model.asset import Part
 from ..model.lights import Lights
-from ..model.stage import Part
 from ..model.units import figure
 from ..refit.statistics import Simulation
 

@@ -12,7 +12,7 @@ from ..gpu_draw import offscreen
 from ..gpu_draw.picture import Picture, View
 from ..gpu_draw.renderer import Renderer
 from ..model.arrays import Floats, Ints, angle_deg, bounds, length, transformed
-from ..model.stage import Part
+from ..model.asset import Part
 from ..model.units import DEGREES, LENGTH, figure
 
 

@@ -98,17 +98,17 @@ def _staleness(picture: Picture, _inputs: Inputs, simulation: Simulation, _frame
     if (oldest := _oldest(simulation)) >= _MOST_SWATCHES:
         return replace(picture, legend=Legend("Frames behind", oldest, NUMBER))
     labels = ["Refitted in this frame", *(f"{age} behind" for age in range(1, oldest + 1))]
-    swatches = tuple((colors.ramp(age / oldest), text) for age, text in enumerate(labels))
-    return replace(picture, legend=Legend("Staleness", swatches=swatches))
+    proxies = tuple((colors.ramp(age / oldest), text) for age, text in enumerate(labels))
+    return replace(picture, legend=Legend("Staleness", proxies=proxies))
 
 
 def _ghosts(picture: Picture, inputs: Inputs, simulation: Simulation, _frame: int) -> Picture:
     times = inputs.options.exaggeration
     notes = (f"Lag drawn {figure(times)} times larger",) if times != 1 else ()
     pose, side = ("expected pose", "off") if simulation.options.lead else ("old pose", "behind")
-    swatches = ((colors.PURPLE, f"The {pose} that rays see: the further {side}, the stronger"),)
+    proxies = ((colors.PURPLE, f"The {pose} that rays see: the further {side}, the stronger"),)
     return replace(
-        picture, look=replace(picture.look, ghosts=times), legend=Legend("Stale ghost", swatches=swatches, notes=notes)
+        picture, look=replace(picture.look, ghosts=times), legend=Legend("Stale ghost", proxies=proxies, notes=notes)
     )
 
 
@@ -122,7 +122,7 @@ def _stale_error(picture: Picture, inputs: Inputs, simulation: Simulation, _fram
 def _importance(picture: Picture, _inputs: Inputs, simulation: Simulation, frame: int) -> Picture:
     present = np.unique(simulation.schedule.tiers[frame]).tolist()
     bands = f"Bands at {DISTANCE.show(simulation.options.near_m)} and {DISTANCE.show(simulation.options.far_m)}"
-    legend = Legend("Importance", swatches=tuple(_TIERS[Tier(tier)] for tier in present), notes=(bands,))
+    legend = Legend("Importance", proxies=tuple(_TIERS[Tier(tier)] for tier in present), notes=(bands,))
     return replace(picture, legend=legend, lines=tuple(_bands(simulation, frame)))
 
 

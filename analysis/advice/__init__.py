@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from ...model.asset import Asset
 from ...model.job import Job
-from ...model.stage import Stage
 from ..measuring import MeasuredPart
 from ..plan import Packer
 from ..settings import Settings
@@ -16,11 +16,11 @@ __all__ = ["Advice", "advise"]
 
 
 def advise(
-    parts: Sequence[MeasuredPart], problems: Sequence[Problem], stage: Stage, settings: Settings, packer: Packer
+    parts: Sequence[MeasuredPart], problems: Sequence[Problem], asset: Asset, settings: Settings, packer: Packer
 ) -> Job[list[Advice]]:
     """Worst first. A problem that editing the mesh would cure gets that advice alone."""
-    edits, left = yield from advise_edits(parts, problems, stage, settings, packer)
-    fixes = yield from advise_fixes(parts, problems, left, stage, settings, packer)
+    edits, left = yield from advise_edits(parts, problems, asset, settings, packer)
+    fixes = yield from advise_fixes(parts, problems, left, asset, settings, packer)
     ranks = {(problem.object, problem.check): rank for rank, problem in enumerate(problems)}
     return sorted(
         sorted([*edits, *fixes], key=lambda advice: advice.after),  # of two for one problem, the better

@@ -9,9 +9,9 @@ from ...encoding.flex.engines import engine_of
 from ...encoding.topology.connected import components
 from ...encoding.topology.weld import distinct
 from ...model.arrays import Bools, length
+from ...model.asset import Asset
 from ...model.job import Job, Progress, run
 from ...model.mesh import Mesh
-from ...model.stage import Stage
 from ...model.units import LENGTH
 from ..checks import CHECKS
 from ..checks.position import POSITION
@@ -28,7 +28,7 @@ _MEDIAN_SAMPLE = 1000
 
 
 def advise_edits(
-    parts: Sequence[MeasuredPart], problems: Sequence[Problem], stage: Stage, settings: Settings, packer: Packer
+    parts: Sequence[MeasuredPart], problems: Sequence[Problem], asset: Asset, settings: Settings, packer: Packer
 ) -> Job[tuple[list[Advice], list[Problem]]]:
     """The advice, and the problems that would be left."""
     if settings.budgets.fit_bytes is not None:  # the errors then follow from the bytes that all meshes share
@@ -49,7 +49,7 @@ def advise_edits(
         code, words, mesh = edit
         edited = replace(part, mesh=mesh, morphed=None, lower=())
         [tried] = run(
-            measure(run(pack(plan([edited], settings), packer)).parts, stage, settings, (), [CHECKS[problem.check]])
+            measure(run(pack(plan([edited], settings), packer)).parts, asset, settings, (), [CHECKS[problem.check]])
         )
         if (after := tried.errors[CHECKS[problem.check]].figure) * WORTHWHILE < problem.value:
             still = ". It would still be over the limit" * (after > problem.limit)

@@ -10,16 +10,16 @@ from typing import Any, NamedTuple
 
 from ...encoding.format import Format, Remedy
 from ...encoding.formats import FORMATS
+from ...model.asset import Asset
 from ...model.job import Job, Progress
 from ...model.messages import InputError
-from ...model.stage import Stage
 from ...model.units import BYTES
 from ..checks import CHECKS
 from ..checks.position import POSITION
 from ..left_out import missed
 from ..measuring import MeasuredPart, measure
 from ..plan import Packer
-from ..search import pack_stage
+from ..search import pack_asset
 from ..settings import Rule, Settings
 from ..verdict import LEFT_OUT, SIZE, Problem, by_object, find_problems, stored_bytes
 from .words import Advice, cause, code_of, effect, gain, symptom
@@ -70,7 +70,7 @@ def advise_fixes(
     parts: Sequence[MeasuredPart],
     problems: Sequence[Problem],
     wanted: Sequence[Problem],
-    stage: Stage,
+    asset: Asset,
     settings: Settings,
     packer: Packer,
 ) -> Job[list[Advice]]:
@@ -87,8 +87,8 @@ def advise_fixes(
             Rule(glob.escape(user), fix.values) for name, fix in fixes.items() for user in _names(now, sharers[name])
         )
         fixed = settings.with_rules(rules)
-        packing = yield from pack_stage(stage, fixed, packer)
-        measured = yield from measure(packing.parts, stage, fixed, packing.measured or parts)
+        packing = yield from pack_asset(asset, fixed, packer)
+        measured = yield from measure(packing.parts, asset, fixed, packing.measured or parts)
         return _State(measured, find_problems(measured, fixed))
 
     def cured(state: _State, name: str) -> Problem | None:

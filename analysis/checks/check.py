@@ -9,8 +9,8 @@ import numpy as np
 
 from ...encoding.format import Attribute
 from ...model.arrays import Bools, Floats, length
+from ...model.asset import Asset, Part
 from ...model.messages import Notice
-from ...model.stage import Part, Stage
 from ...model.units import TRIANGLES, Unit
 from ..packed import PackedPart
 
@@ -60,7 +60,7 @@ class Check:
     # What an eye could notice, from the length that can just be seen from the closest view. None for no such limit.
     noticeable: Callable[[float], float | None]
     # A finding for each of the parts, which are those of one level of detail.
-    measure: Callable[[Sequence[PackedPart], Stage], Iterable[Finding]]
+    measure: Callable[[Sequence[PackedPart], Asset], Iterable[Finding]]
     reads: tuple[Attribute, ...] = get_args(Attribute)  # a fit runs it only when one of these changes
     domain: Literal["vertex", "triangle", "pair"] = "vertex"  # "pair": a part's finding depends on the other parts
 
@@ -76,10 +76,10 @@ class Check:
 
 
 def each(
-    measure: Callable[[PackedPart, Stage], Finding],
-) -> Callable[[Sequence[PackedPart], Stage], Iterable[Finding]]:
+    measure: Callable[[PackedPart, Asset], Finding],
+) -> Callable[[Sequence[PackedPart], Asset], Iterable[Finding]]:
     """For a check that looks at one part at a time."""
-    return lambda parts, stage: (measure(packed, stage) for packed in parts)
+    return lambda parts, asset: (measure(packed, asset) for packed in parts)
 
 
 def lengths_in_world(part: Part, vectors: Floats) -> Errors:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...model.arrays import Floats
-from ...model.stage import Stage
+from ...model.asset import Asset
 from ...model.units import LEVELS
 from ..packed import PackedPart
 from .check import Check, Errors, each
@@ -17,7 +17,7 @@ def levels(colors: Floats) -> Floats:
     return 255 * shown
 
 
-def _changed(packed: PackedPart, _stage: Stage) -> Errors | None:
+def _changed(packed: PackedPart, _asset: Asset) -> Errors | None:
     # A decoded NaN is a vertex whose material has no use for the layer.
     changes = [np.nan_to_num(levels(decoded) - levels(source)) for _, source, decoded in packed.mesh.layers("colors")]
     return Errors(np.abs(np.hstack(changes)).max(axis=1)) if changes else None

@@ -11,8 +11,8 @@ import numpy as np
 
 from ...encoding.topology.weld import distinct
 from ...model.arrays import FLOAT32_EPSILON, Floats, Ints, length
+from ...model.asset import Asset, Part
 from ...model.messages import Notice
-from ...model.stage import Part, Stage
 from ...model.units import LENGTH
 from ..contacts.search import Contact, Rows
 from ..contacts.touches import Gaps, Touches, at_junctions, at_rests, at_seams
@@ -35,14 +35,14 @@ class _Opened(NamedTuple):
     partly: Notice | None = None
 
 
-def _find(parts: Sequence[PackedPart], stage: Stage) -> Iterator[Errors]:
+def _find(parts: Sequence[PackedPart], asset: Asset) -> Iterator[Errors]:
     contacts, partly = contacts_of(parts, "cracks-partly-measured", "cracks")
     for packed, own in zip(parts, contacts.by_part, strict=True):
-        errors = _cracks(packed, own, parts, stage)
+        errors = _cracks(packed, own, parts, asset)
         yield replace(errors, partly=partly) if partly else errors
 
 
-def _cracks(packed: PackedPart, contacts: Iterable[Contact], parts: Sequence[PackedPart], stage: Stage) -> Errors:
+def _cracks(packed: PackedPart, contacts: Iterable[Contact], parts: Sequence[PackedPart], asset: Asset) -> Errors:
     """The widest gap at each vertex of one part, between its own slots and at its contacts."""
     part, mesh = packed.part, packed.mesh
     found = list(_between_slots(packed))
@@ -52,7 +52,7 @@ def _cracks(packed: PackedPart, contacts: Iterable[Contact], parts: Sequence[Pac
             kinds += (contact.found.junctions, at_junctions), (contact.found.rests, at_rests)
         for rows, gaps in kinds:
             if rows.counts[contact.ways].any():
-                found += _opened(contact, Touches.of(contact, rows, gaps, parts), stage)
+                found += _opened(contact, Touches.of(contact, rows, gaps, parts), asset)
     widths, among = np.zeros(len(mesh.positions)), np.zeros(len(mesh.positions), bool)
     if not found:
         return Errors(widths, among=among)
@@ -95,9 +95,9 @@ def _between_slots(packed: PackedPart) -> Iterator[_Opened]:
         yield _Opened(vertices, lengths_in_world(packed.part, widest[place_of[vertices]]).values, None)
 
 
-def _opened(contact: Contact, touches: Touches, stage: Stage) -> Iterator[_Opened]:
+def _opened(contact: Contact, touches: Touches, asset: Asset) -> Iterator[_Opened]:
     instances = None if contact.within else contact.instances[0, touches.ways]
-    opened = _in_poses(_Opened(touches.vertices[0, 0], touches.in_bind_pose(), instances), touches, stage)
+    opened = _in_poses(_Opened(touches.vertices[0, 0], touches.in_bind_pose(), instances), touches, asset)
     yield opened
     pairs, ways = contact.users.shape[1], len(contact.ways)
     if pairs > ways and len(cracked := np.flatnonzero(opened.widths_m)[: MOST * ways // pairs + 1]):
@@ -105,12 +105,12 @@ def _opened(contact: Contact, touches: Touches, stage: Stage) -> Iterator[_Opene
         yield _Opened(opened.vertices[cracked[which]], opened.widths_m[cracked[which]], instances)
 
 
-def _in_poses(opened: _Opened, touches: Touches, stage: Stage) -> _Opened:
+def _in_poses(opened: _Opened, touches: Touches, asset: Asset) -> _Opened:
     """Widened by what the poses open, if both sides are skinned meshes of one character."""
     armatures = {p.part.rig.armature if p.part.rig and p.mesh.decoded.skin else None for p in touches.sides}
     if len(armatures) > 1 or None in armatures:
         return opened
-    (first, moments), (second, others) = (_poses(packed.part, stage) for packed in touches.sides)
+    (first, moments), (second, others) = (_poses(packed.part, asset) for packed in touches.sides)
     if not moments or moments != others:
         return opened
     stride = -(-len(touches.ways) * len(moments) // MOST_POSED)
@@ -124,10 +124,10 @@ def _in_poses(opened: _Opened, touches: Touches, stage: Stage) -> _Opened:
     )
 
 
-def _poses(part: Part, stage: Stage) -> tuple[Floats, list[Moment]]:
+def _poses(part: Part, asset: Asset) -> tuple[Floats, list[Moment]]:
     """(F, J + 1, 3, 4) the palettes of a skinned part in the scene's frames and in its clips, and when each is."""
     assert part.rig
-    poses, clips = stage.poses.get(part.rig.object, ()), stage.clips.get(part.rig.armature, ())
+    poses, clips = asset.poses.get(part.rig.object, ()), asset.clips.get(part.rig.armature, ())
     palettes = np.reshape([pose.palette for pose in poses], (-1, len(part.rig.bones) + 1, 3, 4))
     moments: list[Moment] = [(None, pose.frame) for pose in poses]
     if clips and part.binding:

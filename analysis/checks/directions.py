@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...model.arrays import Floats, angle_deg, normalized
-from ...model.stage import Part, Stage
+from ...model.asset import Asset, Part
 from ...model.units import DEGREES
 from ..packed import PackedPart
 from .check import Check, Errors, each, worst_instance
@@ -11,12 +11,12 @@ from .check import Check, Errors, each, worst_instance
 _FLAT = 1e6  # an instance that is this many times wider than thick has no directions of its own
 
 
-def _normals(packed: PackedPart, _stage: Stage) -> Errors:
+def _normals(packed: PackedPart, _asset: Asset) -> Errors:
     mesh = packed.mesh
     return _turned(packed.part, mesh.decoded.normals, mesh.original(mesh.source.normals), inverse=True)
 
 
-def _tangents(packed: PackedPart, _stage: Stage) -> Errors | None:
+def _tangents(packed: PackedPart, _asset: Asset) -> Errors | None:
     mesh = packed.mesh
     if mesh.decoded.tangents is None or mesh.source.tangents is None:
         return None

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...model.arrays import Floats, Ints, pair_keys
-from ...model.stage import Stage
+from ...model.asset import Asset
 from ...model.units import TRIANGLES
 from ..contacts.layers import slack_taken
 from ..contacts.search import Contact
@@ -16,7 +16,7 @@ from .marks import ALL, counted_triangles
 from .nearby import contacts_of, together
 
 
-def _find(parts: Sequence[PackedPart], _stage: Stage) -> Iterator[Errors]:
+def _find(parts: Sequence[PackedPart], _asset: Asset) -> Iterator[Errors]:
     contacts, partly = contacts_of(parts, "fighting-partly-measured", "z-fighting")
     for packed, own in zip(parts, contacts.by_part, strict=True):
         yield replace(_fighting(packed, own, parts), partly=partly)

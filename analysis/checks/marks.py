@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...model.arrays import Floats, Ints
-from ...model.stage import Part
+from ...model.asset import Part
 from ..packed import PackedPart
 from .check import Errors
 

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ...model.stage import Stage
+from ...model.asset import Asset
 from ...model.units import LENGTH
 from ..packed import PackedPart
 from .check import Check, Errors, each, lengths_in_world
 
 
-def _misplaced(packed: PackedPart, _stage: Stage) -> Errors | None:
+def _misplaced(packed: PackedPart, _asset: Asset) -> Errors | None:
     mesh = packed.mesh
     if beside := packed.side_morphs:
         keys = zip(beside.source.positions, beside.decoded.positions, strict=True)

@@ -11,9 +11,9 @@ from functools import lru_cache
 import numpy as np
 
 from ...model.arrays import Floats, Ints
+from ...model.asset import Asset, Part
 from ...model.messages import Notice
 from ...model.skin import Clip, Pose, Skin, palette_of
-from ...model.stage import Part, Stage
 from ...model.units import LENGTH
 from ..packed import PackedMesh, PackedPart
 from .check import Check, Errors, lengths_in_world
@@ -25,7 +25,7 @@ Block = tuple[Ints, Ints, Floats]
 _KEPT = 16  # meshes whose blocks are kept for the next character that has them
 
 
-def _measure(parts: Sequence[PackedPart], stage: Stage) -> Iterator[Errors | None]:
+def _measure(parts: Sequence[PackedPart], asset: Asset) -> Iterator[Errors | None]:
     in_clips: dict[object, list[Errors]] = {}  # a crowd repeats one mesh in one set of clips
     blocks_of = lru_cache(_KEPT)(lambda mesh: list(_blocks(mesh, less_source=False)))
     for packed in parts:
@@ -33,7 +33,7 @@ def _measure(parts: Sequence[PackedPart], stage: Stage) -> Iterator[Errors | Non
         if not (part.rig and packed.mesh.decoded.skin):
             yield None
             continue
-        clips, instance = stage.clips.get(part.rig.armature, ()), int(part.stretch.argmax())
+        clips, instance = asset.clips.get(part.rig.armature, ()), int(part.stretch.argmax())
         linear = part.matrices[instance, :3, :3]
         key = (
             packed.mesh,
@@ -45,7 +45,7 @@ def _measure(parts: Sequence[PackedPart], stage: Stage) -> Iterator[Errors | Non
         if key not in in_clips:
             moments = [(clip.name, frame) for clip in clips for frame in clip.frames.tolist()]
             in_clips[key] = [_against_source(packed, clip_palettes(part, clips), moments)] if clips else []
-        yield _joined(packed, stage.poses.get(part.rig.object, ()), in_clips[key], blocks_of(packed.mesh))
+        yield _joined(packed, asset.poses.get(part.rig.object, ()), in_clips[key], blocks_of(packed.mesh))
 
 
 def clip_palettes(part: Part, clips: Sequence[Clip]) -> Floats:

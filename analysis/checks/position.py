@@ -1,19 +1,19 @@
 """How far vertices have moved: in metres, and in pixels from the scene camera."""
 
 from ...model.arrays import Floats, length
-from ...model.stage import Stage
+from ...model.asset import Asset
 from ...model.units import LENGTH, PIXELS
 from ..packed import PackedPart
 from .check import Check, Errors, Finding, Skipped, each, lengths_in_world, worst_instance
 
 
-def _moved(packed: PackedPart, _stage: Stage) -> Errors:
+def _moved(packed: PackedPart, _asset: Asset) -> Errors:
     return lengths_in_world(packed.part, packed.mesh.displacement)
 
 
-def _moved_on_screen(packed: PackedPart, stage: Stage) -> Finding:
+def _moved_on_screen(packed: PackedPart, asset: Asset) -> Finding:
     """The size of each error at its distance from the camera, whichever way it points and the camera looks."""
-    part, mesh, camera = packed.part, packed.mesh, stage.camera
+    part, mesh, camera = packed.part, packed.mesh, asset.camera
     if not camera:
         return Skipped("the scene has no camera")
     linear, offsets = part.matrices[:, :3, :3].swapaxes(1, 2), part.matrices[:, :3, 3] - camera.position

@@ -4,7 +4,7 @@ import numpy as np
 
 from ...encoding.codecs.texels import palettes_of
 from ...model.arrays import Bools, Floats
-from ...model.stage import Stage
+from ...model.asset import Asset
 from ...model.units import TRIANGLES
 from ..packed import PackedPart
 from .check import Check, Errors, each
@@ -18,7 +18,7 @@ _OUT, _ACROSS = np.sqrt((np.arange(89) + 0.5) / 89), (np.arange(89) * 55 + 0.5) 
 _SAMPLES = np.column_stack([_OUT * _ACROSS, _OUT * (1 - _ACROSS)])
 
 
-def _miscoloured(packed: PackedPart, _stage: Stage) -> Errors:
+def _miscoloured(packed: PackedPart, _asset: Asset) -> Errors:
     mesh, palettes = packed.mesh, set(palettes_of(packed.part))
     wrong = np.zeros(len(mesh.decoded.triangles), bool)
     for name, source, decoded in mesh.layers("uvs") if palettes else ():

@@ -3,13 +3,13 @@
 import numpy as np
 
 from ...model.arrays import length
-from ...model.stage import Stage
+from ...model.asset import Asset
 from ...model.units import TEXELS
 from ..packed import PackedPart
 from .check import Check, Errors, each
 
 
-def _moved(packed: PackedPart, _stage: Stage) -> Errors | None:
+def _moved(packed: PackedPart, _asset: Asset) -> Errors | None:
     mesh, by_map = packed.mesh, []
     for name, source, decoded in mesh.layers("uvs"):
         sizes = np.array([material.texels_per_uv(mesh.source, name) for material in packed.part.materials], np.float32)

@@ -7,8 +7,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from ...model.arrays import Floats
+from ...model.asset import Part
 from ...model.mesh import Mesh
-from ...model.stage import Part
 from .search import Contacts, Search
 
 _KEPT = 4  # searches that one mesh is in, such as one for each level of detail of its neighbours

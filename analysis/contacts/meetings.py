@@ -9,7 +9,7 @@ import numpy as np
 from ...encoding.runs import spread
 from ...encoding.topology.weld import distinct
 from ...model.arrays import FLOAT32_EPSILON, Floats, Ints
-from ...model.stage import Part
+from ...model.asset import Part
 from .surfaces import ROUNDING, Surfaces
 from .trees import ALONE, Allowance, Forest, grow, pairs_within, placed_boxes
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...encoding.runs import lengths, spread, starts
 from ...model.arrays import Floats, Ints, Records, pair_keys
-from ...model.stage import Part
+from ...model.asset import Part
 from .layers import KEPT, LayerFinder
 from .meetings import Instances, Meetings, with_others, with_themselves
 from .pairs import measured

@@ -9,8 +9,8 @@ import numpy as np
 
 from ...encoding.packed import Sizes
 from ...model.arrays import Bools, Ints
+from ...model.asset import CameraPath
 from ...model.hardware import BlasBytes
-from ...model.stage import CameraPath
 from ..packed import PackedPart
 from ..settings import Settings
 from .preskin import preskin_errors_deg

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...model.arrays import Ints, bounds, length
-from ...model.stage import CameraPath, Part
+from ...model.asset import CameraPath, Part
 
 
 def levels_needed(part: Part, path: CameraPath, full_detail_share: float) -> Ints:

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from ...encoding.format import Request
 from ...encoding.formats import FORMATS
+from ...model.asset import Asset
 from ...model.job import Job
 from ...model.messages import Notice
 from ...model.options.view import ALL_BITS, WhatIf
-from ...model.stage import Stage
 from ...model.units import BYTES, LENGTH, TRIANGLES
 from ..checks import CHECKS
 from ..checks.check import Check
@@ -22,27 +22,27 @@ from ..plan import Packer, Packing, merged, pack, plan_requests, requests_of
 from ..settings import Settings
 from ..verdict import stored_bytes
 from .bisection import first_passing
-from .subject import Limits, Subject
-from .together import Place, Scene
+from .group import Limits, MeshGroup
+from .together import Place, SceneSearch
 
 # What `fit-bytes` may multiply the limits by, the strictest first.
 _SCALES = [2 ** (quarter / 4) for quarter in range(-4 * 8, 4 * 12 + 1)]
 _LENGTHS_FIRST = 16  # up to this scale only lengths give way, since distance hides nothing else
 
 
-def pack_stage(stage: Stage, settings: Settings, packer: Packer, bits: WhatIf = ALL_BITS) -> Job[Packing]:
-    """As the settings say, and fitted where they ask for that. For a fit, the stage needs its poses and clips."""
-    asked = requests_of(stage.parts, settings)
-    if not (users := _subjects(asked, stage, settings)):
+def pack_asset(asset: Asset, settings: Settings, packer: Packer, bits: WhatIf = ALL_BITS) -> Job[Packing]:
+    """As the settings say, and fitted where they ask for that. For a fit, the asset needs its poses and clips."""
+    asked = requests_of(asset.parts, settings)
+    if not (users := _mesh_groups(asked, asset, settings)):
         return (yield from pack(plan_requests(asked, settings, bits), packer))
-    scene = Scene(asked, users, stage, settings)
+    scene = SceneSearch(asked, users, asset, settings)
     scale, notices = 1.0, list[Notice]()
     if (size := settings.budgets.fit_bytes) is not None:
         scale, notices = yield from _scale_for(size, scene, asked, settings, packer)
     yield from scene.fit(_limits(asked, settings, scale), trials := packer.scratch())
     packer.keep(trials, planned := scene.plan(bits))
     packing = yield from pack(planned, packer)
-    fitted = {place: subject.fitted() for subject, places in users.items() for place in places}
+    fitted = {place: group.fitted() for group, places in users.items() for place in places}
 
     def noted(index: int, packed: PackedPart) -> PackedPart:
         drawn, *lower = (replace(level, fitted=fitted.get((index, at), ())) for at, level in enumerate(packed.levels))
@@ -54,7 +54,7 @@ def pack_stage(stage: Stage, settings: Settings, packer: Packer, bits: WhatIf = 
     return Packing(parts, (*packing.notices, *notices), tuple(scene.measured))
 
 
-def _subjects(asked: Sequence[Sequence[Request]], stage: Stage, settings: Settings) -> dict[Subject, list[Place]]:
+def _mesh_groups(asked: Sequence[Sequence[Request]], asset: Asset, settings: Settings) -> dict[MeshGroup, list[Place]]:
     """Objects that share a mesh are fitted as one, so that they go on sharing it."""
     places = [(part, level) for part, levels in enumerate(asked) for level in range(len(levels))]
     requests = dict(zip(places, merged([request for levels in asked for request in levels], settings), strict=True))
@@ -62,7 +62,7 @@ def _subjects(asked: Sequence[Sequence[Request]], stage: Stage, settings: Settin
     for place, (part, options, _) in requests.items():
         if options.fit or settings.budgets.fit_bytes is not None:
             groups.setdefault((part.mesh, options), []).append(place)
-    return {Subject([requests[place] for place in own], stage): own for own in groups.values()}
+    return {MeshGroup([requests[place] for place in own], asset): own for own in groups.values()}
 
 
 def _limits(asked: Sequence[Sequence[Request]], settings: Settings, scale: float) -> dict[Place, Limits]:
@@ -96,18 +96,18 @@ def _scaled(settings: Settings, scale: float) -> Iterator[tuple[Check, float]]:
 
 
 def _scale_for(
-    size: float, scene: Scene, asked: Sequence[Sequence[Request]], settings: Settings, packer: Packer
+    size: float, scene: SceneSearch, asked: Sequence[Sequence[Request]], settings: Settings, packer: Packer
 ) -> Job[tuple[float, list[Notice]]]:
     """The least by which the limits must be multiplied to fit into `size`. If nothing fits, they stay as they are."""
     sizes = []
 
-    def excess(rung: int) -> Job[float]:
-        yield from scene.fit(_limits(asked, settings, _SCALES[rung]), packer.scratch())
+    def excess(rank: int) -> Job[float]:
+        yield from scene.fit(_limits(asked, settings, _SCALES[rank]), packer.scratch())
         sizes.append(stored_bytes(scene.measured))
         return sizes[-1] / size if size else math.inf
 
-    if (rung := (yield from first_passing(len(_SCALES), excess))) < len(_SCALES):
-        return _SCALES[rung], []
+    if (rank := (yield from first_passing(len(_SCALES), excess))) < len(_SCALES):
+        return _SCALES[rank], []
     message = (
         f"nothing fits into {BYTES.show(size)}: at its coarsest this takes {BYTES.show(min(sizes))}. "
         "It is fitted to the limits instead; try another format, or fewer triangles"

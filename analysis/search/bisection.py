@@ -1,4 +1,4 @@
-"""Finding the first rung of a ladder that passes, in few trials."""
+"""Finding the first rank of a candidates that passes, in few trials."""
 
 import math
 from collections.abc import Callable
@@ -9,18 +9,18 @@ _GUESSES = 4  # trials that trust the trend, before plain halving takes over
 
 
 def first_passing(end: int, excess: Callable[[int], Job[float]], one_by_one: bool = False) -> Job[int]:
-    """A rung whose `excess` is at most 1, while that of the one before it is not. It is `end` if the last fails.
+    """A rank whose `excess` is at most 1, while that of the one before it is not. It is `end` if the last fails.
 
-    Errors fall by about the same factor from rung to rung, so two trials tell where the limit will be crossed.
+    Errors fall by about the same factor from rank to rank, so two trials tell where the limit will be crossed.
     """
     fails, passes = -1, end
     tried: list[tuple[int, float]] = []
     while passes - fails > 1:
         guess = _crossing(*tried[-2:]) if 2 <= len(tried) < 2 + _GUESSES else None
-        rung = fails + 1 if one_by_one else (fails + passes) // 2 if guess is None else guess
-        rung = min(max(rung, fails + 1), passes - 1)
-        tried.append((rung, (yield from excess(rung))))
-        fails, passes = (fails, rung) if tried[-1][1] <= 1 else (rung, passes)
+        rank = fails + 1 if one_by_one else (fails + passes) // 2 if guess is None else guess
+        rank = min(max(rank, fails + 1), passes - 1)
+        tried.append((rank, (yield from excess(rank))))
+        fails, passes = (fails, rank) if tried[-1][1] <= 1 else (rank, passes)
     return passes
 
 

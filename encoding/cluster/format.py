@@ -14,7 +14,7 @@ from ...model.options.view import WhatIf
 from ...model.skin import Skin
 from ...model.units import LENGTH
 from .. import bitstream, runs
-from ..format import Format, Holds, Ladder, Remedy, Request, precisions
+from ..format import Candidates, Format, Holds, Remedy, Request, precisions
 from ..packed import ClusterFigures, Encoded, Sizes
 from ..topology import clustering
 from ..topology.clustering import Clustering
@@ -146,10 +146,12 @@ def plan(requests: Sequence[Request], bits: WhatIf) -> tuple[list[Spec], list[No
     return specs, []
 
 
-def ladders(_: Request) -> Iterator[Ladder]:
+def candidates(_: Request) -> Iterator[Candidates]:
     """A step is a power of two, so nothing lies between these."""
-    rungs = [2.0**exponent for exponent in range(4, -26, -1)]
-    yield Ladder("precision_m", ("position",), rungs, lambda rung: f"a precision of {LENGTH.show(rung)}")
+    encodings = [2.0**exponent for exponent in range(4, -26, -1)]
+    yield Candidates(
+        "precision_m", ("position",), encodings, lambda candidate: f"a precision of {LENGTH.show(candidate)}"
+    )
 
 
 def encode(mesh: Mesh, spec: Spec) -> Encoded[Clusters]:
@@ -273,7 +275,7 @@ CLUSTER = Format(
     ),
     plan=plan,
     encode=encode,
-    ladders=ladders,
+    candidates=candidates,
     remedies=(
         Remedy(
             "The cluster format",
@@ -286,5 +288,5 @@ CLUSTER = Format(
         ),
     ),
     clustered=True,
-    rival="vertex20",
+    baseline="vertex20",
 )

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...model.arrays import FLOAT32_EPSILON, Floats
+from ...model.asset import Part
 from ...model.mesh import Mesh
-from ...model.stage import Part
 
 _NOISE = 4 * FLOAT32_EPSILON  # of a UV: what decoding it, flipping it and interpolating it in float32 can add
 _NARROW = 16  # times the rounding error. A wider triangle can only lose a sliver to the next texel

@@ -3,8 +3,8 @@
 from ..format import Format, Holds, Remedy
 from .encoder import encode
 from .layout import MAX_ATTRIBUTES, MAX_INFLUENCES
-from .rehearsal import rehearse
-from .steps import ladders, plan
+from .steps import candidates, plan
+from .trial import quantize
 
 DENSE = Format(
     name="dense",
@@ -26,7 +26,7 @@ DENSE = Format(
             lambda options, limit_m: {"precision_m": max(min(options.precision_m / 8, limit_m or 1), 1e-9)},
         ),
     ),
-    ladders=ladders,
-    rehearse=rehearse,
+    candidates=candidates,
+    quantize=quantize,
     clustered=True,
 )

@@ -1,4 +1,4 @@
-"""How finely each attribute is stored: safe defaults, and the ladders from which a fit chooses instead."""
+"""How finely each attribute is stored: safe defaults, and the candidates from which a fit chooses instead."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -12,7 +12,7 @@ from ...model.messages import InputError, Notice
 from ...model.options.view import ALL_BITS, WhatIf
 from ...model.units import LENGTH
 from ..codecs.texels import plan_palettes
-from ..format import Ladder, Request, precisions
+from ..format import Candidates, Request, precisions
 from .attributes import finest_step, to_srgb
 from .fields import MAX_CODE
 from .layout import MAX_ATTRIBUTES, MAX_COLORS, MAX_STEP, MAX_UV_MAPS
@@ -76,26 +76,26 @@ def _spec(request: Request, precision: float, bits: WhatIf, notices: list[Notice
     )
 
 
-def ladders(request: Request) -> Iterator[Ladder]:
+def candidates(request: Request) -> Iterator[Candidates]:
     mesh, stretch = request.part.mesh, float(request.part.stretch.max())
 
     def in_world(what: str, step: float) -> str:
         return f"{what} in steps of {LENGTH.show(step * stretch)}"
 
-    yield Ladder("position", ("position",), _steps(mesh.positions), lambda step: in_world("positions", step))
+    yield Candidates("position", ("position",), _steps(mesh.positions), lambda step: in_world("positions", step))
     # A tangent is stored as an angle about the decoded normal, so it shares that normal's error.
-    yield Ladder("normal", ("normal", "tangent"), _scales(4), lambda scale: f"{_bits(4 * scale**2)}-bit normals")
+    yield Candidates("normal", ("normal", "tangent"), _scales(4), lambda scale: f"{_bits(4 * scale**2)}-bit normals")
     if mesh.tangents is not None:
-        yield Ladder("tangent", ("tangent",), _scales(4), lambda scale: f"{_bits(4 * scale)}-bit tangents")
+        yield Candidates("tangent", ("tangent",), _scales(4), lambda scale: f"{_bits(4 * scale)}-bit tangents")
     for index, (name, uv) in enumerate(list(mesh.uvs.items())[:MAX_UV_MAPS]):
-        yield Ladder(f"uv{index}", ("uv",), _steps(uv), partial(_in_steps, name))
+        yield Candidates(f"uv{index}", ("uv",), _steps(uv), partial(_in_steps, name))
     for index, name in enumerate(list(mesh.colors)[:MAX_COLORS]):
         steps = [1 / round(scale * 255 / 256) for scale in _scales(4)]  # byte colours lie on every fourth from 255 on
-        yield Ladder(f"color{index}", ("color",), steps, partial(_in_steps, name))
+        yield Candidates(f"color{index}", ("color",), steps, partial(_in_steps, name))
     if mesh.skin:  # never coarser than 8 bits, since an engine plays clips that nothing here has measured
-        yield Ladder("weights", ("weights",), _scales(256), lambda scale: f"{_bits(scale)}-bit weights")
+        yield Candidates("weights", ("weights",), _scales(256), lambda scale: f"{_bits(scale)}-bit weights")
     if mesh.morphs:
-        yield Ladder("morph", ("morph",), _steps(mesh.morphs.positions), lambda step: in_world("shape keys", step))
+        yield Candidates("morph", ("morph",), _steps(mesh.morphs.positions), lambda step: in_world("shape keys", step))
 
 
 @cache
@@ -105,7 +105,7 @@ def _scales(least: int, most: int = _MAX_SCALE) -> list[int]:
 
 
 def _steps(values: Floats) -> list[float]:
-    """Each divides a power of two, so that pieces which stand on a grid of whole metres round alike on every rung."""
+    """Each divides a power of two, so that pieces which stand on a grid of whole metres round alike under each."""
     finest = finest_step(values)
     return [min(finest * (MAX_CODE / scale), MAX_STEP) for scale in _scales(4, MAX_CODE)]
 

@@ -13,7 +13,7 @@ from ...model.mesh import Mesh
 from ...model.messages import Notice
 from ...model.options.view import WhatIf
 from ..codecs.texels import plan_palettes
-from ..format import Format, Holds, Ladder, Remedy, Request
+from ..format import Candidates, Format, Holds, Remedy, Request
 from ..indexed import shared_grid
 from .encoder import Spec, encode
 from .engines import ENGINES, engine_of
@@ -58,20 +58,22 @@ def plan(requests: Sequence[Request], bits: WhatIf) -> tuple[list[Spec], list[No
     return specs, notices
 
 
-def ladders(request: Request) -> Iterator[Ladder]:
-    """A position's rungs are the grids, which all take the same bytes, and then floats."""
+def candidates(request: Request) -> Iterator[Candidates]:
+    """A position's candidates are the grids, which all take the same bytes, and then floats."""
     mesh, options = request.part.mesh, request.options
     found = open_codecs(mesh, options.layout)
     if _grid(request, lay_out(mesh, options.layout, {})):
         grids = (*dict.fromkeys((options.grid, *_GRIDS)), *found.pop("position", ())[1:])
-        yield Ladder("position", ("position",), grids, lambda r: f"the {r} grid" if r in _GRIDS else f"position={r}")
-    for semantic, rungs in found.items():
+        yield Candidates(
+            "position", ("position",), grids, lambda r: f"the {r} grid" if r in _GRIDS else f"position={r}"
+        )
+    for semantic, encodings in found.items():
         moves: Any = ("normal", "tangent") if semantic == "normal" else (role_of(semantic),)
-        yield Ladder(semantic, moves, rungs, f"{semantic}={{}}".format)
+        yield Candidates(semantic, moves, encodings, f"{semantic}={{}}".format)
 
 
 def _codecs(choice: Mapping[str, str]) -> dict[str, str]:
-    return {semantic: rung for semantic, rung in choice.items() if rung not in _GRIDS}
+    return {semantic: candidate for semantic, candidate in choice.items() if candidate not in _GRIDS}
 
 
 def _grid(request: Request, fields: Sequence[Field]) -> str | None:
@@ -135,5 +137,5 @@ FLEX = Format(
     plan=plan,
     encode=encode,
     remedies=tuple(_remedies()),
-    ladders=ladders,
+    candidates=candidates,
 )

@@ -42,10 +42,12 @@ def open_codecs(mesh: Mesh, layout: str) -> dict[str, tuple[str, ...]]:
     for semantic in _semantics(mesh, layout):
         role = role_of(semantic)
         if role in _SEARCHED and not pins.key_of(semantic):
-            rungs = [name for name in CODECS[role] if role_of(name) in ("constant", _SEARCHED[role])]
+            encodings = [name for name in CODECS[role] if role_of(name) in ("constant", _SEARCHED[role])]
             default = _default(mesh, semantic)
             # No check sees what a colour loses above white.
-            found[semantic] = {"constant": (default,), "half": (default, "float32")}.get(default, (*rungs, "float32"))
+            found[semantic] = {"constant": (default,), "half": (default, "float32")}.get(
+                default, (*encodings, "float32")
+            )
     if mesh.skin and "weights" not in pins.fields:
         found["weights"] = (*(f"implied{bits}" for bits in range(8, 17)), "float32")
     return found

@@ -16,7 +16,7 @@ from ..codecs import weights
 from ..codecs.codec import OCTAHEDRAL16, SIGN_FLAG, UINT8, UINT16, UNORM8, UNORM16
 from ..codecs.grid import Grid
 from ..codecs.texels import Palette, kept_in_texels, plan_palettes
-from ..format import Format, Holds, Ladder, Remedy, Request
+from ..format import Candidates, Format, Holds, Remedy, Request
 from ..packed import Encoded, Layer
 from ..topology.weld import distinct
 from . import shared_grid, slots, vertex_cache
@@ -133,13 +133,13 @@ def plan(requests: Sequence[Request], bits: WhatIf) -> tuple[list[Spec], list[No
     return specs, notices
 
 
-def ladders(request: Request) -> Iterator[Ladder]:
+def candidates(request: Request) -> Iterator[Candidates]:
     """Every grid takes the same bytes, so the one that was asked for comes first."""
     if not request.options.box:
         grids = tuple(dict.fromkeys((request.options.grid, "mesh", "shared", "slot")))
-        yield Ladder("grid", ("position",), grids, "the {} grid".format)
+        yield Candidates("grid", ("position",), grids, "the {} grid".format)
     if request.part.mesh.skin:
-        yield Ladder("weight_bytes", ("weights",), (8, 16), "{}-bit weights".format)
+        yield Candidates("weight_bytes", ("weights",), (8, 16), "{}-bit weights".format)
 
 
 class _Cut(NamedTuple):
@@ -269,7 +269,7 @@ VERTEX20 = Format(
     plan=plan,
     encode=encode,
     encode_together=encode_together,
-    ladders=ladders,
+    candidates=candidates,
     remedies=(
         *shared_grid.REMEDIES,
         Remedy("16-bit weights", ("posed_error_m",), lambda *_: {"weight_bytes": 16}),

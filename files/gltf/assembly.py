@@ -10,32 +10,34 @@ from ...encoding.indexed.gltf.primitives import Primitives
 from ...model.arrays import Floats
 from ...model.hierarchy import Clip, Hierarchy
 from ...model.transforms import alike
+from .buffers import BufferWriter
 from .container import Glb, Json, add, as_text, shortest, use_extension
 from .geometry import Geometry, write_geometry
-from .materials import Materials, Wardrobe
+from .materials import Materials, MaterialTable
 from .motion.clips import write_clip
 from .motion.nodes import Y_UP, Nodes, axes_of
 from .motion.probes import Probes, joint_nodes, to_joints
 from .motion.proof import Written
 from .motion.thinning import Thinner, as_it_is
-from .storage import Storage
 
 
 class Assembly:
     """It starts with all but the clips."""
 
-    def __init__(self, hierarchy: Hierarchy, parts: Sequence[PackedPart], wardrobe: Wardrobe, compress: bool) -> None:
-        generator = f"VertPack, with {wardrobe.glb.json['asset']['generator']}"
+    def __init__(
+        self, hierarchy: Hierarchy, parts: Sequence[PackedPart], material_table: MaterialTable, compress: bool
+    ) -> None:
+        generator = f"VertPack, with {material_table.glb.json['asset']['generator']}"
         self._document: Json = {"asset": {"generator": generator, "version": "2.0"}}
-        self._hierarchy, self._wardrobe = hierarchy, wardrobe
-        self._storage, self.nodes = Storage(self._document, compress), Nodes(hierarchy)
-        self._materials = Materials(wardrobe, self._storage)
+        self._hierarchy, self._material_table = hierarchy, material_table
+        self._buffers, self.nodes = BufferWriter(self._document, compress), Nodes(hierarchy)
+        self._materials = Materials(material_table, self._buffers)
         self._meshes: dict[bytes, int] = {}
         self._skins: dict[int, list[tuple[Floats, int]]] = {}  # by armature: inverse bind matrices, and their skin
         self._neutral = {part.part.rig.armature for part in parts if part.part.rig and _has_unweighted_vertices(part)}
 
         stored = {part.storage: cast(Primitives, part.mesh.packed) for part in parts}
-        geometries = dict(zip(stored, write_geometry(self._storage, list(stored.values())), strict=True))
+        geometries = dict(zip(stored, write_geometry(self._buffers, list(stored.values())), strict=True))
         self.written = [self._place(part, geometries[part.storage]) for part in parts]
         self._quantized = any(mesh.is_quantized for mesh in stored.values())
         if self._quantized:
@@ -45,17 +47,17 @@ class Assembly:
         """For clips that may move a vertex by this much."""
         probes = Probes(*(np.concatenate(parts) for parts in zip(*(each.probes for each in self.written), strict=True)))
         reaches = {node: each.morph_reach_m for each in self.written if each.is_deformed for node in each.nodes}
-        return Thinner(self.nodes.skeleton, probes, reaches, limit_m, self._quantized, self._storage.compress)
+        return Thinner(self.nodes.tree, probes, reaches, limit_m, self._quantized, self._buffers.compress)
 
     def add_clip(self, clip: Clip, thinner: Thinner | None) -> None:
         if channels := list(self.nodes.channels(clip)):
-            write_clip(self._storage, clip, thinner.thinned(channels) if thinner else list(map(as_it_is, channels)))
+            write_clip(self._buffers, clip, thinner.thinned(channels) if thinner else list(map(as_it_is, channels)))
 
     def finish(self) -> tuple[Glb, dict[str, int]]:
         """The file, and its bytes by content, but for "other"."""
         scene = {"name": self._hierarchy.name, "nodes": self.nodes.finish(), **_extras(self._hierarchy.properties)}
         self._document |= {"scene": 0, "scenes": [scene], "nodes": self.nodes.json}
-        glb, sizes = self._storage.finish()
+        glb, sizes = self._buffers.finish()
         for content, kind in (("geometry", "meshes"), ("clips", "animations")):
             sizes[content] += len(as_text(self._document[kind])) if kind in self._document else 0
         return glb, sizes
@@ -79,7 +81,7 @@ class Assembly:
 
         written: Json = {
             "name": packed.part.mesh.name,
-            "primitives": self._dressed(packed, geometry, placed.armatures is None),
+            "primitives": self._bound(packed, geometry, placed.armatures is None),
         }
         if morphs:
             for node, owner in zip(nodes, placed.nodes.tolist(), strict=True):
@@ -92,13 +94,13 @@ class Assembly:
             self.nodes.json[node]["mesh"] = self._meshes[text]
         return Written(self._hierarchy, packed, nodes, geometry.vertices)
 
-    def _dressed(self, packed: PackedPart, geometry: Geometry, decoded_by_node: bool) -> list[Json]:
+    def _bound(self, packed: PackedPart, geometry: Geometry, decoded_by_node: bool) -> list[Json]:
         mesh = cast(Primitives, packed.mesh.packed)
-        worn, scale = self._wardrobe.worn[packed.part.key], mesh.span if decoded_by_node else 1
-        pairs = zip(geometry.primitives, mesh.dresses, strict=True)
+        assigned, scale = self._material_table.assigned[packed.part.key], mesh.span if decoded_by_node else 1
+        pairs = zip(geometry.primitives, mesh.material_bindings, strict=True)
         return [
-            primitive | self._materials.of_primitive(worn[dress], mesh.spec.uvs[dress], scale)
-            for primitive, dress in pairs
+            primitive | self._materials.of_primitive(assigned[binding], mesh.spec.uvs[binding], scale)
+            for primitive, binding in pairs
         ]
 
     def _skin(self, joints: list[int], inverses: Floats, neutral: bool) -> int:
@@ -113,7 +115,7 @@ class Assembly:
             bones.append(self.nodes.add({"name": "neutral_bone"}, armature))
         columns = inverses[: len(bones)].astype("<f4")
         columns[:, 3] = (0, 0, 0, 1)
-        accessor = self._storage.array("geometry", "inverses", columns.swapaxes(1, 2).reshape(-1, 16))
+        accessor = self._buffers.array("geometry", "inverses", columns.swapaxes(1, 2).reshape(-1, 16))
         name = self.nodes.json[armature]["name"]
         known.append(
             (inverses, add(self._document, "skins", {"name": name, "joints": bones, "inverseBindMatrices": accessor}))

@@ -13,8 +13,8 @@ from ...encoding.indexed.gltf.primitives import Primitives
 from ...encoding.topology import rings
 from ...encoding.topology.weld import distinct
 from ...model.arrays import Ints
+from .buffers import BufferWriter, Values
 from .container import Json
-from .storage import Storage, Values
 
 _TRIANGLES_AT_ONCE = 1 << 15  # of small primitives, which are ordered together
 
@@ -30,22 +30,22 @@ class _Order(NamedTuple):
     indices: Ints  # (t, 3) new numbers
 
 
-def write_geometry(storage: Storage, meshes: Sequence[Primitives]) -> list[Geometry]:
+def write_geometry(buffers: BufferWriter, meshes: Sequence[Primitives]) -> list[Geometry]:
     """A mesh that is ordered for the vertex cache stays so."""
-    free = [primitive for mesh in meshes if storage.compress and not mesh.spec.reorder for primitive in mesh.primitives]
+    free = [primitive for mesh in meshes if buffers.compress and not mesh.spec.reorder for primitive in mesh.primitives]
     orders = dict(zip(free, (order for batch in _batches(free) for order in _in_rings(batch)), strict=True))
     written = []
     for mesh in meshes:
         own = [orders.get(each) or _as_it_is(each) for each in mesh.primitives]
         firsts = runs.starts(np.array([len(order.vertices) for order in own]))
-        primitives = [_primitive(storage, mesh, number, order) for number, order in enumerate(own)]
+        primitives = [_primitive(buffers, mesh, number, order) for number, order in enumerate(own)]
         written.append(
             Geometry(primitives, np.concatenate([order.numbers + at for order, at in zip(own, firsts, strict=True)]))
         )
     return written
 
 
-def _primitive(storage: Storage, mesh: Primitives, number: int, order: _Order) -> Json:
+def _primitive(buffers: BufferWriter, mesh: Primitives, number: int, order: _Order) -> Json:
     primitive = mesh.primitives[number]
 
     def stored(semantic: str) -> Values:
@@ -55,16 +55,16 @@ def _primitive(storage: Storage, mesh: Primitives, number: int, order: _Order) -
     def offsets(name: str, codes: NDArray[Any]) -> int:
         rows = morphs.sparse_rows(codes := codes.take(order.vertices, axis=0))
         # The compression takes no list of 16-bit rows, and makes little of zeros anyway.
-        if rows is None or storage.compress:
-            return storage.attributes("morphs", {name: codes})[name]
-        return storage.sparse("morphs", name, codes, rows)
+        if rows is None or buffers.compress:
+            return buffers.attributes("morphs", {name: codes})[name]
+        return buffers.sparse("morphs", name, codes, rows)
 
     attributes: dict[str, int] = {}
     for dtype in primitive.layout.dtypes:
-        attributes |= storage.attributes(
+        attributes |= buffers.attributes(
             "geometry", {mesh.shown_name(name): stored(name) for name in dtype.names or ()}
         )
-    written: Json = {"attributes": attributes, "indices": storage.indices(order.indices)}
+    written: Json = {"attributes": attributes, "indices": buffers.indices(order.indices)}
     if primitive.morphs:
         targets = morphs.stored(primitive.morphs, mesh.span, mesh.spec.precision)
         written["targets"] = [{name: offsets(name, codes) for name, codes in target.items()} for target in targets]

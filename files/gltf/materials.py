@@ -9,55 +9,61 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...encoding.indexed.gltf.uvs import UvSet
+from .buffers import BufferWriter
 from .container import Glb, Json, add, as_text, shortest, use_extension
-from .storage import Storage
 
 _TRANSFORM, _VARIANTS, _VOLUME = "KHR_texture_transform", "KHR_materials_variants", "KHR_materials_volume"
 _TAKEN = ("extensionsUsed", "textures", "samplers", "images")
 
 
-class Worn(NamedTuple):
-    """What one primitive wears, by the exporter's numbers."""
+class Assigned(NamedTuple):
+    """The materials of one primitive, by the exporter's numbers."""
 
     material: int | None
     variants: tuple[tuple[str, int], ...] = ()  # the name of each material variant, and its material
 
 
 @dataclass(frozen=True, eq=False)
-class Wardrobe:
+class MaterialTable:
     glb: Glb  # with the materials' own names
     variants: tuple[str, ...]  # the scene's material variants, in order
-    worn: Mapping[Any, tuple[Worn, ...]]  # by the key of a part, and then by its dresses
+    assigned: Mapping[Any, tuple[Assigned, ...]]  # by the key of a part, and then by its material_bindings
 
 
 class Materials:
     """A material is written more than once only if its meshes need different UV transforms or thicknesses."""
 
-    def __init__(self, wardrobe: Wardrobe, storage: Storage) -> None:
-        self._wardrobe, self._document = wardrobe, storage.document
+    def __init__(self, material_table: MaterialTable, buffers: BufferWriter) -> None:
+        self._material_table, self._document = material_table, buffers.document
         self._numbers: dict[bytes, int] = {}
         self._fitted: dict[tuple[object, ...], int] = {}
-        self._document |= copy.deepcopy({key: wardrobe.glb.json[key] for key in _TAKEN if key in wardrobe.glb.json})
+        self._document |= copy.deepcopy(
+            {key: material_table.glb.json[key] for key in _TAKEN if key in material_table.glb.json}
+        )
         for image in self._document.get("images", ()):
-            image["bufferView"] = storage.image(wardrobe.glb.view(image["bufferView"]))
+            image["bufferView"] = buffers.image(material_table.glb.view(image["bufferView"]))
 
-    def of_primitive(self, worn: Worn, uvs: Sequence[UvSet], node_scale: float) -> Json:
+    def of_primitive(self, assigned: Assigned, uvs: Sequence[UvSet], node_scale: float) -> Json:
         """`node_scale` is what the decoding of positions adds to the scale of its node."""
-        found: Json = {} if worn.material is None else {"material": self._number(worn.material, uvs, node_scale)}
+        found: Json = (
+            {} if assigned.material is None else {"material": self._number(assigned.material, uvs, node_scale)}
+        )
         mappings: dict[int, list[int]] = {}
-        for name, material in worn.variants:
-            mappings.setdefault(self._number(material, uvs, node_scale), []).append(self._wardrobe.variants.index(name))
+        for name, material in assigned.variants:
+            mappings.setdefault(self._number(material, uvs, node_scale), []).append(
+                self._material_table.variants.index(name)
+            )
         if mappings:
             listed = [{"material": material, "variants": variants} for material, variants in mappings.items()]
             found["extensions"] = {_VARIANTS: {"mappings": listed}}
             self._document["extensions"] = {
-                _VARIANTS: {"variants": [{"name": name} for name in self._wardrobe.variants]}
+                _VARIANTS: {"variants": [{"name": name} for name in self._material_table.variants]}
             }
             use_extension(self._document, _VARIANTS, required=False)
         return found
 
     def _number(self, index: int, uvs: Sequence[UvSet], node_scale: float) -> int:
-        given = self._wardrobe.glb.json["materials"][index]
+        given = self._material_table.glb.json["materials"][index]
         thickness = given.get("extensions", {}).get(_VOLUME, {}).get("thicknessFactor")
         if (key := (index, *uvs, thickness and node_scale)) not in self._fitted:
             material = copy.deepcopy(given)

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from ...model.arrays import Floats
+from ...model.asset import Material
 from ...model.mesh import Mesh
-from ...model.stage import Material
 from ...model.unpacked import Image, MaterialDetails, Skeleton, Unpacked, UnpackedLevel, UnpackedObject
 from . import layout, skeletons
 from .layout import NONE, Vpack
@@ -46,8 +46,8 @@ def _objects(content: Vpack, rigs: Sequence[Skeleton], to_blender: Floats) -> tu
     bare = [_bare_level(content, *pair) for pair in zip(content["meshes"], scales.tolist(), strict=True)]
 
     def level_of(level: Any) -> UnpackedLevel:
-        worn = tuple(materials[index] for index in content.of(level, "bindings"))
-        rigid = replace(bare[level["mesh"]], name=content.name(level), materials=worn)
+        assigned = tuple(materials[index] for index in content.of(level, "bindings"))
+        rigid = replace(bare[level["mesh"]], name=content.name(level), materials=assigned)
         if level["skin"] == NONE:
             return rigid
         skin = content["skins"][level["skin"]]

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ...model.arrays import Floats
-from ...model.stage import Part
+from ...model.asset import Part
 from ...model.unpacked import Skeleton
 from . import layout
 from .layout import Vpack

@@ -10,8 +10,8 @@ import numpy as np
 from ...analysis.packed import PackedPart
 from ...encoding import runs
 from ...model.arrays import Floats
+from ...model.asset import Material
 from ...model.options.export import VpackOptions
-from ...model.stage import Material
 from .. import output
 from . import layout, skeletons
 from .formats import STORAGES

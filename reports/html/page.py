@@ -127,8 +127,8 @@ def card(*content: str) -> Html:
 
 def key(colors: Mapping[str, str]) -> Html:
     """What each CSS colour stands for."""
-    swatches = (tag("span", tag("i", class_="key", style=f"background:{css}"), label) for label, css in colors.items())
-    return aside(joined(swatches))
+    proxies = (tag("span", tag("i", class_="key", style=f"background:{css}"), label) for label, css in colors.items())
+    return aside(joined(proxies))
 
 
 def grid(cards: Sequence[str], size: str = "") -> Html:

@@ -149,7 +149,7 @@ def _figure(heat_map: HeatMap) -> Html:
 def _checks(analysis: Analysis) -> Iterator[list[Cell]]:
     for check in CHECKS.values():
         if limited := [level for level in _measured(analysis, check) if level.settings.limit(check) is not None]:
-            level = max(limited, key=lambda level: level.strain(check))
+            level = max(limited, key=lambda level: level.error_ratio(check))
             value, limit = level.errors[check].figure, level.settings.limit(check) or 0
             is_budget = getattr(level.settings.budgets, check.budget) is not None
             name = level.packed.part.object if value else ""

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from ...model.arrays import Floats, bounds, length
+from ...model.asset import Part
 from ...model.job import Job
 from ...model.mesh import Mesh
 from ...model.messages import Notice
 from ...model.motion import Group
 from ...model.skin import Pose, Rig
-from ...model.stage import Part
 from ...model.units import LENGTH
 from ..lookup import objects_by_name
 from ..rigs import armature_of

@@ -17,8 +17,8 @@ from ...model.skin import Rig, palette_of
 from ...model.units import LENGTH
 from ..lookup import depsgraph_of, objects_by_name
 from ..missing import emptiness, file_notices
+from ..read.asset import read_bind_poses
 from ..read.levels import most_detailed
-from ..read.stage import read_bind_poses
 from ..read.survey import bind_identity, require_few_instances
 from ..rigs import armature_of, read_rig
 from ..scratch import scratch_scene
@@ -86,10 +86,10 @@ def sample_motion(scene: Any, rate_hz: float, armature: str | None = None) -> Jo
         *_size_notices(groups),
         *(yield from linearity_notices(scene, groups)),
     ]
-    stand_in, notice = default_camera(groups)
+    copy, notice = default_camera(groups)
     if groups and None in viewpoint.cameras:
         notices.append(notice)
-    cameras = tuple(camera or stand_in for camera in viewpoint.cameras)
+    cameras = tuple(camera or copy for camera in viewpoint.cameras)
     return Motion(rate_hz, scene_frames, cameras, viewpoint.cuts, viewpoint.sun, avatars, groups, tuple(notices))
 
 

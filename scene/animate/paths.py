@@ -6,8 +6,8 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ...model.asset import CameraPath
 from ...model.job import Job, Progress
-from ...model.stage import CameraPath
 from ..lookup import objects_by_name
 from ..scratch import scratch_scene
 from .viewpoint import Viewpoint
@@ -28,20 +28,20 @@ def sample_path(scene: Any, names: Collection[str]) -> Job[CameraPath | None]:
         viewpoint = Viewpoint(scratch, scene, frames)
         empty = bpy.data.meshes.new(".VertPack")
         scratch.owned.append(empty)
-        stand_ins = [scratch.copy(obj) for obj in moving.values()]
-        for stand_in in stand_ins:  # only its transform is wanted
-            stand_in.hide_viewport, stand_in.instance_type = False, "NONE"
-            stand_in.modifiers.clear()
-            if stand_in.type == "MESH":
-                stand_in.data = empty
+        copies = [scratch.copy(obj) for obj in moving.values()]
+        for copy in copies:  # only its transform is wanted
+            copy.hide_viewport, copy.instance_type = False, "NONE"
+            copy.modifiers.clear()
+            if copy.type == "MESH":
+                copy.data = empty
         for index, frame in enumerate(frames.tolist()):
             yield Progress("Following the camera", index, count)
             depsgraph = scratch.evaluate(frame)
             viewpoint.record(depsgraph, index)
             if not viewpoint.cameras[-1]:
                 return None
-            for track, stand_in in zip(matrices, stand_ins, strict=True):
-                track[index] = stand_in.evaluated_get(depsgraph).matrix_world
+            for track, copy in zip(matrices, copies, strict=True):
+                track[index] = copy.evaluated_get(depsgraph).matrix_world
 
     moves = np.nan_to_num(matrices) @ np.linalg.pinv(now)
     moves[..., :3, 3] *= scene.unit_settings.scale_length

@@ -75,7 +75,7 @@ class Recorder:
                     scratch.link(armature)
                 else:
                     played = self._without_poses(armature) if armature.name_full in known else armature
-                    evaluated = self._stand_in(source, armature, played)
+                    evaluated = self._played(source, armature, played)
                 is_still = played != armature and _is_still(played) and _is_still(evaluated)
                 entry = _Source(source.name_full, armature, played, _may_reshape(source), is_still)
                 self._sources[evaluated.session_uid] = entry
@@ -117,7 +117,7 @@ class Recorder:
             copy.hide_viewport = False
         return self._unposed[armature]
 
-    def _stand_in(self, source: Any, armature: Any, played: Any) -> Any:
+    def _played(self, source: Any, armature: Any, played: Any) -> Any:
         """Without vertices it costs next to nothing, yet moves, hides and keeps `played` evaluated."""
         copy = self._scratch.copy(source)
         copy.data = self._empty

@@ -41,17 +41,17 @@ def build_hat() -> bpy.types.Mesh:
     return build_mesh("Hat", [part.placed((0.005, -0.03, 1.575), (8, 5, 0)) for part in (crown, band)])
 
 
-def dress(scene: bpy.types.Scene, rig: bpy.types.Object, body: bpy.types.Mesh, hat: bpy.types.Mesh) -> None:
+def binding(scene: bpy.types.Scene, rig: bpy.types.Object, body: bpy.types.Mesh, hat: bpy.types.Mesh) -> None:
     """Give an armature object a skinned body and a rigid hat."""
     skin = add_object(scene, f"{rig.name} Body", body)
     skin.parent = rig
     cast(bpy.types.ArmatureModifier, skin.modifiers.new("Armature", "ARMATURE")).object = rig
 
-    worn = add_object(scene, f"{rig.name} Hat", hat)
-    worn.parent, worn.parent_type, worn.parent_bone = rig, "BONE", "head"
+    assigned = add_object(scene, f"{rig.name} Hat", hat)
+    assigned.parent, assigned.parent_type, assigned.parent_bone = rig, "BONE", "head"
     # A bone's children hang from its tail.
     head = cast(bpy.types.Armature, rig.data).bones["head"]
-    worn.matrix_parent_inverse = (head.matrix_local @ Matrix.Translation((0, head.length, 0))).inverted()
+    assigned.matrix_parent_inverse = (head.matrix_local @ Matrix.Translation((0, head.length, 0))).inverted()
 
 
 def _weights(points: Floats, bones: list[str]) -> Floats:

@@ -40,8 +40,10 @@ def build_ground() -> bpy.types.Mesh:
         z = levels - rng.uniform(0, 0.005, (count, 1, 1))
         stones = np.stack(np.broadcast_arrays(radius * np.cos(angle), radius * np.sin(angle), z), -1)
         material = {4: clay, 9: slate, 14: clay, 15: clay, RINGS: slate}.get(ring, sand)
-        worn = (rng.random(count) < 0.35) & (material == sand)
-        patches += [Patch(s, s[..., :2], m) for s, m in [(stones[worn], ochre), (stones[~worn], material)] if len(s)]
+        assigned = (rng.random(count) < 0.35) & (material == sand)
+        patches += [
+            Patch(s, s[..., :2], m) for s, m in [(stones[assigned], ochre), (stones[~assigned], material)] if len(s)
+        ]
 
     row, column = np.mgrid[:60, -1:2].reshape(2, -1, 1, 1)
     y = 6.5 + 0.75 * (row + column % 2 / 2 + outlines[..., 1])

@@ -38,7 +38,7 @@ def _add_cast(scene: bpy.types.Scene) -> None:
     actions = clips.build_actions(armature)
     for name, clip, place, heading_deg in (*CAST, *_guests()):
         rig = add_object(scene, name, armature, place, heading_deg)
-        figure.dress(scene, rig, body, hat)
+        figure.binding(scene, rig, body, hat)
         clips.play(rig, actions[clip])
 
 

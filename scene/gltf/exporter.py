@@ -22,7 +22,7 @@ def run_exporter(scene: Any) -> bytes:
         raise InputError('a .glb needs Blender\'s "glTF 2.0 format" add-on: enable it in the preferences')
     with tempfile.TemporaryDirectory() as folder, _showing(scene):
         path = Path(folder, "materials.glb")
-        logging.disable(logging.WARNING)  # its remarks are about our stand-ins, and would only puzzle the user
+        logging.disable(logging.WARNING)  # its remarks are about our copies, and would only puzzle the user
         try:
             bpy.ops.export_scene.gltf(
                 filepath=str(path),

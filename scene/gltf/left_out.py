@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from ...model.asset import Part
 from ...model.hierarchy import Hierarchy
 from ...model.messages import Notice
-from ...model.stage import Part
 from ..animate.clips import has_clips
 from ..lookup import objects_by_name
 from .frozen import frozen_motion

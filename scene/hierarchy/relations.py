@@ -29,7 +29,7 @@ class Relations:
         """These, and all that Blender evaluates for them."""
         return _closure(blocks, lambda block: self._used.get(block, ()))
 
-    def wearers(self, keys: Any) -> list[Any]:
+    def users_of_keys(self, keys: Any) -> list[Any]:
         """The objects whose mesh has these shape keys."""
         return [user for user in self._users[keys.user] if is_object(user) and user.data == keys.user]
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from ...model.arrays import Floats
+from ...model.asset import Part
 from ...model.hierarchy import Node, Placements, Source
-from ...model.stage import Part
 from ...model.transforms import alike, relative
 from .properties import custom_properties
 from .relations import keys_of

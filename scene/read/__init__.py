@@ -1,1 +1,1 @@
-"""From what the viewport shows to a Stage."""
+"""From what the viewport shows to an Asset."""

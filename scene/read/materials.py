@@ -8,7 +8,7 @@ import bpy
 import gpu
 from mathutils import Matrix
 
-from ...model.stage import Material, Texture
+from ...model.asset import Material, Texture
 from ...model.unpacked import Image
 
 STAND_IN = "vertpack_image"  # the property of an empty Image Texture node that says which image a .vpack named there

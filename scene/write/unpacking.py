@@ -7,8 +7,8 @@ import bpy
 import numpy as np
 
 from ...model.arrays import Floats
+from ...model.asset import Material
 from ...model.job import Job, Progress
-from ...model.stage import Material
 from ...model.transforms import alike, chained
 from ...model.unpacked import MaterialDetails, Skeleton, Unpacked, UnpackedLevel, UnpackedObject
 from ..read.materials import STAND_IN

@@ -4,7 +4,7 @@ import bmesh
 import numpy as np
 import pytest
 from builders import add_armature, add_mesh, add_rock, add_sheet, report
-from support import asset
+from support import sample_asset
 
 from vertpack import api
 from vertpack.encoding.formats import FORMATS
@@ -73,7 +73,7 @@ def test_a_crack_that_another_grid_closes_leaves_other_objects_alone():
 
 
 def test_uvs_from_minus_177_to_112():
-    api.open_file(asset("static/zdm2.glb"))
+    api.open_file(sample_asset("static/zdm2.glb"))
     advice = only_advice("wide-uvs", closest_view_m=10)
     assert "-177 to 112" in advice.message
     assert 4 < advice.before < 289 / 65535 / 2 * 2048 * 2**0.5
@@ -82,7 +82,7 @@ def test_uvs_from_minus_177_to_112():
 
 def test_a_fix_that_makes_anything_worse_is_not_offered():
     """Clusters would cure its UVs, but its long triangles then force a coarser grid than vertex20's."""
-    api.open_file(asset("static/zdm2.glb"))
+    api.open_file(sample_asset("static/zdm2.glb"))
     assert not [advice for advice in report().advice if (advice.fix or {}).get("format") == "cluster"]
 
 

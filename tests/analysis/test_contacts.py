@@ -11,7 +11,7 @@ from support import array_mesh
 from vertpack.analysis.contacts import cache, trees
 from vertpack.analysis.contacts.cache import find_contacts
 from vertpack.analysis.contacts.surfaces import Surfaces
-from vertpack.model.stage import Material, Part
+from vertpack.model.asset import Material, Part
 
 
 def part_of(mesh, *shifts):

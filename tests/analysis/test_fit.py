@@ -1,4 +1,4 @@
-"""A fit passes, could be no smaller, and repeats. Every format that has ladders is held to that."""
+"""A fit passes, could be no smaller, and repeats. Every format that has candidates is held to that."""
 
 import itertools
 
@@ -10,7 +10,7 @@ from builders import add_armature, add_material, add_mesh, add_rock, add_sheet, 
 from vertpack import api
 from vertpack.analysis.measuring import measure
 from vertpack.analysis.plan import Packer, choosing, pack, plan_requests, requests_of
-from vertpack.analysis.report import analyze_stage
+from vertpack.analysis.report import analyze_asset
 from vertpack.analysis.search.bisection import first_passing
 from vertpack.encoding.format import Format
 from vertpack.encoding.formats import FORMATS
@@ -18,13 +18,13 @@ from vertpack.jobs.session import Session
 from vertpack.model.job import run
 from vertpack.model.options.view import ALL_BITS
 
-FITTING = [name for name, own in FORMATS.items() if own.ladders is not Format.ladders]
+FITTING = [name for name, own in FORMATS.items() if own.candidates is not Format.candidates]
 
 
 def analyzed(**options):
     session, scene, settings = Session(), bpy.context.scene, api.Settings().updated(**options)
-    stage = run(session.animated(scene, run(session.read(scene, settings))))
-    return run(analyze_stage(stage, settings, session.packer))
+    asset = run(session.animated(scene, run(session.read(scene, settings))))
+    return run(analyze_asset(asset, settings, session.packer))
 
 
 def add_tiles(rng):
@@ -45,27 +45,27 @@ def add_random_scene(rng):
 def passes(analysis, choices):
     asked = [[choosing(request, choice)] for [request], choice in zip(requests(analysis), choices, strict=True)]
     packing = run(pack(plan_requests(asked, analysis.settings, ALL_BITS), Packer()))
-    parts = run(measure(packing.parts, analysis.stage, analysis.settings))
+    parts = run(measure(packing.parts, analysis.asset, analysis.settings))
     return not any(part.over_limit() for part in parts), [part.packed.spec for part in parts]
 
 
 def requests(analysis):
-    return requests_of(analysis.stage.parts, analysis.settings)
+    return requests_of(analysis.asset.parts, analysis.settings)
 
 
-def reported_choices(analysis, ladders):
-    """The rungs that the report's words name, and that give the specs that were packed."""
+def reported_choices(analysis, offered):
+    """The encodings that the report's words name, and that give the specs that were packed."""
     named = [
         [
-            dict(zip((ladder.name for ladder in own), rungs, strict=True))
-            for rungs in itertools.product(
+            dict(zip((candidates.name for candidates in own), encodings, strict=True))
+            for encodings in itertools.product(
                 *(
-                    [rung for rung in ladder.rungs if ladder.words(rung) == fitted.encoding]
-                    for ladder, fitted in zip(own, part.packed.fitted, strict=True)
+                    [rank for rank in candidates.encodings if candidates.words(rank) == fitted.encoding]
+                    for candidates, fitted in zip(own, part.packed.fitted, strict=True)
                 )
             )
         ]
-        for own, part in zip(ladders, analysis.parts, strict=True)
+        for own, part in zip(offered, analysis.parts, strict=True)
     ]
     specs = [part.packed.spec for part in analysis.parts]
     return next(list(choices) for choices in itertools.product(*named) if passes(analysis, choices)[1] == specs)
@@ -79,16 +79,16 @@ def test_a_fit_passes_and_no_attribute_could_take_its_next_smaller_encoding(name
     limits = {"closest_view_m": rng.uniform(0.5, 8), "max_normal_error_deg": rng.uniform(0.4, 3)}
     analysis = analyzed(format=name, fit=True, max_uv_error_texels=rng.uniform(0.1, 2), **limits)
     assert analysis.report.verdict == "safe"
-    ladders = [list(FORMATS[name].ladders(request)) for [request] in requests(analysis)]
-    choices, tried = reported_choices(analysis, ladders), 0
+    offered = [list(FORMATS[name].candidates(request)) for [request] in requests(analysis)]
+    choices, tried = reported_choices(analysis, offered), 0
     assert passes(analysis, choices)[0]
-    for index, own in enumerate(ladders):
-        for ladder, fitted in zip(own, analysis.parts[index].packed.fitted, strict=True):
-            rung = list(ladder.rungs).index(choices[index][ladder.name])
-            assert (fitted.held_by is None) == (rung == 0)
-            if rung:
+    for index, own in enumerate(offered):
+        for candidates, fitted in zip(own, analysis.parts[index].packed.fitted, strict=True):
+            rank = list(candidates.encodings).index(choices[index][candidates.name])
+            assert (fitted.held_by is None) == (rank == 0)
+            if rank:
                 smaller = list(choices)
-                smaller[index] = choices[index] | {ladder.name: ladder.rungs[rung - 1]}
+                smaller[index] = choices[index] | {candidates.name: candidates.encodings[rank - 1]}
                 assert not passes(analysis, smaller)[0], fitted
                 tried += 1
     assert tried or name == "vertex20"
@@ -171,13 +171,13 @@ def test_the_bisection_ends_between_a_failure_and_a_pass(noise):
     for crossing in range(-5, 110, 3):
         errors, asked = 2 ** ((crossing - np.arange(100)) / 4 + noise * rng.normal(size=100)), []
 
-        def excess(rung, errors=errors, asked=asked):
-            asked.append(rung)
+        def excess(rank, errors=errors, asked=asked):
+            asked.append(rank)
             yield from ()
-            return errors[rung]
+            return errors[rank]
 
-        rung = run(first_passing(100, excess))
-        assert (rung == 100 or errors[rung] <= 1, rung == 0 or errors[rung - 1] > 1) == (True, True)
+        rank = run(first_passing(100, excess))
+        assert (rank == 100 or errors[rank] <= 1, rank == 0 or errors[rank - 1] > 1) == (True, True)
         assert len(asked) <= (12 if noise else 5)
 
 
@@ -221,8 +221,8 @@ def test_what_was_measured_earlier_does_not_hide_damage_from_a_neighbour_that_ch
     coarse = fine.settings.with_rules([api.Rule("Road_LOD1", {"precision_m": 0.01})])
     packer, parts, failed = Packer(), (), []
     for settings in (fine.settings, coarse, fine.settings):
-        packing = run(pack(plan_requests(requests_of(fine.stage.parts, settings), settings, ALL_BITS), packer))
-        parts = run(measure(packing.parts, fine.stage, settings, parts))
+        packing = run(pack(plan_requests(requests_of(fine.asset.parts, settings), settings, ALL_BITS), packer))
+        parts = run(measure(packing.parts, fine.asset, settings, parts))
         failed.append(any(part.over_limit() for part in parts))
     assert failed == [False, True, False]
 

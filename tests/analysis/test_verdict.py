@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 import pytest
 from builders import add_armature, add_material, add_mesh, add_rock, report
-from support import CHAIR, asset, vertpack_here
+from support import CHAIR, sample_asset, vertpack_here
 
 from vertpack import api
 
@@ -103,7 +103,7 @@ def test_what_is_left_out_counts_only_if_something_uses_it():
 
 
 def test_the_chair_lacks_the_uv_map_of_its_occlusion():
-    api.open_file(asset(CHAIR))
+    api.open_file(sample_asset(CHAIR))
     result = report()
     assert {(problem.check, '"UVMap.001"' in problem.message) for problem in result.problems} == {("left_out", True)}
     assert [advice.code for advice in result.advice] == ["left-out"] * 4
@@ -162,6 +162,6 @@ def test_posed_error_is_the_worst_of_all_clips_as_playing_that_one_shows():
 
 @pytest.mark.once
 def test_the_robots_worst_clip_is_not_the_playing_one():
-    api.open_file(asset("rigged/RobotExpressive.blend"))
+    api.open_file(sample_asset("rigged/RobotExpressive.blend"))
     spread = report().totals.errors["posed_error_m"]
     assert (spread.max, bool(spread.worst.clip)) == (pytest.approx(3.02e-3, rel=0.02), True)

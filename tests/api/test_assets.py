@@ -5,7 +5,7 @@ import re
 import bpy
 import pytest
 from builders import codes
-from support import ASSETS, asset
+from support import ASSETS, sample_asset
 
 from vertpack import api
 from vertpack.encoding.formats import FORMATS
@@ -20,7 +20,7 @@ ROWS = re.findall(
 def open_asset(name):
     if "pointcloud" in name and bpy.app.version < (4, 5):
         pytest.skip("saved by Blender 5, which this one cannot read")
-    api.open_file(asset(name))
+    api.open_file(sample_asset(name))
 
 
 def stretch(name):
@@ -30,7 +30,7 @@ def stretch(name):
 
 
 def test_the_credits_list_the_files():
-    assert asset("CREDITS.md").exists()
+    assert sample_asset("CREDITS.md").exists()
     assert len(ROWS) >= 29
 
 
@@ -38,7 +38,7 @@ def test_the_credits_list_the_files():
 @pytest.mark.parametrize(("name", "triangles"), ROWS)
 def test_all_formats_of_every_file(name, triangles):
     open_asset(name)
-    assert input_files(asset(name))[0] == asset(name)  # what a batch asks besides
+    assert input_files(sample_asset(name))[0] == sample_asset(name)  # what a batch asks besides
     report = api.analyze(compare=True)
     assert [of.totals.triangles for of in report.comparison.values()] == [int(triangles.replace(",", ""))] * len(
         FORMATS

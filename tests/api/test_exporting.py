@@ -6,12 +6,12 @@ import bpy
 import numpy as np
 import pytest
 from rigs import add, limb, shown_vertices
-from support import ASSETS, CHAIR, asset
+from support import ASSETS, CHAIR, sample_asset
 from vpacks import GOLDEN
 
 from vertpack import api
 from vertpack.analysis.plan import pack, plan
-from vertpack.analysis.report import analyze_stage
+from vertpack.analysis.report import analyze_asset
 from vertpack.analysis.settings import Settings
 from vertpack.api import exporting
 from vertpack.files.vpack import layout
@@ -24,7 +24,7 @@ from vertpack.model.messages import InputError
 from vertpack.model.options.export import VpackOptions
 from vertpack.reports.listing import listing_json
 from vertpack.scene.files import SUFFIXES
-from vertpack.scene.read.stage import read_bind_poses
+from vertpack.scene.read.asset import read_bind_poses
 from vertpack.scene.rigs import armature_of
 
 # Before 4.5, and on a mesh that deforms, Blender keeps custom normals as two 16-bit angles from its own.
@@ -70,9 +70,9 @@ def dense_weights(skin, joints):
 def assert_survives(scene, settings, path, options=None):
     """Each corner of each instance comes back within the report's errors."""
     session = Session()
-    stage = run(session.read(scene, settings))
-    totals = run(analyze_stage(stage, settings, session.packer)).report.totals
-    parts = run(pack(plan(stage.parts, settings), session.packer)).parts
+    asset = run(session.read(scene, settings))
+    totals = run(analyze_asset(asset, settings, session.packer)).report.totals
+    parts = run(pack(plan(asset.parts, settings), session.packer)).parts
     result = exporting.export(path, scene, settings, options=options)
     assert (result.totals.triangles, result.totals.packed_bytes) == (totals.triangles, totals.packed_bytes)
 
@@ -100,8 +100,10 @@ def assert_survives(scene, settings, path, options=None):
         )
         angles = angle_deg(mesh.normals[ours], source.normals[theirs])
         (exact if EXACT_NORMALS and not (source.skin or packed.morph_names) else turned).extend(angles.tolist())
-        worn = [slot.material.name_full if slot.material else "" for slot in obj.material_slots] or [""]
-        assert [name.partition(" [")[0] for name in worn] == [m.name.partition(" [")[0] for m in packed.part.materials]
+        assigned = [slot.material.name_full if slot.material else "" for slot in obj.material_slots] or [""]
+        assert [name.partition(" [")[0] for name in assigned] == [
+            m.name.partition(" [")[0] for m in packed.part.materials
+        ]
         np.testing.assert_array_equal(mesh.materials, source.materials[order])
 
         uv_maps, colors, color_error, weight_error = HELD[packed.format.name]
@@ -128,7 +130,7 @@ def assert_survives(scene, settings, path, options=None):
 
 @pytest.mark.parametrize("name", shared_assets())
 def test_shared_assets_survive(name, tmp_path):
-    scene = exporting.open_file(asset(name))
+    scene = exporting.open_file(sample_asset(name))
     for packed_format in layout.FORMATS[len(name) % 2 :: 2]:  # half of them for each file, to save time
         assert_survives(scene, Settings().updated(format=packed_format, animations=False), tmp_path / "a.vpack")
 

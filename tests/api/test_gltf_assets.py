@@ -8,7 +8,7 @@ import pytest
 from builders import codes
 from consumers import validator_errors
 from glbs import File, assert_survives, triangulate
-from support import ASSETS, CHAIR, asset, vertpack
+from support import ASSETS, CHAIR, sample_asset, vertpack
 
 from vertpack import api
 from vertpack.scene.files import SUFFIXES
@@ -27,7 +27,7 @@ WARNINGS = {
 
 
 def survives(name, path, before=lambda: None):
-    scene = api.open_file(asset(name))
+    scene = api.open_file(sample_asset(name))
     if len(bpy.data.actions) > 20:  # each takes time to write, and to import again
         playing = {obj.animation_data.action for obj in scene.objects if obj.animation_data}
         bpy.data.batch_remove(set(bpy.data.actions) - playing)
@@ -77,7 +77,7 @@ def test_each_blender_writes_the_awkward_ones(name, tmp_path):
 @pytest.mark.once
 def test_a_large_mesh_repeats_byte_for_byte(tmp_path):
     """Blender's own tangents, past 10,000 faces, differ in their last bits from run to run."""
-    api.open_file(asset("static/zdm2.glb"))
+    api.open_file(sample_asset("static/zdm2.glb"))
     for name in "ab":
         api.export(tmp_path / f"{name}.glb", options=api.GltfOptions(normal_bits=16))
     assert (tmp_path / "a.glb").read_bytes() == (tmp_path / "b.glb").read_bytes()
@@ -85,7 +85,7 @@ def test_a_large_mesh_repeats_byte_for_byte(tmp_path):
 
 @pytest.mark.once
 def test_the_command_line_repeats_byte_for_byte(tmp_path):
-    source = asset("blend/28_shapekeys_anim.blend")
+    source = sample_asset("blend/28_shapekeys_anim.blend")
     done = vertpack("export", source, "-o", tmp_path / "a.glb")
     over = vertpack("export", source, "-o", tmp_path / "b.glb", "--max-bytes", "10B")
     assert (done.returncode, over.returncode) == (0, 1)
@@ -96,5 +96,5 @@ def test_the_command_line_repeats_byte_for_byte(tmp_path):
 
 @pytest.mark.once
 def test_a_point_cloud_is_nothing_to_export(tmp_path):
-    done = vertpack("export", asset("blend/38_pointcloud_GN.blend"), "-o", tmp_path / "a.glb")
+    done = vertpack("export", sample_asset("blend/38_pointcloud_GN.blend"), "-o", tmp_path / "a.glb")
     assert (done.returncode, "nothing to export" in done.stderr, list(tmp_path.iterdir())) == (2, True, [])

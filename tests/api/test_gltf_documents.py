@@ -10,7 +10,7 @@ import pytest
 from builders import add_cube, add_material, add_rock, codes
 from glbs import File, assert_survives, triangulate
 from rigs import key, limb
-from support import ASSETS, CHAIR, asset
+from support import ASSETS, CHAIR, sample_asset
 
 from vertpack import api
 from vertpack.scene.files import SUFFIXES
@@ -46,8 +46,8 @@ def test_glass_keeps_its_thickness_on_a_gem_and_on_a_pane(path):
     api.export(path)
     file = File(path)
     carriers = [node for node in file.json["nodes"] if "mesh" in node]
-    worn = [file.json["materials"][file.primitives[node["mesh"]]["material"]] for node in carriers]
-    factors = [material["extensions"]["KHR_materials_volume"]["thicknessFactor"] for material in worn]
+    assigned = [file.json["materials"][file.primitives[node["mesh"]]["material"]] for node in carriers]
+    factors = [material["extensions"]["KHR_materials_volume"]["thicknessFactor"] for material in assigned]
     assert np.multiply(factors, [node["scale"][0] for node in carriers]) == pytest.approx([0.05, 0.05])
 
 
@@ -163,7 +163,7 @@ def facts(path):
 @pytest.mark.outside
 @pytest.mark.parametrize("name", [name for name in NAMES if not name.endswith(EMPTY + THEIRS_FAILS)] or [CHAIR])
 def test_whatever_blenders_exporter_keeps_is_kept_or_named(name, path):
-    api.open_file(asset(name))
+    api.open_file(sample_asset(name))
     # Blender's exporter takes a quarter of a second for each.
     bpy.data.batch_remove(sorted(bpy.data.actions, key=lambda action: np.ptp(action.frame_range))[2:])
     warnings = api.export(path).warnings

@@ -8,7 +8,7 @@ from consumers import godot_draws, three_draws, validator_errors
 from glbs import Drawn, File, assert_alike, assert_same_triangles, drawn, triangulate
 from gltf_scenes import squashed_limb, swinging_door
 from rigs import key, limb
-from support import CHAIR, asset
+from support import CHAIR, sample_asset
 
 from vertpack import api
 
@@ -25,7 +25,7 @@ def face():
 
 
 def fox():
-    api.open_file(asset("rigged/Fox.glb"))
+    api.open_file(sample_asset("rigged/Fox.glb"))
 
 
 def playing():
@@ -51,7 +51,7 @@ def test_three_js_plays_it_as_blender_does(build, compress, tmp_path):
 
 
 def test_three_js_turns_the_chairs_wood_as_blender_does(tmp_path):
-    api.open_file(asset(CHAIR))
+    api.open_file(sample_asset(CHAIR))
     bpy.data.batch_remove([obj for obj in bpy.data.objects if "wood" not in obj.name])
     result = api.export(path := tmp_path / "a.glb", options=api.GltfOptions(compress=True))
     [(positions, uvs)], source = three_draws(path, [(None, 0)]), drawn()

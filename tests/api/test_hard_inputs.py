@@ -7,7 +7,7 @@ import bmesh
 import bpy
 import numpy as np
 import pytest
-from builders import add_cube, add_material, add_mesh, add_rock, add_sheet, only_mesh, stage
+from builders import add_cube, add_material, add_mesh, add_rock, add_sheet, asset, only_mesh
 
 from vertpack import api
 from vertpack.files.vpack import layout
@@ -75,7 +75,7 @@ def test_an_fbx_in_capitals_with_a_name_like_markup(tmp_path):
     api.open_file((folder / "a.fbx").rename(folder / "MODEL.FBX"))
     api.export(folder / "<b>=1+1.vpack")
     api.open_file(folder / "<b>=1+1.vpack")
-    assert [(part.object, len(part.mesh.triangles)) for part in stage().parts] == [("<b>=1+1", 242)]
+    assert [(part.object, len(part.mesh.triangles)) for part in asset().parts] == [("<b>=1+1", 242)]
 
 
 def test_a_destination_that_fills_up_midway_keeps_its_earlier_file(tmp_path):

@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 import pytest
 from builders import add_armature, add_material, add_mesh, add_rock, codes, report
-from support import asset, vertpack_here
+from support import sample_asset, vertpack_here
 
 from vertpack import api
 from vertpack.analysis.settings import Rule
@@ -101,7 +101,7 @@ def test_exporting_an_import_loses_nothing_more(layout, tmp_path):
 
 @pytest.mark.once
 def test_the_chair_is_held_whole():
-    api.open_file(asset("static/SheenChair/SheenChair.gltf"))
+    api.open_file(sample_asset("static/SheenChair/SheenChair.gltf"))
     result = report(format="flex")
     assert (result.verdict, result.totals.max_tangent_error_deg < 0.01) == ("safe", True)
     assert not [code for code in codes(result.warnings) if code.endswith("left-out")]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from motions import figure, motion_of
 from rigs import add_camera, key, limb, shown_vertices
-from support import MANNEQUIN, asset
+from support import MANNEQUIN, sample_asset
 
 from vertpack.analysis.settings import Settings
 from vertpack.jobs.simulation import reschedule_job, simulate_job, tune_job
@@ -29,7 +29,7 @@ def simulate(scene=None, **values):
 
 
 def test_stale_error_is_that_of_blenders_own_meshes():
-    scene = open_file(asset("rigged/Fox.glb"))
+    scene = open_file(sample_asset("rigged/Fox.glb"))
     play_clips(scene, None, ["Walk"])
     scene.unit_settings.scale_length = 0.01
     add_camera(location=(0, -5000, 0))
@@ -58,7 +58,7 @@ def test_a_rigid_pose_on_a_moving_object_is_never_wrong():
 
 @pytest.mark.once
 def test_the_reference_party():
-    party = build_crowd(open_file(asset(MANNEQUIN)), None, [], 65, 60)
+    party = build_crowd(open_file(sample_asset(MANNEQUIN)), None, [], 65, 60)
     party.frame_end = 48  # the first 120 frames; docs/reference/refit.md has the figures for all 600
     simulation = simulate(party)
     cadence = simulation.totals

@@ -23,7 +23,7 @@ from batches import (
     statuses,
     wait_for,
 )
-from support import asset, vertpack
+from support import sample_asset, vertpack
 
 from vertpack.files.vpack.reader import read_vpack
 from vertpack.reports.listing import totals_of
@@ -54,16 +54,18 @@ def test_files_of_one_name_stay_apart_and_a_remembered_excess_still_fails(tmp_pa
 @pytest.mark.once
 def test_the_sample_assets_with_bad_files_and_a_killed_worker(tmp_path):
     psutil = needed("psutil")
-    credits = re.findall(r"^\| `(\S+)` (?:\|[^|]*){3}\| ([\d,]+) \|", asset("CREDITS.md").read_text(), re.MULTILINE)
+    credits = re.findall(
+        r"^\| `(\S+)` (?:\|[^|]*){3}\| ([\d,]+) \|", sample_asset("CREDITS.md").read_text(), re.MULTILINE
+    )
     # Each file takes a Blender's start, and tests/api/test_assets.py reads them all: here, the smallest of each kind.
-    by_size = sorted(credits, key=lambda row: -asset(row[0]).stat().st_size)
+    by_size = sorted(credits, key=lambda row: -sample_asset(row[0]).stat().st_size)
     chosen = {*{Path(name).suffix: name for name, _ in by_size}.values(), "rigged/Fox.glb"}
     triangles = {f"assets/{name}": int(count.replace(",", "")) for name, count in credits if name in chosen}
     left_out = [f"--exclude={name}" for name, _ in credits if name not in chosen]
     library = tmp_path / "library"
     put(library / "empty.glb", "")
-    (library / "truncated.blend").write_bytes(asset("rigged/RobotExpressive.blend").read_bytes()[:500_000])
-    (library / "assets").symlink_to(asset(""))
+    (library / "truncated.blend").write_bytes(sample_asset("rigged/RobotExpressive.blend").read_bytes()[:500_000])
+    (library / "assets").symlink_to(sample_asset(""))
     victim = "assets/rigged/Fox.glb"
 
     def worker_of_victim():

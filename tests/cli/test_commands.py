@@ -9,7 +9,7 @@ import bpy
 import numpy as np
 import pytest
 from builders import add_rock
-from support import MANNEQUIN, asset, vertpack, vertpack_here
+from support import MANNEQUIN, sample_asset, vertpack, vertpack_here
 
 from vertpack import api
 
@@ -48,7 +48,7 @@ def rocks(tmp_path):
 
 
 def test_json_is_one_document_with_the_promised_keys(tmp_path):
-    shouting = shutil.copy(asset("rigged/Fox.glb"), tmp_path / "LE RENARD É.GLB")
+    shouting = shutil.copy(sample_asset("rigged/Fox.glb"), tmp_path / "LE RENARD É.GLB")
     report = document("report", shouting, run=vertpack)
     assert report["totals"].keys() & report["objects"][0].keys() >= REPORT_KEYS
     assert (report["schema"], report["objects"][0]["name"], report["totals"]["triangles"]) == (1, "fox", 576)
@@ -82,14 +82,14 @@ def test_flags_without_effect_are_named(rocks):
 
 
 def test_simulate_runs_on_the_fox():
-    simulation = document("simulate", asset("rigged/Fox.glb"), "--clips", "Run", "--policy", "every-frame")
+    simulation = document("simulate", sample_asset("rigged/Fox.glb"), "--clips", "Run", "--policy", "every-frame")
     assert simulation["totals"].keys() >= SIMULATE_KEYS
     assert (simulation["totals"]["cost_ratio"], simulation["totals"]["max_error_m"]) == (1, 0)
 
 
 @pytest.mark.once
 def test_tuned_settings_can_be_written_and_used_again(tmp_path):
-    crowd = ("simulate", asset(MANNEQUIN), "--crowd", "4")
+    crowd = ("simulate", sample_asset(MANNEQUIN), "--crowd", "4")
     tuned = document(
         *crowd, "--tune-error", "2px", "--write-settings", tmp_path / "tuned.toml", "--csv", tmp_path / "f.csv"
     )
@@ -141,8 +141,8 @@ def test_a_foreign_file_is_one_line(tmp_path, suffix):
 
 
 def truncated(name, folder):
-    content = asset(name).read_bytes()
-    (path := folder / asset(name).name).write_bytes(content[: len(content) // 2])
+    content = sample_asset(name).read_bytes()
+    (path := folder / sample_asset(name).name).write_bytes(content[: len(content) // 2])
     return path
 
 

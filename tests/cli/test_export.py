@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 import pytest
-from support import asset, vertpack, vertpack_here
+from support import sample_asset, vertpack, vertpack_here
 from vpacks import GOLDEN
 
 
@@ -12,8 +12,8 @@ from vpacks import GOLDEN
 def test_export_repeats_byte_for_byte_and_fails_over_budget(tmp_path):
     first, second = tmp_path / "à b" / "FOX.VPACK", tmp_path / "second.vpack"
     flags = ("--format", "cluster", "--dxr2", "--axes", "y-up", "--json")
-    done = vertpack("export", asset("rigged/Fox.glb"), "-o", first, *flags)
-    over = vertpack("export", asset("rigged/Fox.glb"), "-o", second, *flags, "--max-bytes", "1kB")
+    done = vertpack("export", sample_asset("rigged/Fox.glb"), "-o", first, *flags)
+    over = vertpack("export", sample_asset("rigged/Fox.glb"), "-o", second, *flags, "--max-bytes", "1kB")
     assert (done.returncode, over.returncode) == (0, 1), done.stderr
     result = json.loads(done.stdout)
     assert (result["files"], result["file_bytes"]) == ([str(first)], first.stat().st_size)
@@ -34,7 +34,7 @@ def test_export_repeats_byte_for_byte_and_fails_over_budget(tmp_path):
 )
 def test_export_refuses_in_one_line(tmp_path, monkeypatch, source, flags, cause):
     monkeypatch.chdir(tmp_path)
-    done = vertpack_here("export", asset(source), *flags)
+    done = vertpack_here("export", sample_asset(source), *flags)
     assert (done.returncode, done.stderr.count("\n"), list(tmp_path.iterdir())) == (2, 1, [])
     assert cause in done.stderr
 

@@ -104,7 +104,7 @@ def test_a_studio_gets_the_very_vertex_that_it_states():
 
 
 @pytest.mark.parametrize("role", ["normal", "tangent", "uv", "color"])
-def test_each_rung_of_a_ladder_is_finer_than_the_last(role):
+def test_each_candidate_is_finer_than_the_last(role):
     """The search bisects them."""
     mesh = framed(sheet(40, colors={"a": np.random.default_rng(0).random((1600, 4), np.float32)}))
     errors = []

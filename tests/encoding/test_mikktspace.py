@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 from builders import add_mesh, add_sheet, only_mesh
-from support import asset
+from support import sample_asset
 
 from vertpack import api
 from vertpack.encoding.topology import mikktspace
@@ -30,7 +30,7 @@ def disagreements(mesh):
 
 @pytest.mark.parametrize("name", ["static/zdm2.glb", "static/NormalTangentMirrorTest.glb", "rigged/Knight.glb"])
 def test_real_files(name):
-    api.open_file(asset(name))
+    api.open_file(sample_asset(name))
     meshes = [mesh for mesh in bpy.data.meshes if mesh.uv_layers]
     assert meshes
     assert not any(disagreements(mesh).any() for mesh in meshes)

@@ -7,11 +7,11 @@ import pytest
 from builders import deformed
 from denses import JOINTS, sheet, with_everything
 from flexes import LAYOUTS
-from support import MANNEQUIN, array_mesh, asset, random_skin
+from support import MANNEQUIN, array_mesh, random_skin, sample_asset
 
 from vertpack import api
 from vertpack.analysis.packed import PackedMesh
-from vertpack.analysis.report import analyze_stage
+from vertpack.analysis.report import analyze_asset
 from vertpack.encoding.formats import encode_alone
 from vertpack.gpu_draw import tables
 from vertpack.gpu_draw.geometry import OUT
@@ -163,12 +163,12 @@ def test_every_channel_and_box_of_a_cluster(probe):
     ids=str,
 )
 def test_preskinning_matches_blender_within_the_reported_posed_error(options):
-    scene = api.open_file(asset(MANNEQUIN))
+    scene = api.open_file(sample_asset(MANNEQUIN))
     play_clips(scene, None, ["Dance_Loop"])
     scene.frame_set(9)
     session, settings = Session(), api.Settings().updated(**options)
     analysis = run(
-        analyze_stage(run(session.posed(scene, run(session.read(scene, settings)))), settings, session.packer)
+        analyze_asset(run(session.posed(scene, run(session.read(scene, settings)))), settings, session.packer)
     )
     [packed] = [part.packed for part in analysis.parts]
     resident, count = Resident(packed.mesh), len(packed.mesh.positions)
@@ -185,7 +185,7 @@ def test_preskinning_matches_blender_within_the_reported_posed_error(options):
 
 @pytest.fixture
 def probe(tmp_path):
-    """GLSL text as a stage's file."""
+    """GLSL text as an asset's file."""
 
     def write(text):
         path = tmp_path / f"probe{len(list(tmp_path.iterdir()))}"

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from builders import add_camera, add_cube, add_material, add_sheet, link
 from rigs import key, limb
-from support import CHAIR, asset, command_line, vertpack_here
+from support import CHAIR, command_line, sample_asset, vertpack_here
 
 from vertpack import api
 from vertpack.gpu_draw import offscreen
@@ -119,7 +119,7 @@ def test_the_ball_mirrors_what_stands_around_the_probe(packed_format, source):
 @pytest.mark.parametrize("mode", ["shadow", "probe"])
 def test_packed_pictures_match_those_of_the_source(packed_format, mode):
     """The tolerance: under 0.5% of the pixels differ by more than 4 levels of 255."""
-    api.open_file(asset(CHAIR))
+    api.open_file(sample_asset(CHAIR))
     settings, view = {"format": packed_format}, {"probe_position": (0.2, -0.5, 0.4)}
     source, share = picture(mode, settings, ab="baseline", **view)
     packed, _ = picture(mode, settings, **view)

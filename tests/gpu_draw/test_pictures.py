@@ -179,8 +179,8 @@ def test_picking_finds_object_slot_and_vertex(packed_format):
         face.material_index = 1
     link("Twin", rock.data, location=(1, 0, 0))
     analysis = run(Session().analyze(bpy.context.scene, api.Settings().updated(format=packed_format)))
-    shown = shaded(Inputs(analysis, {part.key: part for part in analysis.stage.parts}, api.ViewOptions()))
-    camera = analysis.stage.camera
+    shown = shaded(Inputs(analysis, {part.key: part for part in analysis.asset.parts}, api.ViewOptions()))
+    camera = analysis.asset.camera
     view, renderer = View(np.linalg.inv(camera.matrix), camera.projection, camera.resolution), Renderer(gpu_texture)
     for name, vertex in (("Rock", 30), ("Twin", 115)):
         pixel = SIZE / 2 + 100 * np.array(bpy.data.objects[name].matrix_world @ rock.data.vertices[vertex].co)[:2]

@@ -10,7 +10,7 @@ import pytest
 from builders import add_cube, add_rock, link
 from mathutils.bvhtree import BVHTree
 from rigs import add_camera, key, limb
-from support import MANNEQUIN, asset, unit_vectors
+from support import MANNEQUIN, sample_asset, unit_vectors
 
 from vertpack import api
 from vertpack.gpu_draw import tables
@@ -24,8 +24,8 @@ from vertpack.jobs.session import Session
 from vertpack.model.job import run
 from vertpack.refit import bvh
 from vertpack.scene.lookup import depsgraph_of
+from vertpack.scene.read.asset import read_placements
 from vertpack.scene.read.materials import gpu_texture
-from vertpack.scene.read.stage import read_placements
 from vertpack.scene.write.crowd import play_clips
 from vertpack.views.mode import Inputs
 from vertpack.views.modes import MODES
@@ -52,7 +52,7 @@ class Tracer:
 
     def draw(self, frame):
         self.scene.frame_set(frame)
-        placements = read_placements(depsgraph_of(self.scene), self.analysis.stage.parts)
+        placements = read_placements(depsgraph_of(self.scene), self.analysis.asset.parts)
         options = api.ViewOptions(mode="ray-shadow")
         self.picture = MODES["ray-shadow"].picture(Inputs(self.analysis, placements, options, self.simulation, frame))
         self.look(0)
@@ -130,7 +130,7 @@ def test_turned_mirrored_stretched_and_flattened_instances(packed_format):
 
 @formats
 def test_a_character_before_and_after_refits(packed_format, builds):
-    scene = api.open_file(asset(MANNEQUIN))
+    scene = api.open_file(sample_asset(MANNEQUIN))
     play_clips(scene, None, ["Dance_Loop"])
     tracer = Tracer(format=packed_format, precision_m=2e-5)
     for frame in (1, 8, 15):

@@ -10,7 +10,7 @@ from vertpack.jobs import levels
 from vertpack.jobs.session import Session
 from vertpack.model.job import run
 from vertpack.scene.lookup import depsgraph_of
-from vertpack.scene.read.stage import read_placements
+from vertpack.scene.read.asset import read_placements
 from vertpack.scene.write.surfaces import surface_distance
 
 
@@ -23,8 +23,8 @@ def read(names=None, session=None, **options):
     return run((session or Session()).read(bpy.context.scene, Settings().updated(**options), names))
 
 
-def families(stage):
-    return {part.object: [len(level.mesh.triangles) for level in part.levels] for part in stage.parts}
+def families(asset):
+    return {part.object: [len(level.mesh.triangles) for level in part.levels] for part in asset.parts}
 
 
 @pytest.mark.parametrize(
@@ -39,10 +39,10 @@ def test_named_levels_are_ordered_by_triangles_and_one_is_drawn(names):
     for x, (name, quads) in enumerate(zip(names, (8, 4, 2, 1), strict=True)):
         hill(name, quads, location=(2 * x, 0, 0))
     hill("Hill.002", 3)
-    stage = read()
-    assert families(stage) == {names[0]: [128, 32, 8, 2], "Hill.002": [18]}
-    assert all((level.matrices == np.eye(4)).all() for part in stage.parts for level in part.levels)
-    assert not stage.notices
+    asset = read()
+    assert families(asset) == {names[0]: [128, 32, 8, 2], "Hill.002": [18]}
+    assert all((level.matrices == np.eye(4)).all() for part in asset.parts for level in part.levels)
+    assert not asset.notices
 
 
 def test_hidden_and_unchosen_levels_belong_to_the_drawn_one():
@@ -55,9 +55,9 @@ def test_hidden_and_unchosen_levels_belong_to_the_drawn_one():
 def test_a_fifth_level_and_another_scale_are_named():
     for level in range(5):
         hill(f"Hill_LOD{level}", 5 - level, scale=[2 if level == 1 else 1] * 3)
-    stage = read()
-    assert families(stage) == {"Hill_LOD0": [50, 32, 18, 8]}
-    assert {(n.code, n.object) for n in stage.notices} == {
+    asset = read()
+    assert families(asset) == {"Hill_LOD0": [50, 32, 18, 8]}
+    assert {(n.code, n.object) for n in asset.notices} == {
         ("level-left-out", "Hill_LOD4"),
         ("level-transform-differs", "Hill_LOD1"),
     }
@@ -103,9 +103,9 @@ def test_generated_levels_keep_uvs_materials_and_weights_and_leave_no_trace():
     add_cube()
     blocks = [len(blocks) for blocks in (bpy.data.scenes, bpy.data.objects, bpy.data.meshes)]
 
-    stage = read(generated_levels=3)
-    assert families(stage) == {"Cube": [12], "Hill": pytest.approx([512, 256, 128, 64], abs=2)}
-    for mesh in (level.mesh for level in stage.parts[1].lower):
+    asset = read(generated_levels=3)
+    assert families(asset) == {"Cube": [12], "Hill": pytest.approx([512, 256, 128, 64], abs=2)}
+    for mesh in (level.mesh for level in asset.parts[1].lower):
         assert mesh.uv == pytest.approx(mesh.positions[:, :2], abs=0.04)
         assert (mesh.skin.weights * (mesh.skin.joints == 2)).sum(axis=1) == pytest.approx(
             mesh.positions[:, 0], abs=0.04
@@ -115,7 +115,7 @@ def test_generated_levels_keep_uvs_materials_and_weights_and_leave_no_trace():
         assert not mesh.attributes
         assert len(mesh.positions) < len(mesh.triangles)  # still smooth
     assert blocks == [len(blocks) for blocks in (bpy.data.scenes, bpy.data.objects, bpy.data.meshes)]
-    assert "attributes-left-out" not in codes(stage.notices)
+    assert "attributes-left-out" not in codes(asset.notices)
 
 
 def test_generated_levels_keep_hard_edges():

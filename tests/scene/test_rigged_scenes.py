@@ -1,9 +1,9 @@
-"""Characters as artists leave them: away from the origin, dressed, scattered, half edited."""
+"""Characters as artists leave them: away from the origin, bound, scattered, half edited."""
 
 import bpy
 import numpy as np
 import pytest
-from builders import add_mesh, codes, link, report, stage
+from builders import add_mesh, asset, codes, link, report
 from rigs import assert_as_blender_shows, limb, sampled, shown_vertices
 
 from vertpack import api
@@ -32,7 +32,7 @@ def edit(obj):
 
 def assert_bind_pose(rig, name):
     """Against what Blender shows in Rest Position."""
-    mesh = next(part.mesh for part in stage().parts if part.object == name)
+    mesh = next(part.mesh for part in asset().parts if part.object == name)
     rig.data.pose_position = "REST"
     [(shown, _)] = shown_vertices(bpy.context.scene, bpy.context.scene.frame_current, name)
     assert mesh.positions == pytest.approx(shown[mesh.blender_vertices], abs=1e-5)
@@ -113,7 +113,7 @@ def test_each_copy_of_a_scattered_object_is_an_avatar():
     body.parent = add_mesh("Points", [(3, 0, 0), (30, 0, 0), (60, 0, 0)], [], instance_type="VERTS")
     motion = sampled()
     assert len({group.avatar for group in motion.groups if group.object == "Points"}) == 3
-    assert "no-faces" not in codes(stage().notices)
+    assert "no-faces" not in codes(asset().notices)
 
 
 def test_a_crowd_of_a_character_that_is_only_instanced():
@@ -139,4 +139,4 @@ def test_the_levels_that_are_drawn_are_simulated(kind):
     else:
         collected("Near", fine), collected("Far", coarse)
     expected = ["Body_LOD1"] if kind == "hidden" else ["Far", "Near"]
-    assert [group.object for group in sampled().groups] == [part.object for part in stage().parts] == expected
+    assert [group.object for group in sampled().groups] == [part.object for part in asset().parts] == expected

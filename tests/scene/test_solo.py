@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 from rigs import add, assert_as_blender_shows, drive, key, limb, reach_for, sampled
-from support import MANNEQUIN, asset
+from support import MANNEQUIN, sample_asset
 
 from vertpack import api
 from vertpack.scene.animate import motion as sampling
@@ -160,5 +160,5 @@ def test_the_meshes_of_a_character_share_their_palettes():
 
 @pytest.mark.once
 def test_a_real_crowd(monkeypatch):
-    crowd = api.build_crowd(api.open_file(asset(MANNEQUIN)), count=5)
+    crowd = api.build_crowd(api.open_file(sample_asset(MANNEQUIN)), count=5)
     assert len(compared(monkeypatch, crowd, rate_hz=3.7)[0]) == 5

@@ -7,7 +7,7 @@ import numpy as np
 import props
 import pytest
 from rigs import limb
-from support import ROOT, asset
+from support import ROOT, sample_asset
 from toolchain import STRICT, tool
 
 from vertpack import api
@@ -63,7 +63,7 @@ def whirling():
 
 
 def fox():
-    api.open_file(asset("rigged/Fox.glb"))
+    api.open_file(sample_asset("rigged/Fox.glb"))
 
 
 @pytest.mark.parametrize("build", [whirling, props.squashed, props.face, fox])

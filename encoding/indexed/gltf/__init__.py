@@ -7,12 +7,12 @@ from ....model.options.view import ALL_BITS
 from ...format import Attribute, Format, Holds, Remedy, Request
 from ...packed import Encoded
 from .. import shared_grid
-from .precision import FLOATS, ladders
+from .precision import FLOATS, candidates
 from .primitives import Primitives, encode
 from .spec import plan
 
 
-def rehearse(request: Request, attributes: Collection[Attribute]) -> Encoded[Primitives]:
+def quantize(request: Request, attributes: Collection[Attribute]) -> Encoded[Primitives]:
     """Rounding directions takes most of the time, so those that are not asked for stay floats."""
     exact = {name: FLOATS[name] for name in ("normal", "tangent") if name not in attributes}
     [spec], _ = plan([request._replace(choice={**request.choice, **exact})], ALL_BITS)
@@ -41,9 +41,9 @@ GLTF = Format(
         Remedy("8-bit weights", ("packed_bytes",), lambda *_: {"weight_bytes": 8}),
         Remedy("8-bit normals", ("packed_bytes",), lambda *_: {"normal_bits": 8}),
     ),
-    ladders=ladders,
-    rehearse=rehearse,
+    candidates=candidates,
+    quantize=quantize,
     clips_share=0.5,
     file=".glb",
-    dressed=True,
+    binds_materials=True,
 )

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from ....model.mesh import Mesh
 from ....model.units import TEXELS
-from ...format import Ladder, Request
+from ...format import Candidates, Request
 
 INTEGER_BITS = 16  # positions that need more are floats
-_RUNGS_A_BIT = 64
+_STEPS_A_BIT = 64
 
 
 class Directions(NamedTuple):
@@ -70,30 +70,33 @@ def precision_of(request: Request) -> Precision:
     return replace(usual, **choice)
 
 
-def ladders(request: Request) -> Iterator[Ladder]:
+def candidates(request: Request) -> Iterator[Candidates]:
     mesh, compress = request.part.mesh, request.options.compress
     if request.options.grid != "shared":
         bits = [*_fractions(4, INTEGER_BITS), *range(INTEGER_BITS + 1, 23)] if compress else [INTEGER_BITS]
-        yield Ladder("position_bits", ("position",), [*bits, None], _position_words)
+        yield Candidates("position_bits", ("position",), [*bits, None], _position_words)
     if mesh.uvs:
         steps = [2**-bits for bits in _fractions(-4, 10)] if compress else [None]
-        yield Ladder("uv_step_texels", ("uv",), [*steps, 0], _uv_words)
+        yield Candidates("uv_step_texels", ("uv",), [*steps, 0], _uv_words)
     directions = _COMPRESSED if compress else (_BYTES, _SHORTS)
-    yield Ladder("normal", ("normal",), directions, "{} normals".format)
+    yield Candidates("normal", ("normal",), directions, "{} normals".format)
     if mesh.tangents is not None:
-        yield Ladder("tangent", ("tangent",), directions, "{} tangents".format)
+        yield Candidates("tangent", ("tangent",), directions, "{} tangents".format)
     if mesh.colors:
-        yield Ladder("color_bits", ("color",), (8, 16), "{}-bit colours".format)
+        yield Candidates("color_bits", ("color",), (8, 16), "{}-bit colours".format)
     if mesh.skin:
-        yield Ladder("weight_bits", ("weights",), (8, 16), "{}-bit weights".format)
+        yield Candidates("weight_bits", ("weights",), (8, 16), "{}-bit weights".format)
     if mesh.morphs and compress:
-        yield Ladder(
-            "integer_morphs", ("morph",), (True, False), lambda rung: f"{'16-bit' if rung else 'float'} morphs"
+        yield Candidates(
+            "integer_morphs",
+            ("morph",),
+            (True, False),
+            lambda candidate: f"{'16-bit' if candidate else 'float'} morphs",
         )
 
 
 def _fractions(low: int, high: int) -> list[float]:
-    return [rung / _RUNGS_A_BIT for rung in range(low * _RUNGS_A_BIT, high * _RUNGS_A_BIT + 1)]
+    return [step / _STEPS_A_BIT for step in range(low * _STEPS_A_BIT, high * _STEPS_A_BIT + 1)]
 
 
 def _position_words(bits: float | None) -> str:

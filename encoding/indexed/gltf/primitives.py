@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ....model.arrays import Floats, Ints
+from ....model.asset import MaterialBinding
 from ....model.mesh import Mesh, Morphs
 from ....model.messages import Notice, listed
-from ....model.stage import Dress
 from ...codecs import weights
 from ...codecs.codec import FLOAT32, SNORM8, SNORM16, STEPS16, UINT8, UINT16, UNORM8, UNORM16, Codec
 from ...codecs.meshopt_filters import Filtered, exponentials_like, octahedral
@@ -19,7 +19,7 @@ from ..buffers import Indexed, Submesh, encode_streams
 from ..layout import SKIN, Field, Layout
 from . import morphs
 from .spec import Y_UP, Spec, from_mesh
-from .uvs import UvSet, dress_of_triangles, uv_values
+from .uvs import UvSet, binding_of_triangles, uv_values
 
 _CODES = 65535
 _NAMES = {"joints": "JOINTS_0", "weights": "WEIGHTS_0", "indices": "indices", "morphs": "targets"}
@@ -31,7 +31,7 @@ _DIRECTIONS = {"i1": SNORM8, "<i2": SNORM16, "<f4": FLOAT32}
 class Primitives(Indexed):
     spec: Spec
     primitives: tuple[Submesh, ...]
-    dresses: tuple[int, ...]  # of each primitive, into the spec's
+    material_bindings: tuple[int, ...]  # of each primitive, into the spec's
     filtered: tuple[Mapping[str, Filtered], ...]  # of each, by semantic: what a compressed file holds instead
 
     @property
@@ -80,30 +80,32 @@ def encode(source: Mesh, spec: Spec) -> Encoded[Primitives]:
     elif mesh.skin and spec.skinned:
         common |= weights.quantized(mesh.skin, _SHARES[precision.weight_bits], 4)
 
-    pieces = slots.split(mesh.positions, mesh.triangles, dress_of_triangles(mesh, spec.dresses), lambda _: True)
+    pieces = slots.split(
+        mesh.positions, mesh.triangles, binding_of_triangles(mesh, spec.material_bindings), lambda _: True
+    )
     if spec.reorder:
         pieces = [vertex_cache.reordered(slot, mesh.positions) for slot in pieces]
     primitives, filtered = [], []
     for slot in pieces:
-        dress, uvs, own = spec.dresses[slot.material], spec.uvs[slot.material], slot.vertices
+        binding, uvs, own = spec.material_bindings[slot.material], spec.uvs[slot.material], slot.vertices
         values = {name: rows.take(own, axis=0) for name, rows in common.items()}
         values |= {
-            f"uv{index}": _uvs(mesh, index, uv, spec.palettes, dress)[own] for index, uv in enumerate(uvs)
-        } | _colors(mesh, dress, own)
+            f"uv{index}": _uvs(mesh, index, uv, spec.palettes, binding)[own] for index, uv in enumerate(uvs)
+        } | _colors(mesh, binding, own)
         grids = {f"uv{index}": uv.grid for index, uv in enumerate(uvs)}
         grids |= {"position": spec.lattice.grid} if spec.lattice else {}
         layout = _layout(values, uvs, spec)
         filtered.append(dict(_filtered(values, uvs, spec)))
         streams = encode_streams(_giving(layout, filtered[-1]), values, grids, spec.bits)
         targets = mesh.morphs and morphs.rounded(mesh.morphs, own, _span(spec), precision)
-        primitives.append(Submesh(dress.slot, layout, streams, slot.indices.astype("<u2"), grids, morphs=targets))
+        primitives.append(Submesh(binding.slot, layout, streams, slot.indices.astype("<u2"), grids, morphs=targets))
 
     layers = {f"uv{index}": Layer("uvs", name, 2) for index, name in enumerate(mesh.uvs)}
     layers |= {semantic: Layer("attributes", name, mesh.attributes[name].shape[1]) for semantic, name in custom.items()}
     return Encoded(
         Primitives(spec, tuple(primitives), tuple(slot.material for slot in pieces), tuple(filtered)),
         *slots.origins(pieces),
-        layers | _color_layers(mesh, spec.dresses),
+        layers | _color_layers(mesh, spec.material_bindings),
         tuple(_notices(mesh, spec)),
     )
 
@@ -158,17 +160,17 @@ def _filtered(values: Mapping[str, Floats], uvs: Sequence[UvSet], spec: Spec) ->
             yield f"uv{index}", exponentials_like(uv.grid.encode(values[f"uv{index}"]), uv.step)
 
 
-def _uvs(mesh: Mesh, index: int, uv: UvSet, palettes: Sequence[Palette], dress: Dress) -> Floats:
+def _uvs(mesh: Mesh, index: int, uv: UvSet, palettes: Sequence[Palette], binding: MaterialBinding) -> Floats:
     """Floats need their margin too: V is flipped, which would take a UV on a texel's border to the other side."""
-    own = [palette for palette in palettes if palette.slot == dress.slot]
+    own = [palette for palette in palettes if palette.slot == binding.slot]
     if not own or index >= len(mesh.uvs):
         return uv_values(mesh, index)
     return kept_in_texels(mesh, list(mesh.uvs)[index], own, np.abs(uv.grid.scale) / 2 if uv.box else uv.step)
 
 
-def _colors(mesh: Mesh, dress: Dress, vertices: Ints) -> dict[str, Floats]:
+def _colors(mesh: Mesh, binding: MaterialBinding, vertices: Ints) -> dict[str, Floats]:
     layers, values = list(mesh.colors.values()), {}
-    for index, (rgb, alpha) in enumerate(dress.colors):
+    for index, (rgb, alpha) in enumerate(binding.colors):
         color = values[f"color{index}"] = np.ones((len(vertices), 4), np.float32)
         if rgb is not None:
             color[:, :3] = layers[rgb][vertices, :3]
@@ -179,15 +181,15 @@ def _colors(mesh: Mesh, dress: Dress, vertices: Ints) -> dict[str, Floats]:
     return values
 
 
-def _color_layers(mesh: Mesh, dresses: Sequence[Dress]) -> dict[str, Layer]:
+def _color_layers(mesh: Mesh, material_bindings: Sequence[MaterialBinding]) -> dict[str, Layer]:
     """The colour sets that hold the same layer under every material that has them."""
     names, layers = list(mesh.colors), {}
-    for index in range(max(len(dress.colors) for dress in dresses)):
-        sources = {dress.colors[index] for dress in dresses if index < len(dress.colors)}
+    for index in range(max(len(binding.colors) for binding in material_bindings)):
+        sources = {binding.colors[index] for binding in material_bindings if index < len(binding.colors)}
         if len({rgb for rgb, _ in sources}) == 1 and (rgb := next(iter(sources))[0]) is not None:
             layers[f"color{index}"] = Layer("colors", names[rgb], 4 if sources == {(rgb, rgb)} else 3)
     # Any other is held in another set under each material, so no one channel of the decoded mesh has it.
-    held = {names[rgb] for dress in dresses for rgb, _ in dress.colors if rgb is not None}
+    held = {names[rgb] for binding in material_bindings for rgb, _ in binding.colors if rgb is not None}
     return layers | {
         f"mixed {name}": Layer("colors", name, 0) for name in sorted(held - {x.name for x in layers.values()})
     }

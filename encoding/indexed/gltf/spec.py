@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ....model.arrays import Floats, bounds
+from ....model.asset import MaterialBinding, Part
 from ....model.messages import Notice
 from ....model.options.view import WhatIf
-from ....model.stage import Dress, Part
 from ...codecs.grid import Grid
 from ...codecs.texels import Palette, plan_palettes
 from ...format import Request
@@ -38,8 +38,8 @@ class Lattice(NamedTuple):
 
 @dataclass(frozen=True)
 class Spec:
-    dresses: tuple[Dress, ...]
-    uvs: tuple[tuple[UvSet, ...], ...]  # by dress
+    material_bindings: tuple[MaterialBinding, ...]
+    uvs: tuple[tuple[UvSet, ...], ...]  # by binding
     palettes: tuple[Palette, ...]
     baked: tuple[float, ...] | None  # a (3, 3) matrix that is applied to the vertices before they are stored
     lattice: Lattice | None  # None for floats
@@ -82,7 +82,7 @@ def plan(requests: Sequence[Request], bits: WhatIf) -> tuple[list[Spec], list[No
             float_step = 0 if lattice else member.step
             precision = precisions[index].of_fields(part.mesh, skinned)
             specs[index] = Spec(
-                part.dresses,
+                part.material_bindings,
                 uvs[index],
                 palettes[part.mesh],
                 member.baked,

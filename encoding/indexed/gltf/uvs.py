@@ -11,9 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ....model.arrays import Floats, Ints, bounds
+from ....model.asset import MaterialBinding
 from ....model.mesh import Mesh
 from ....model.messages import Notice
-from ....model.stage import Dress
 from ....model.units import TEXELS
 from ...codecs.grid import Grid
 from ...format import Request
@@ -60,44 +60,44 @@ def tiles_of(mesh: Mesh) -> Ints:
     return np.clip(np.floor(mesh.uv[mesh.triangles].mean(axis=1)), 0, (9, 99)).astype(np.int64)
 
 
-def dress_of_triangles(mesh: Mesh, dresses: Sequence[Dress]) -> Ints:
-    """(T,) into `dresses`."""
+def binding_of_triangles(mesh: Mesh, material_bindings: Sequence[MaterialBinding]) -> Ints:
+    """(T,) into `material_bindings`."""
     by_slot = np.zeros(int(mesh.materials.max()) + 1, np.int32)
-    by_slot[[dress.slot for dress in dresses]] = np.arange(len(dresses))
+    by_slot[[binding.slot for binding in material_bindings]] = np.arange(len(material_bindings))
     chosen = by_slot[mesh.materials]
-    if tiled := [(index, dress) for index, dress in enumerate(dresses) if dress.tile is not None]:
+    if tiled := [(index, binding) for index, binding in enumerate(material_bindings) if binding.tile is not None]:
         tiles = tiles_of(mesh)
-        for index, dress in tiled:
-            chosen[(mesh.materials == dress.slot) & (tiles == dress.tile).all(axis=1)] = index
+        for index, binding in tiled:
+            chosen[(mesh.materials == binding.slot) & (tiles == binding.tile).all(axis=1)] = index
     return chosen
 
 
 def plan_uvs(
     requests: Sequence[Request], precisions: Sequence[Precision], bits: int
 ) -> tuple[list[tuple[tuple[UvSet, ...], ...]], list[Notice]]:
-    """By request, dress and UV set."""
+    """By request, binding and UV set."""
     users: dict[object, list[_Use]] = {}
     uses: list[list[list[_Use]]] = []
     for request, precision in zip(requests, precisions, strict=True):
         part = request.part
-        chosen = dress_of_triangles(part.mesh, part.dresses)
+        chosen = binding_of_triangles(part.mesh, part.material_bindings)
         uses.append([])
-        for number, dress in enumerate(part.dresses):
+        for number, binding in enumerate(part.material_bindings):
             corners = part.mesh.triangles[chosen == number].ravel()
             uses[-1].append(
                 [
-                    _Use(request, precision.uv_step_texels, dress, index, corners)
-                    for index in range(len(dress.uv_shifts))
+                    _Use(request, precision.uv_step_texels, binding, index, corners)
+                    for index in range(len(binding.uv_shifts))
                 ]
             )
-            material = part.materials[dress.slot].name, max(dress.uv_shifts, key=any, default=())
+            material = part.materials[binding.slot].name, max(binding.uv_shifts, key=any, default=())
             for use in uses[-1][-1]:
                 users.setdefault((material, use.index, use.textured), []).append(use)
     notices = [notice for alike in users.values() for notice in _choose_boxes(alike)]
     sets = [
         tuple(
-            tuple(UvSet(use.shift, use.box, min(use.codes, 2**bits - 1), use.step or 0) for use in of_dress)
-            for of_dress in own
+            tuple(UvSet(use.shift, use.box, min(use.codes, 2**bits - 1), use.step or 0) for use in of_binding)
+            for of_binding in own
         )
         for own in uses
     ]
@@ -107,15 +107,17 @@ def plan_uvs(
 class _Use:
     """One UV set of one mesh under one material."""
 
-    def __init__(self, request: Request, step_texels: float | None, dress: Dress, index: int, corners: Ints) -> None:
+    def __init__(
+        self, request: Request, step_texels: float | None, binding: MaterialBinding, index: int, corners: Ints
+    ) -> None:
         part, maps = request.part, list(request.part.mesh.uvs)
         self.object, self.precision_texels = part.object, request.options.uv_precision_texels
-        self.index, self.shift, self.textured = index, dress.uv_shifts[index], index in dress.textured
-        self.texels = part.materials[dress.slot].texels_per_uv(part.mesh, maps[index] if index < len(maps) else "")
+        self.index, self.shift, self.textured = index, binding.uv_shifts[index], index in binding.textured
+        self.texels = part.materials[binding.slot].texels_per_uv(part.mesh, maps[index] if index < len(maps) else "")
         ends = np.array(bounds(uv_values(part.mesh, index).take(corners, axis=0))) * _DOWN + (0, 1) + self.shift
         self.low, self.high = ends.min(axis=0), ends.max(axis=0)
         self.fits = bool(self.low.min() >= -_HALF_STEP and self.high.max() <= 1 + _HALF_STEP)
-        self.turned, self.step = dress.turned, step_texels and step_texels / max(self.texels)
+        self.turned, self.step = binding.turned, step_texels and step_texels / max(self.texels)
         self.box: Box | None = None
         self.codes = _CODES
 

@@ -48,7 +48,7 @@ def between(a: Floats, b: Floats, shares: Floats, path: str) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Skeleton:
+class NodeTree:
     """All of a file's nodes."""
 
     parents: Ints  # (N,) -1 for a root

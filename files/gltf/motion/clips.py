@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 
 from ....model.hierarchy import Clip
+from ..buffers import BufferWriter
 from ..container import Json, add
-from ..storage import Storage
 from .thinning import Keys
 
 
-def write_clip(storage: Storage, clip: Clip, keys: Sequence[Keys]) -> None:
+def write_clip(buffers: BufferWriter, clip: Clip, keys: Sequence[Keys]) -> None:
     """Channels with the same keys share a sampler."""
     samplers: dict[tuple[int, int, bool], int] = {}
     channels = []
     for channel, stored in keys:
-        seconds = storage.array("clips", "seconds", channel.seconds[:, None], bounded=True)
-        values = storage.array("clips", channel.path, stored, 1 if channel.path == "weights" else None)
+        seconds = buffers.array("clips", "seconds", channel.seconds[:, None], bounded=True)
+        values = buffers.array("clips", channel.path, stored, 1 if channel.path == "weights" else None)
         sampler = samplers.setdefault((seconds, values, channel.stepped), len(samplers))
         channels.append({"sampler": sampler, "target": {"node": channel.node, "path": channel.path}})
     listed = [
@@ -22,4 +22,4 @@ def write_clip(storage: Storage, clip: Clip, keys: Sequence[Keys]) -> None:
         for seconds, values, stepped in samplers
     ]
     extras: Json = {"extras": clip.properties} if clip.properties else {}
-    add(storage.document, "animations", {"name": clip.name, "channels": channels, "samplers": listed, **extras})
+    add(buffers.document, "animations", {"name": clip.name, "channels": channels, "samplers": listed, **extras})

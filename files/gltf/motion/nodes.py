@@ -14,7 +14,7 @@ from ....model.arrays import Bools, Floats, Ints, length
 from ....model.hierarchy import Clip, Hierarchy, Source
 from ....model.transforms import IDENTITY, PATHS, alike, decompose_motion, unsheared
 from ..container import Json, shortest
-from .channels import Channel, Skeleton
+from .channels import Channel, NodeTree
 
 Y_UP = np.array([[1.0, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 0], [0, 0, 0, 1]])
 _LEAST_SHEAR = 1e-4  # that is worth a further node in motion: a long chain of bones rounds to about a tenth of it
@@ -102,9 +102,9 @@ class Nodes:
         self._morphed[source].append((node, names))
 
     @property
-    def skeleton(self) -> Skeleton:
+    def tree(self) -> NodeTree:
         transforms = np.array(self._transforms)
-        return Skeleton(
+        return NodeTree(
             np.array(self._parents), shortest(np.where(_same(transforms, IDENTITY), IDENTITY, transforms)), self.weights
         )
 
@@ -126,7 +126,7 @@ class Nodes:
 
     def finish(self) -> list[int]:
         """Completes `json`, and returns the roots."""
-        transforms = self.skeleton.transforms
+        transforms = self.tree.transforms
         for path, columns in PATHS.items():
             changed = np.flatnonzero((transforms[:, columns] != IDENTITY[columns]).any(axis=1))
             for index, values in zip(changed.tolist(), transforms[changed, columns].tolist(), strict=True):

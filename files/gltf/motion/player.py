@@ -9,7 +9,7 @@ from ....model.arrays import Floats, transformed
 from ....model.skin import Skin
 from ....model.transforms import IDENTITY, PATHS
 from ..container import Glb, Json
-from .channels import Channel, Skeleton
+from .channels import Channel, NodeTree
 
 
 class Player:
@@ -26,7 +26,7 @@ class Player:
         for path, columns in PATHS.items():
             if given := [index for index, node in enumerate(self._nodes) if path in node]:
                 transforms[given, columns] = [self._nodes[index][path] for index in given]
-        self.skeleton = Skeleton(parents, transforms, weights)
+        self.tree = NodeTree(parents, transforms, weights)
 
     def channels(self, name: str) -> list[Channel]:
         clip: Json = next((clip for clip in self._glb.json.get("animations", ()) if clip["name"] == name), {})

@@ -93,7 +93,7 @@ class Proof:
         channels, seconds = self._player.channels(clip.name), clip.seconds.astype(np.float32)
         nodes = np.unique(np.concatenate([each.probes.nodes for each in moving]))
         axes = np.array([axes_of(self._hierarchy.nodes[node].source).T for node in nodes.tolist()])
-        played = self._player.skeleton.worlds(nodes, channels, seconds)
+        played = self._player.tree.worlds(nodes, channels, seconds)
         truth = self._to_file @ self._blenders(nodes, clip) @ axes[:, None]
 
         samples = []
@@ -101,7 +101,7 @@ class Proof:
             rows = np.searchsorted(nodes, each.probes.nodes)
             gaps = each.probes.gaps(played[rows], truth[rows])
             if each.packed.mesh.source.morphs:
-                weights = self._player.skeleton.weights_of(each.nodes[0], channels, seconds)
+                weights = self._player.tree.weights_of(each.nodes[0], channels, seconds)
                 gaps = gaps + each.morph_reach_m * length(weights - self._weights(each, clip))
             box, index = divmod(int(gaps.argmax()), len(seconds))
             samples.append(_Sample(each, self._instance_of(each, box), index))
@@ -125,7 +125,7 @@ class Proof:
         corners = box_corners(*bounds(self._player.vertices(each.nodes[0], np.eye(4)[None], None)))
         in_mesh = Y_UP.T @ cast(Primitives, each.packed.mesh.packed).matrix
         truth = self._to_file @ self._blenders(each.placed.nodes, None)[:, 0] @ each.placed.locals @ in_mesh
-        played = self._player.skeleton.worlds(np.array(each.nodes))[:, 0]
+        played = self._player.tree.worlds(np.array(each.nodes))[:, 0]
         return int(np.abs((played - truth) @ corners).max(axis=(1, 2)).argmax())
 
     @cached_property
@@ -148,11 +148,11 @@ class Proof:
         player, seconds = self._player, clip.seconds.astype(np.float32) if clip else np.zeros(1)
         movers = [player.movers(each.written.nodes[each.instance]) for each in samples]
         nodes = np.unique(np.concatenate(movers))
-        worlds = player.skeleton.worlds(nodes, channels, seconds)
+        worlds = player.tree.worlds(nodes, channels, seconds)
         for sample, own in zip(samples, movers, strict=True):
             each, instance, index, _ = sample
             node, mesh = each.nodes[instance], each.packed.mesh
-            weights = player.skeleton.weights_of(node, channels, seconds)[index] if mesh.source.morphs else None
+            weights = player.tree.weights_of(node, channels, seconds)[index] if mesh.source.morphs else None
             played = player.vertices(node, worlds[np.searchsorted(nodes, own), index], weights)
             gaps = length(played[each.vertices] - mesh.original(self._truth(sample, clip))).astype(np.float32)
             found = Errors(gaps, instance, float(clip.frames[index]), clip.name) if clip else Errors(gaps, instance)

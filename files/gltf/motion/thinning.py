@@ -14,8 +14,8 @@ import numpy as np
 from ....encoding.codecs.meshopt_filters import Filtered, exponentials, quaternions
 from ....model.arrays import FLOAT32_EPSILON, Bools, Floats, Ints, dot, length
 from ....model.transforms import PATHS
-from ..storage import Values
-from .channels import Channel, Skeleton, between, share_of_the_way
+from ..buffers import Values
+from .channels import Channel, NodeTree, between, share_of_the_way
 from .probes import Probes, box_corners
 
 _TRIES = 8
@@ -33,7 +33,7 @@ class Keys(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Thinner:
-    skeleton: Skeleton
+    tree: NodeTree
     probes: Probes  # of all meshes
     morph_reach_m: Mapping[int, float]  # by node: the furthest that its targets together move a vertex at weight 1
     limit_m: float
@@ -43,13 +43,13 @@ class Thinner:
     def thinned(self, channels: Sequence[Channel]) -> list[Keys]:
         """`channels` have the same seconds. Those that are left out stay as they are with no clip playing."""
         seconds, probes = channels[0].seconds, self._probes(channels)
-        exact = self.skeleton.worlds(probes.nodes, channels, seconds)
+        exact = self.tree.worlds(probes.nodes, channels, seconds)
         levers = self._levers(channels, probes, exact)
         best, low, high, tolerance_m = None, 0.0, np.inf, self.limit_m / 2
         for _ in range(_TRIES if self.limit_m > 0 else 0):
             keys = list(self._within(channels, tolerance_m / levers))
             played = [each.channel for each in keys]
-            error_m = float(probes.gaps(self.skeleton.worlds(probes.nodes, played, seconds), exact).max())
+            error_m = float(probes.gaps(self.tree.worlds(probes.nodes, played, seconds), exact).max())
             error_m += self._morph_error_m(channels, played)
             if error_m <= self.limit_m:
                 best, low = keys, tolerance_m
@@ -71,7 +71,7 @@ class Thinner:
     def _probes(self, channels: Sequence[Channel]) -> Probes:
         """Those that the clip moves, and one for each of its own nodes."""
         nodes = np.unique([channel.node for channel in channels])
-        sizes = length(self.skeleton.worlds(nodes)[:, 0, :3, :3].swapaxes(1, 2)).max(axis=1)
+        sizes = length(self.tree.worlds(nodes)[:, 0, :3, :3].swapaxes(1, 2)).max(axis=1)
         reach = np.repeat(_SOCKET_M / np.where(sizes > 0, sizes, 1)[:, None], 3, axis=1)
         own = nodes[~np.isin(nodes, self.probes.nodes)]
         moved = self._moved(nodes)
@@ -89,13 +89,13 @@ class Thinner:
         places = np.arange(len(nodes))
         while len(places):
             yield places, nodes
-            nodes = self.skeleton.parents[nodes]
+            nodes = self.tree.parents[nodes]
             places, nodes = places[nodes >= 0], nodes[nodes >= 0]
 
     def _levers(self, channels: Sequence[Channel], probes: Probes, worlds: Floats) -> Floats:
         """(C,) about the metres that a vertex moves for one unit of each channel's values."""
         nodes = np.unique([channel.node for channel in channels])
-        own = self.skeleton.worlds(nodes, channels, channels[0].seconds)
+        own = self.tree.worlds(nodes, channels, channels[0].seconds)
         points = (worlds[..., :3, :] @ probes.corners[:, None]).swapaxes(-1, -2)
         reach = np.zeros(len(nodes))
         for boxes, above in self._ancestry(probes.nodes):
@@ -107,7 +107,7 @@ class Thinner:
 
         def lever(channel: Channel) -> float:
             row = np.searchsorted(nodes, channel.node)
-            scale = np.abs(scales.get(channel.node, self.skeleton.transforms[channel.node, PATHS["scale"]])).max() or 1
+            scale = np.abs(scales.get(channel.node, self.tree.transforms[channel.node, PATHS["scale"]])).max() or 1
             by_path = {"translation": sizes[row] / scale, "rotation": 2 * reach[row], "scale": reach[row] / scale}
             return by_path[channel.path] if channel.path in by_path else self.morph_reach_m[channel.node]
 
@@ -122,7 +122,7 @@ class Thinner:
             nodes, allowed = [channels[index].node for index in alike], tolerances[alike, None]
             values, seconds = np.array([channels[index].values for index in alike]), channels[0].seconds
             rests = [
-                self.skeleton.weights[node] if path == "weights" else self.skeleton.transforms[node, PATHS[path]]
+                self.tree.weights[node] if path == "weights" else self.tree.transforms[node, PATHS[path]]
                 for node in nodes
             ]
             at_rest = (_gaps(values, np.array(rests)[:, None], path) <= allowed).all(axis=1)
@@ -151,7 +151,7 @@ class Thinner:
         return max(
             (
                 self.morph_reach_m[each.node]
-                * length(self.skeleton.weights_of(each.node, played, each.seconds) - each.values).max()
+                * length(self.tree.weights_of(each.node, played, each.seconds) - each.values).max()
                 for each in exact
                 if each.path == "weights"
             ),

@@ -47,9 +47,9 @@ def through_clips(content: Vpack, levels: Sequence[PackedPart]) -> Floats:
             _hold(boxes[index], skinned, np.repeat(pose[:, None], len(_SHARES), axis=1))
             by_armature.setdefault(int(armatures[index]), []).append(skinned)
     by_armature.pop(NONE, None)
-    for armature, worn in by_armature.items():
+    for armature, assigned in by_armature.items():
         for poses in _played(content, armature):
-            for skinned in worn:
+            for skinned in assigned:
                 _hold(boxes[skinned.level], skinned, poses)
     boxes[deforming] += _ROUNDING * np.abs(boxes[deforming]).max(axis=(1, 2), keepdims=True) * np.array([[-1], [1]])
     return boxes

@@ -7,8 +7,8 @@ import numpy as np
 
 from ....encoding import runs
 from ....model.arrays import Floats
+from ....model.asset import Part
 from ....model.hierarchy import Hierarchy, Node
-from ....model.stage import Part
 from ....model.transforms import alike, chained
 from ....model.unpacked import Skeleton, UnpackedNode
 from .. import layout, skeletons
@@ -62,8 +62,8 @@ def check(content: Vpack) -> None:
     require(skeleton != NONE, "an instance's armature is missing")
     for number in range(levels["count"].max(initial=0)):
         skins = content["levels"]["skin"][levels["first"] + np.minimum(number, levels["count"] - 1)]
-        worn = content["skins"]["skeleton"][skins[skins != NONE]]
-        require(worn == skeleton[skins != NONE], "an instance's armature has another skeleton")
+        assigned = content["skins"]["skeleton"][skins[skins != NONE]]
+        require(assigned == skeleton[skins != NONE], "an instance's armature has another skeleton")
 
 
 def read(content: Vpack, of_file: Sequence[Skeleton], to_blender: Floats) -> tuple[UnpackedNode, ...]:

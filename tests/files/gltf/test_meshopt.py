@@ -6,14 +6,14 @@ from consumers import decompressed
 
 from vertpack.encoding.codecs.meshopt_filters import exponentials, quaternions
 from vertpack.encoding.topology import rings
+from vertpack.files.gltf.buffers import BufferWriter
 from vertpack.files.gltf.container import Glb
 from vertpack.files.gltf.meshopt.attributes import encode_attributes
 from vertpack.files.gltf.meshopt.triangles import encode_triangles
-from vertpack.files.gltf.storage import Storage
 
 
-def through_the_decoder(storage, folder):
-    glb, _ = storage.finish()
+def through_the_decoder(buffers, folder):
+    glb, _ = buffers.finish()
     (path := folder / "a.glb").write_bytes(glb.content())
     return Glb.parse(path.read_bytes(), *decompressed(path))
 
@@ -78,7 +78,7 @@ def test_a_shuffled_sheet_takes_about_a_byte_a_triangle_in_rings(closed):
 
 @pytest.mark.once
 def test_attributes_come_back(tmp_path):
-    rng, storage, given = np.random.default_rng(1), Storage({}, compress=True), {}
+    rng, buffers, given = np.random.default_rng(1), BufferWriter({}, compress=True), {}
     for count in (1, 15, 16, 17, 255, 256, 257, 17000):
         for words in (1, 2, 3, 9, 64) if count < 300 else (2,):
             steps = (
@@ -86,8 +86,8 @@ def test_attributes_come_back(tmp_path):
                 * 3 ** rng.uniform(-2, 5, (count // 40 + 1, words)).repeat(40, 0)[:count]
             )
             values = (np.cumsum(steps, axis=0) + 1e6).astype("<u4")
-            given[storage.array("other", str(count), values, 1)] = values
-    glb = through_the_decoder(storage, tmp_path)
+            given[buffers.array("other", str(count), values, 1)] = values
+    glb = through_the_decoder(buffers, tmp_path)
     for accessor, values in given.items():
         assert glb.view(glb.json["accessors"][accessor]["bufferView"]) == values.tobytes()
 
@@ -95,9 +95,9 @@ def test_attributes_come_back(tmp_path):
 @pytest.mark.once
 @pytest.mark.parametrize("ordered", [by_first_use, in_rings])
 def test_triangles_come_back_in_their_order_and_winding(ordered, tmp_path):
-    storage = Storage({}, compress=True)
-    given = {storage.indices(own): own for own in map(ordered, triangle_lists(np.random.default_rng(2)))}
-    glb = through_the_decoder(storage, tmp_path)
+    buffers = BufferWriter({}, compress=True)
+    given = {buffers.indices(own): own for own in map(ordered, triangle_lists(np.random.default_rng(2)))}
+    glb = through_the_decoder(buffers, tmp_path)
     assert 1 < len(glb.json["bufferViews"]) < len(given)
     for accessor, triangles in given.items():
         back = glb.values(accessor).reshape(-1, 3)
@@ -106,7 +106,7 @@ def test_triangles_come_back_in_their_order_and_winding(ordered, tmp_path):
 
 @pytest.mark.once
 def test_filters_give_what_is_expected_of_them(tmp_path):
-    rng, storage = np.random.default_rng(3), Storage({}, compress=True)
+    rng, buffers = np.random.default_rng(3), BufferWriter({}, compress=True)
     rotations, bits = rng.normal(size=(4000, 4)), rng.integers(4, 17, (4000, 1))
     rotations /= np.linalg.norm(rotations, axis=1, keepdims=True)
     floats, steps = (
@@ -115,8 +115,8 @@ def test_filters_give_what_is_expected_of_them(tmp_path):
     )
     floats[::7] = 0
     turned, scaled = quaternions(rotations, bits), exponentials(floats, steps)
-    accessors = [storage.array("clips", each.name, each) for each in (turned, scaled)]
-    back_turned, back_scaled = map(through_the_decoder(storage, tmp_path).values, accessors)
+    accessors = [buffers.array("clips", each.name, each) for each in (turned, scaled)]
+    back_turned, back_scaled = map(through_the_decoder(buffers, tmp_path).values, accessors)
 
     assert np.abs(back_turned * 32767 - turned.values).max() <= 1.001  # as far as the specification binds a decoder
     gaps = np.minimum(*(np.linalg.norm(back_turned - sign * rotations, axis=1) for sign in (1, -1)))

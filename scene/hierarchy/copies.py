@@ -8,7 +8,7 @@ import numpy as np
 from ..bulk import read
 from ..copies import copy_together
 from ..scratch import Scratch
-from .actions import Take, active_take
+from .actions import ActionBinding, active_binding
 from .relations import Relations, is_object, keys_of, with_carriers
 
 _TRANSFORM = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")
@@ -17,7 +17,7 @@ _BONE_AT_REST = dict(zip(_TRANSFORM, [(0, 0, 0), (1, 0, 0, 0), (0, 0, 0), (0, 0,
 _SIMULATED = {"CLOTH", "COLLISION", "DYNAMIC_PAINT", "EXPLODE", "FLUID", "PARTICLE_SYSTEM", "SOFT_BODY"}
 
 
-class StandIns:
+class Copies:
     def __init__(self, scratch: Scratch, depsgraph: Any, relations: Relations, objects: Iterable[Any]) -> None:
         """Evaluating an original at other frames would move it, so all that `objects` depend on is copied too."""
         self.scratch, self._relations = scratch, relations
@@ -28,7 +28,7 @@ class StandIns:
             self._own_data(original)
         for original in members:
             self._hold_still(original, depsgraph)
-        # Constraints and vertex parents can depend on a mesh's shape. Any other takes time for nothing.
+        # Constraints and vertex parents can depend on a mesh's shape. Any other bindings time for nothing.
         self._shaped = {getattr(constraint, "target", None) for obj in members for constraint in _constraints(obj)}
         self._shaped |= {obj.parent for obj in members if obj.parent_type.startswith("VERTEX")}
         self._playing: list[Any] = []
@@ -46,28 +46,28 @@ class StandIns:
                 copied.show_viewport = own.show_viewport and own.type not in _SIMULATED
                 copied.show_viewport &= deformed or obj in self._shaped
 
-    def play(self, takes: Sequence[Take], players: Collection[Any]) -> set[Any]:
+    def play(self, bindings: Sequence[ActionBinding], players: Collection[Any]) -> set[Any]:
         """Returns the objects that may now move, with their carriers. `players` are all that have any clip.
 
-        What leads the takes' own players, such as the target of a constraint, plays whatever it plays in the viewport.
+        What leads the bindings' own players, such as the target of a constraint, plays as in the viewport.
         """
-        own = {take.player for take in takes}
-        wearers = [obj for keys in own if not is_object(keys) for obj in self._relations.wearers(keys)]
-        carriers = with_carriers([*filter(is_object, own), *wearers])
+        own = {binding.player for binding in bindings}
+        users_of_keys = [obj for keys in own if not is_object(keys) for obj in self._relations.users_of_keys(keys)]
+        carriers = with_carriers([*filter(is_object, own), *users_of_keys])
         leaders = self._relations.needed(own) - own - carriers
-        leading = [take for leader in filter(is_object, leaders) if (take := active_take(leader))]
-        moved = {*filter(is_object, self._relations.following(own, players)), *(take.player for take in leading)}
+        leading = [binding for leader in filter(is_object, leaders) if (binding := active_binding(leader))]
+        moved = {*filter(is_object, self._relations.following(own, players)), *(binding.player for binding in leading)}
 
         for animation in self._playing:
             animation.action = None
             animation.id_data.update_tag()  # or the evaluated copy keeps the last values played
         self._playing = []
-        for take in (*takes, *leading):
-            for copy in self._copies(take.player):
+        for binding in (*bindings, *leading):
+            for copy in self._copies(binding.player):
                 self._playing.append(animation := copy.animation_data_create())
-                animation.action = take.action
-                if take.slot:
-                    animation.action_slot = take.slot
+                animation.action = binding.action
+                if binding.slot:
+                    animation.action_slot = binding.slot
         shown = with_carriers(moved)
         for obj in (obj for obj in shown | leaders if is_object(obj) and obj.type == "ARMATURE" and obj in self.of):
             self.of[obj].data.pose_position = "POSE" if obj in moved or obj not in shown else "REST"
@@ -76,7 +76,7 @@ class StandIns:
     def _copies(self, player: Any) -> list[Any]:
         if is_object(player):
             return [self.of[player]]
-        return [keys_of(self.of[obj]) for obj in self._relations.wearers(player) if obj in self.of]
+        return [keys_of(self.of[obj]) for obj in self._relations.users_of_keys(player) if obj in self.of]
 
     def _own_data(self, original: Any) -> None:
         copy = self.of[original]

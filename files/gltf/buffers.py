@@ -45,7 +45,7 @@ class _View:
     size: int = 0
 
 
-class Storage:
+class BufferWriter:
     def __init__(self, document: Json, compress: bool) -> None:
         self.document, self.compress = document, compress
         self._views: list[_View] = []

@@ -1,4 +1,4 @@
-"""A scene as plain data: meshes, where they stand and what they wear."""
+"""A scene as plain data: meshes, where they stand and their materials."""
 
 import math
 from collections.abc import Hashable, Mapping, Sequence
@@ -48,7 +48,7 @@ class Material:
 
 
 @dataclass(frozen=True)
-class Dress:
+class MaterialBinding:
     """What Blender's glTF exporter makes of one material slot of a mesh, or of one UDIM tile of it."""
 
     slot: int
@@ -79,7 +79,7 @@ class Part:
     animated_keys: bool = False  # whether an action or a driver moves those
     # The rest is read only for formats that need it.
     morphed: Mesh | None = None  # the mesh with its shape keys as morph targets
-    dresses: tuple[Dress, ...] = ()
+    material_bindings: tuple[MaterialBinding, ...] = ()
     scattered: bool = False  # placed by nodes or particles, so that no skeleton of its own can carry each instance
 
     @property
@@ -107,7 +107,7 @@ class Part:
 
 
 @dataclass(frozen=True, eq=False)
-class Stage:
+class Asset:
     parts: tuple[Part, ...]
     camera: Camera | None
     metres_per_unit: float

@@ -23,7 +23,7 @@ UV_MARK = 0.5  # within its tile
 COLOR_STEP = 1 / 256  # colour layer i holds (i + 1) steps
 
 
-class Swatches:
+class ProxyMeshes:
     """Without pixels, the exporter has no images to encode, and still says which layers the materials use."""
 
     def __init__(self, scratch: Scratch, with_pixels: bool = True) -> None:
@@ -35,7 +35,7 @@ class Swatches:
         self._copy = cache(self._copied)
 
     def exported(self) -> tuple[Glb, dict[str, Json]]:
-        """What the exporter writes, and in that the primitive of each swatch by its tag."""
+        """What the exporter writes, and in that the primitive of each proxy by its tag."""
         glb = Glb.parse(run_exporter(self._scratch.scene))
         for material in glb.json.get("materials", ()):
             tag, dot, tile = material["name"].partition(".")  # it adds the number of a UDIM tile
@@ -67,8 +67,8 @@ class Swatches:
             data.color_attributes.render_color_index = data.color_attributes.active_color_index = 0
         if material:
             data.materials.append(self._copy(material))
-        self._scratch.scene.collection.objects.link(swatch := self._own(bpy.data.objects.new("", data)))
-        return swatch.name
+        self._scratch.scene.collection.objects.link(proxy := self._own(bpy.data.objects.new("", data)))
+        return proxy.name
 
     def _copied(self, block: Any) -> Any:
         """A material or node group as it is now, without the missing images and groups that the exporter raises on."""

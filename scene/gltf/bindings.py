@@ -9,11 +9,11 @@ import numpy as np
 from ...encoding.indexed.gltf.uvs import tiles_of
 from ...files.gltf.container import Glb, Json
 from ...files.gltf.materials import textures_of, uv_index
-from ...model.stage import Dress, Material, Part, Stage
+from ...model.asset import Asset, Material, MaterialBinding, Part
 from ..lookup import materials_by_name, objects_by_name
 from ..read.materials import read_material
 from ..scratch import scratch_scene
-from .swatches import COLOR_STEP, UV_MARK, Swatches, is_tiled
+from .proxies import COLOR_STEP, UV_MARK, ProxyMeshes, is_tiled
 from .variants import variant_names, variants_of
 
 
@@ -24,35 +24,40 @@ class _Question(NamedTuple):
     tile: tuple[int, int] | None
 
 
-class Dresser:
+class MaterialBinder:
     """Remembers the answers, so that the exporter runs again only for a material that has changed."""
 
     def __init__(self) -> None:
-        self._answers: dict[_Question, Dress] = {}
+        self._answers: dict[_Question, MaterialBinding] = {}
 
-    def dressed(self, scene: Any, stage: Stage) -> Stage:
+    def bound(self, scene: Any, asset: Asset) -> Asset:
         materials = materials_by_name()
         tiled = {
-            name for name in {m.name for part in stage.parts for m in part.materials} if is_tiled(materials.get(name))
+            name for name in {m.name for part in asset.parts for m in part.materials} if is_tiled(materials.get(name))
         }
-        asked = {level: _questions(level, tiled) for part in stage.parts for level in part.levels}
+        asked = {level: _questions(level, tiled) for part in asset.parts for level in part.levels}
         if new := list(dict.fromkeys(q for own in asked.values() for _, q in own if q not in self._answers)):
             with scratch_scene(scene) as scratch:
-                swatches = Swatches(scratch, with_pixels=False)
-                tags = [swatches.tag(materials.get(q.material.name), q.uvs, q.colors, q.tile) for q in new]
-                glb, primitives = swatches.exported()
+                proxies = ProxyMeshes(scratch, with_pixels=False)
+                tags = [proxies.tag(materials.get(q.material.name), q.uvs, q.colors, q.tile) for q in new]
+                glb, primitives = proxies.exported()
             self._answers |= {q: _read(glb, primitives[tag], q) for q, tag in zip(new, tags, strict=True)}
 
         objects, names, turns = objects_by_name(), variant_names(scene), cache(_turns_a_texture)
 
-        def dressed(part: Part) -> Part:
-            variants, dresses = variants_of(objects[part.names[-1]], names), []
+        def bound(part: Part) -> Part:
+            variants, material_bindings = variants_of(objects[part.names[-1]], names), []
             for slot, question in asked[part]:
-                worn = [materials.get(question.material.name), *(material for _, material in variants.get(slot, ()))]
-                dresses.append(replace(self._answers[question], slot=slot, turned=any(map(turns, filter(None, worn)))))
-            return replace(part, dresses=tuple(dresses), lower=tuple(map(dressed, part.lower)))
+                assigned = [
+                    materials.get(question.material.name),
+                    *(material for _, material in variants.get(slot, ())),
+                ]
+                material_bindings.append(
+                    replace(self._answers[question], slot=slot, turned=any(map(turns, filter(None, assigned))))
+                )
+            return replace(part, material_bindings=tuple(material_bindings), lower=tuple(map(bound, part.lower)))
 
-        return replace(stage, parts=tuple(map(dressed, stage.parts)))
+        return replace(asset, parts=tuple(map(bound, asset.parts)))
 
 
 def _turns_a_texture(material: Any) -> bool:
@@ -71,8 +76,8 @@ def _questions(part: Part, tiled: set[str]) -> list[tuple[int, _Question]]:
     return questions
 
 
-def _read(glb: Glb, primitive: Json, question: _Question) -> Dress:
-    """A swatch's UVs and colours are marks, which show what the exporter did with each layer."""
+def _read(glb: Glb, primitive: Json, question: _Question) -> MaterialBinding:
+    """A proxy's UVs and colours are marks, which show what the exporter did with each layer."""
     marks = {name: glb.values(index)[0] for name, index in primitive.get("attributes", {}).items()}
     textured = frozenset(
         map(uv_index, textures_of(glb.json["materials"][primitive["material"]] if "material" in primitive else None))
@@ -87,4 +92,4 @@ def _read(glb: Glb, primitive: Json, question: _Question) -> Dress:
         return None if mark == 1 else round(mark / COLOR_STEP) - 1
 
     sources = [(layer(float(color[0])), layer(float(color[3])) if len(color) == 4 else None) for color in colors]
-    return Dress(0, question.tile, tuple((int(u), int(v)) for u, v in shifts), textured, tuple(sources))
+    return MaterialBinding(0, question.tile, tuple((int(u), int(v)) for u, v in shifts), textured, tuple(sources))

@@ -10,10 +10,10 @@ import bpy
 import numpy as np
 
 from ...model.arrays import Floats
+from ...model.asset import Asset, Material, Part
 from ...model.job import Job, Progress
 from ...model.messages import InputError, Notice, listed
 from ...model.skin import Rig
-from ...model.stage import Material, Part, Stage
 from ..animate.clips import has_clips
 from ..copies import unposed
 from ..hierarchy.relations import with_carriers
@@ -44,18 +44,18 @@ _SLICE_S = 0.25  # of reading between two chances to redraw the window
 Known = dict[Key, Geometry]
 
 
-def read_stage(
+def read_asset(
     scene: Any,
     names: Collection[str] | None = None,
     attributes: Collection[str] = (),
     known: Known | None = None,
     morphs: bool = False,
     renderable_only: bool = False,
-) -> Job[Stage]:
+) -> Job[Asset]:
     """The objects with these `names`, or all that are visible, with the user's own `attributes` where they have them.
 
     With `morphs`, the parts that have shape keys get them as morph targets too.
-    A mesh's lower levels of detail are not parts of the stage, but of its most detailed one.
+    A mesh's lower levels of detail are not parts of the asset, but of its most detailed one.
     `known` keeps geometry between calls; its owner deletes what the user has edited. Nothing of Blender's is held
     across a step, since the scene may change there.
     """
@@ -104,7 +104,7 @@ def read_stage(
         *of_levels,
     ]
     camera = read_camera(scene.camera and scene.camera.evaluated_get(depsgraph), scene)
-    return Stage(tuple(sorted(parts, key=lambda part: part.object)), camera, metres, tuple(dict.fromkeys(notices)))
+    return Asset(tuple(sorted(parts, key=lambda part: part.object)), camera, metres, tuple(dict.fromkeys(notices)))
 
 
 def read_placements(depsgraph: Any, parts: Iterable[Part]) -> dict[Hashable, Part]:

@@ -1,4 +1,4 @@
-"""What a mesh would decode to, without cutting or packing it: a fit asks this for every rung that it tries."""
+"""What a mesh would decode to, without cutting or packing it: a fit asks this for every candidate that it tries."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -16,11 +16,11 @@ from . import attributes as stored
 from .encoder import layers_of
 from .steps import plan
 
-# The scale and the values of each mesh's latest normals, which every rung of its tangents needs again.
+# The scale and the values of each mesh's latest normals, which every candidate for its tangents needs again.
 _NORMALS: WeakKeyDictionary[Mesh, tuple[int, Floats]] = WeakKeyDictionary()
 
 
-def rehearse(request: Request, attributes: Collection[Attribute]) -> Encoded[Any]:
+def quantize(request: Request, attributes: Collection[Attribute]) -> Encoded[Any]:
     """The other attributes are the source's."""
     mesh, ([spec], _) = request.part.mesh, plan([request], ALL_BITS)
     layers, rounded = layers_of(mesh, spec), dict[str, Any]()

@@ -2,8 +2,8 @@ import bmesh
 import bpy
 import numpy as np
 import pytest
-from builders import add_armature, add_cube, add_material, add_mesh, add_rock, codes, deformed, link, only_mesh, stage
-from support import asset
+from builders import add_armature, add_cube, add_material, add_mesh, add_rock, asset, codes, deformed, link, only_mesh
+from support import sample_asset
 
 from vertpack import api
 from vertpack.encoding.topology.frames import unit_normals
@@ -29,7 +29,7 @@ def test_modifiers_curves_and_text_count_and_hidden_objects_do_not():
     link("Text", bpy.data.curves.new("Text", "FONT")).data.body = "l"
     bpy.ops.curve.primitive_bezier_circle_add()
     bpy.context.object.name, bpy.context.object.data.extrude = "Ring", 1
-    triangles = [(part.object, len(part.matrices) * len(part.mesh.triangles)) for part in stage().parts]
+    triangles = [(part.object, len(part.matrices) * len(part.mesh.triangles)) for part in asset().parts]
     assert triangles == [("Ring", 96), ("Text", 2), ("Tiled", 36)]
 
 
@@ -40,7 +40,7 @@ def test_instances_and_linked_duplicates_share_one_mesh():
     group.objects.link(cube)
     link("Instancer", None, instance_type="COLLECTION", instance_collection=group, location=(0, 7, 0))
     bpy.context.scene.unit_settings.scale_length = 0.5
-    parts = stage().parts
+    parts = asset().parts
     assert len({part.mesh for part in parts}) == 1
     assert {p.object: p.matrices[0, :3, 3].tolist() for p in parts} == {
         "Cube": [0, 0, 0],
@@ -97,7 +97,7 @@ def test_ngons_get_tangents_and_keep_custom_normals():
 @pytest.mark.parametrize(("uvs", "code"), [(None, "no-uvs"), (np.full((3, 2), 0.5), "collapsed-uvs")])
 def test_without_usable_uvs_the_frame_is_still_valid(uvs, code):
     add_mesh("Facing X", [(0, 0, 0), (0, 1, 0), (0, 0, 1)], [(0, 1, 2)], uvs)
-    assert codes(stage().notices) == {code}
+    assert codes(asset().notices) == {code}
     assert only_mesh().normals == pytest.approx(np.array([(1, 0, 0)] * 3))
     assert_frames(only_mesh())
 
@@ -131,8 +131,8 @@ def test_zero_normals_take_their_faces_direction():
     )
     repaired, count = unit_normals(normals, positions, np.array([(0, 1, 2)]))
     assert (repaired.tolist(), count) == ([[1, 0, 0], [1, 0, 0], [0, 0, 1]], 2)
-    api.open_file(asset("static/zdm2.glb"))
-    assert "zero-normals" in codes(stage().notices)
+    api.open_file(sample_asset("static/zdm2.glb"))
+    assert "zero-normals" in codes(asset().notices)
     assert_frames(only_mesh())
 
 
@@ -146,7 +146,7 @@ def test_a_value_that_is_not_finite_names_object_and_vertex(what, bad):
         at_17 = np.repeat([loop.vertex_index == 17 for loop in data.loops], 2)
         data.uv_layers[0].uv.foreach_set("vector", np.where(at_17, bad, 0).astype("f"))
     with pytest.raises(InputError, match='"Broken": vertex 17 has a NaN or infinite'):
-        stage()
+        asset()
 
 
 def test_nine_materials_an_empty_slot_and_an_index_out_of_range():
@@ -156,7 +156,7 @@ def test_nine_materials_an_empty_slot_and_an_index_out_of_range():
     rock.data.materials.append(None)
     wanted = np.arange(len(rock.data.polygons)) % 12
     rock.data.attributes.new("material_index", "INT", "FACE").data.foreach_set("value", wanted.astype(np.int32))
-    [part] = stage().parts
+    [part] = asset().parts
     assert (part.mesh.materials == np.minimum(wanted, 8).repeat(2)).all()
     assert [material.name for material in part.materials] == [*(f"M{index}" for index in range(8)), ""]
     assert api.analyze().totals.slots == 9
@@ -173,7 +173,7 @@ def test_skinned_meshes_are_read_in_bind_pose_and_move_as_in_blender(by_parent):
     if by_parent:
         rock.modifiers.clear()
         rock.parent, rock.parent_type = armature, "ARMATURE"
-    [part] = stage().parts
+    [part] = asset().parts
     mesh = part.mesh
     assert (mesh.positions == np.array([vertex.co for vertex in rock.data.vertices], "f")[mesh.blender_vertices]).all()
     assert mesh.skin.deform(mesh.positions, part.palette) == pytest.approx(
@@ -194,7 +194,7 @@ def test_what_cannot_be_packed_is_named():
     rock = add_rock()
     rock.data.vertices.add(1)
     rock.data.attributes.new("wind", "FLOAT", "POINT")
-    messages = {notice.code: notice.message for notice in stage().notices}
+    messages = {notice.code: notice.message for notice in asset().notices}
     assert set(messages) == {"loose-geometry", "attributes-left-out"}
     assert '"wind"' in messages["attributes-left-out"]
 
