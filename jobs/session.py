@@ -13,6 +13,7 @@ from ..analysis.settings import Settings
 from ..analysis.verdict import incomplete
 from ..encoding.formats import FORMATS
 from ..model.asset import Asset
+from ..model.cache import Cache
 from ..model.job import Job
 from ..model.messages import IncompleteError, InputError, Notice, listed
 from ..model.skin import Clip, Pose
@@ -27,7 +28,7 @@ from .savings import try_switches
 
 class Session:
     def __init__(self) -> None:
-        self.packer = Packer()
+        self.packer, self._cache = Packer(), Cache()
         self._levels, self._binder = Levels(), MaterialBinder()
         self._known: Known = {}
         self._earlier: Analysis | None = None
@@ -59,7 +60,7 @@ class Session:
         asset = yield from read_asset(
             scene, names, sorted(attributes), self._known, morphs=True, renderable_only=settings.pack.renderable_only
         )
-        asset = yield from self._levels.generate(scene, asset, settings)
+        asset = yield from self._levels.generate(scene, replace(asset, cache=self._cache), settings)
         return self._binder.bound(scene, asset) if any(chosen.binds_materials for chosen in formats) else asset
 
     def posed(self, scene: Any, asset: Asset) -> Job[Asset]:

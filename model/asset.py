@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from .arrays import Floats
+from .cache import Cache
 from .camera import Camera
 from .mesh import Mesh, Weights
 from .messages import Notice
@@ -114,6 +115,7 @@ class Asset:
     notices: tuple[Notice, ...]
     poses: Mapping[str, Sequence[Pose]] = field(default_factory=dict)  # by skinned object, over the scene's frames
     clips: Mapping[str, Sequence[Clip]] = field(default_factory=dict)  # by armature
+    cache: Cache = field(default_factory=Cache)  # a session hands it on from one reading of a scene to the next
 
 
 @dataclass(frozen=True, eq=False)
