@@ -56,12 +56,12 @@ def hanging_once(marker):
     """A script that leaves its process's ID and its parent's in `marker`, and hangs; but not if that exists."""
     return (
         f"import os, pathlib, time\nmarker = pathlib.Path({str(marker)!r})\nif not marker.exists():\n"
-        "    marker.write_text(f'{os.getpid()} {os.getppid()}')\n    time.sleep(120)\n"
+        "    marker.write_text(f'{os.getpid()} {os.getppid()}')\n    time.sleep(3600)\n"
     )
 
 
-def wait_for(condition, seconds=120):
-    deadline = time.monotonic() + seconds
+def wait_for(condition):
+    deadline = time.monotonic() + 600  # only so that a failure ends
     while not (found := condition()):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.02)

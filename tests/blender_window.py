@@ -18,8 +18,8 @@ _PREPARE = (
 )
 
 
-def wait_for(condition, what, seconds=90):
-    deadline = time.monotonic() + seconds
+def wait_for(condition, what):
+    deadline = time.monotonic() + 300  # only so that a failure ends
     while not (result := condition()):
         assert time.monotonic() < deadline, f"timed out waiting for {what}"
         time.sleep(0.03)
@@ -89,7 +89,8 @@ class Window:
 
     def xdotool(self, *arguments):
         subprocess.run(["xdotool", *map(str, arguments)], env=self.env, check=True)
-        time.sleep(0.1)
+        # The X server has sent the events by now. Between two answers, Blender has once handled all that it was sent.
+        self.run("None")
         self.run("None")
 
     def move(self, x, y):

@@ -7,7 +7,6 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-import bpy
 import numpy as np
 import pytest
 
@@ -44,6 +43,8 @@ def extension_zip():
 
 def command_line(*arguments):
     """As users run it: through Blender's own binary if that is what runs the tests."""
+    import bpy  # not above, since the tests of pure numpy use this file too
+
     blender = bpy.app.binary_path
     start = [blender, "--background", "--command"] if blender else [sys.executable, "-P", "-m"]
     return [*start, "vertpack", *map(str, arguments)]

@@ -28,7 +28,7 @@ ZIP = ROOT / "dist" / "vertpack.zip"
 NODE_PACKAGES = ("gltf-validator", "meshoptimizer@1", "three@0.180")  # that read the tests' .glb files
 BPY_45, BPY_52 = "3.11", "3.13"  # the Python of each
 _NOT_SOURCE = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build", "dist", "tests", "vertpack-demo")
-_EVERY_BLENDER = "not once and not window and not outside"
+_EVERY_BLENDER = "not numpy and not once and not window and not outside"
 
 
 class Step(NamedTuple):
@@ -45,9 +45,9 @@ def call(*command: str | Path, cwd: Path = ROOT, env: dict[str, str] | None = No
     subprocess.run(command, cwd=cwd, env={**os.environ, **(env or {})}, check=True)
 
 
-def environment(python: str, *groups: str) -> Path:
-    """With VertPack installed, editable, and these dependency groups."""
-    bootstrap, folder = VENVS / "uv", VENVS / python
+def install(folder: Path, python: str, *requirements: str) -> None:
+    """Into an environment, which is made if it is not there."""
+    bootstrap = VENVS / "uv"
     if not shutil.which("uv", path=program(bootstrap, "")):
         venv.create(bootstrap, with_pip=True)
         call(program(bootstrap, "python"), "-m", "pip", "install", "--quiet", "uv")
@@ -57,10 +57,22 @@ def environment(python: str, *groups: str) -> Path:
     uv = program(bootstrap, "uv")
     if not folder.exists():
         call(uv, "venv", "--quiet", "--python", python, folder, env=env)
+    call(uv, "pip", "install", "--quiet", "--python", folder, *requirements)
+
+
+def environment(python: str, *groups: str) -> Path:
+    """With VertPack installed, editable, and these dependency groups."""
+    folder = VENVS / python
     print(f"Installing into {folder}; bpy is a large download the first time", flush=True)
-    call(
-        uv, "pip", "install", "--quiet", "--python", folder, "--editable", ".", *(f"--group={name}" for name in groups)
-    )
+    install(folder, python, "--editable", ".", *(f"--group={name}" for name in groups))
+    return folder
+
+
+def numpy_environment(python: str, version: str) -> Path:
+    """With VertPack, pytest and this version of numpy, but no bpy."""
+    folder = VENVS / f"numpy-{version}"
+    install(folder, python, f"numpy=={version}.*", "--group=test")
+    install(folder, python, "--no-deps", "--editable", ".")
     return folder
 
 
@@ -105,7 +117,7 @@ def inside_blender(folder: Path, resources: Path) -> dict[str, Step]:
     call(blender, "--command", "extension", "install-file", "--repo", "user_default", "--enable", ZIP, env=env)
     plugin = ("-p", "pytest-blender", "--blender-executable", blender)
     strictly = ("--", "--python-exit-code", "1")  # or a Blender without pytest would pass
-    step = pytest(folder, f"{_EVERY_BLENDER} and not numpy", *plugin, *strictly)
+    step = pytest(folder, _EVERY_BLENDER, *plugin, *strictly)
     return {"Blender, with the zip installed": step._replace(env=env)}
 
 
@@ -140,14 +152,17 @@ def run_all(steps: dict[str, Step]) -> int:
 
 def test() -> int:
     old, new = test_environment("lint"), environment(BPY_52, "test")
+    old_numpy, new_numpy = numpy_environment(BPY_45, "1.26"), numpy_environment(BPY_52, "2")
     with tempfile.TemporaryDirectory() as temporary:
         return run_all(
             {
-                "bpy 4.5, the tests that run once": pytest(old, "once and not window and not outside"),
+                "bpy 4.5, the tests that run once": pytest(old, "once and not numpy and not window and not outside"),
                 "A window": pytest(old, "window and not outside"),
                 "bpy 4.5": pytest(old, _EVERY_BLENDER),
                 "bpy 5.2": pytest(new, _EVERY_BLENDER),
                 **inside_blender(old, Path(temporary, "resources")),
+                "numpy 1.26, without bpy": pytest(old_numpy, "numpy and not outside"),
+                "numpy 2, without bpy": pytest(new_numpy, "numpy and not once and not outside"),
                 **lint(old, Path(temporary)),
             }
         )

@@ -1,6 +1,6 @@
 """Settings and rules reach the meshes that they name, and nothing else; and both sides of a figure count alike."""
 
-import time
+import cProfile
 
 import bpy
 import numpy as np
@@ -68,19 +68,18 @@ def test_rules_keep_their_order_through_a_file(tmp_path):
     assert api.read_settings(tmp_path / "a.toml").for_object("Rock").pack == api.PackOptions(grid="shared")
 
 
-def test_an_override_on_each_object_takes_linear_time():
-    def seconds(count):
+def test_an_override_on_each_object_takes_linear_work():
+    def calls(count):
         rules = [api.Rule(f"Rock [[]{index}]", {"max_crack_m": index / 1000}) for index in range(count)]
-        start, settings = time.process_time(), api.Settings().with_rules(rules)
-        assert [
-            settings.for_object(f"Rock [{index}]").budgets.max_crack_m * 1000 for index in range(count)
-        ] == pytest.approx(range(count))
-        assert len(settings.variants) == count + 1
-        return time.process_time() - start
+        with cProfile.Profile() as profile:
+            settings = api.Settings().with_rules(rules)
+            limits = [settings.for_object(f"Rock [{index}]").budgets.max_crack_m for index in range(count)]
+            assert len(settings.variants) == count + 1
+        assert limits == [index / 1000 for index in range(count)]
+        return sum(entry.callcount for entry in profile.getstats())
 
-    # The least of several, since the work takes only milliseconds and one pause would decide the ratio.
-    few, many = (min(seconds(count) for _ in range(5)) for count in (200, 2000))
-    assert many < 30 * few
+    few, many = calls(100), calls(1000)
+    assert many < 11 * few
 
 
 def test_a_left_over_box_does_not_stop_a_report_on_clusters():

@@ -1,7 +1,5 @@
 """A .glb in motion: it must play as Blender does, or the proof must say by how much it does not."""
 
-import time
-
 import bpy
 import numpy as np
 import pytest
@@ -155,12 +153,11 @@ def test_a_clip_that_is_not_there_is_named(path):
 
 
 @pytest.mark.parametrize("rigged", [False, True])
-def test_a_stray_key_is_refused_at_once_unless_its_clip_is_left_out(path, rigged):
+def test_a_stray_key_is_refused_at_once_unless_its_clip_is_left_out(path, rigged, frames_played):
     key(add_cube(), "location", {1: (0, 0, 0), 9: (1, 0, 0)})
     stray = limb()[0].pose.bones["upper"] if rigged else add_rock()
     key(stray, "location", {1: (0, 0, 0), 1_000_000: (1, 0, 0)})
-    started = time.process_time()
     with pytest.raises(api.InputError, match=rf'"{"Rig" if rigged else "Rock"}Action", from 1 to 1,000,000'):
         api.export(path)
-    assert (time.process_time() - started < 5, path.exists()) == (True, False)
+    assert (len(frames_played) < 100, path.exists()) == (True, False)
     assert api.export(path, options=api.GltfOptions(export_clips=("CubeAction",))).animations == ("CubeAction",)

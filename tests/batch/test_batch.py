@@ -5,7 +5,9 @@ import re
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from batches import (
@@ -23,8 +25,9 @@ from batches import (
     statuses,
     wait_for,
 )
-from support import sample_asset, vertpack
+from support import sample_asset, vertpack, vertpack_here
 
+from vertpack.batch import task
 from vertpack.files.vpack.reader import read_vpack
 from vertpack.reports.listing import totals_of
 
@@ -75,7 +78,7 @@ def test_the_sample_assets_with_bad_files_and_a_killed_worker(tmp_path):
             return []
 
     with started(library, "-o", tmp_path / "out", *left_out) as process:
-        wait_for(worker_of_victim, 500)[0].kill()
+        wait_for(worker_of_victim)[0].kill()
         status, entries = finished(process)
     failures = {"empty.glb": "bad-input", "truncated.blend": "bad-input", victim: "crashed"}
     assert (status, statuses(entries)) == (2, dict.fromkeys(triangles, "done") | failures)
@@ -88,16 +91,24 @@ def test_the_sample_assets_with_bad_files_and_a_killed_worker(tmp_path):
 
 
 @pytest.mark.once
-def test_a_crash_and_a_hang_are_listed_and_the_rest_go_on(tmp_path):
+def test_a_crash_and_a_hang_are_listed_and_the_rest_go_on(tmp_path, monkeypatch):
     save_blend(tmp_path / "in" / "crashes.blend", script="import os; os.abort()")
     save_blend(tmp_path / "in" / "quits.blend", script="import os; os._exit(0)")
-    save_blend(tmp_path / "in" / "hangs.blend", script=hanging_once(tmp_path / "marker"))
+    save_blend(tmp_path / "in" / "hangs.blend", script=hanging_once(marker := tmp_path / "marker"))
     put(tmp_path / "in" / "sound.obj")
-    status, entries = batch(tmp_path / "in", "-o", tmp_path / "out", "--run-scripts", "--timeout", "15s", "--jobs", 2)
+
+    def monotonic():
+        """It stands still, but for a leap of an hour once the script hangs."""
+        return 3600 if marker.exists() and marker.read_text() else 0
+
+    monkeypatch.setattr(task, "time", SimpleNamespace(monotonic=monotonic, time=time.time))
+    flags = ("--json", "--run-scripts", "--timeout", "3000s", "--jobs", 1)
+    result = vertpack_here("batch", tmp_path / "in", "-o", tmp_path / "out", *flags)
+    status, entries = result.returncode, {entry["name"]: entry for entry in json.loads(result.stdout)["files"]}
     expected = {"crashes.blend": "crashed", "quits.blend": "crashed", "hangs.blend": "timed-out", "sound.obj": "done"}
     assert (status, statuses(entries)) == (2, expected)
     with pytest.raises(ProcessLookupError):
-        os.kill(hung(tmp_path / "marker")[0], 0)
+        os.kill(hung(marker)[0], 0)
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, pytest.param(signal.SIGKILL, marks=pytest.mark.once)])

@@ -29,7 +29,7 @@ def cluster(tmp_path):
         for _ in range(2):
             start("worker", "--nthreads", "1", "--no-nanny", "--local-directory", tmp_path)
         with needed("distributed").Client(address) as client:
-            client.wait_for_workers(2, timeout=60)
+            client.wait_for_workers(2, timeout=600)
         yield address, processes[1:]
     finally:
         for process in processes:
@@ -76,7 +76,7 @@ def test_a_worker_that_leaves_takes_no_finished_file_with_it_and_ctrl_c_stops_th
 
         process.send_signal(signal.SIGINT)
         assert process.wait(30) == 130
-        wait_for(lambda: not needed("psutil").pid_exists(child), 30)
+        wait_for(lambda: not needed("psutil").pid_exists(child))
 
 
 def test_a_scheduler_that_does_not_answer(tmp_path):

@@ -13,9 +13,10 @@ from builders import add_cube
 from support import command_line, vertpack_here
 
 LEFT_BEHIND = """
-import atexit, sys, threading, time, bpy
-threading.Thread(target=time.sleep, args=[600]).start()
-atexit.register(time.sleep, 600)
+import atexit, sys, threading, bpy
+never = threading.Event()
+threading.Thread(target=never.wait).start()
+atexit.register(never.wait)
 bpy.app.handlers.frame_change_post.append(bpy.app.handlers.persistent(lambda *_: None))
 sys.stdout.close()
 """
@@ -31,7 +32,7 @@ def test_it_ends_whatever_the_file_has_left_in_python(tmp_path):
     (temporary := tmp_path / "temporary").mkdir()
     env = {**os.environ, "TMPDIR": str(temporary)}
     result = subprocess.run(
-        command_line("report", file, "--json", "--run-scripts"), capture_output=True, timeout=60, env=env
+        command_line("report", file, "--json", "--run-scripts"), capture_output=True, timeout=600, env=env
     )
     assert (result.returncode, json.loads(result.stdout)["totals"]["triangles"]) == (0, 12)
     assert list(temporary.iterdir()) == []

@@ -83,7 +83,7 @@ def godot_draws(path, moments):
     steps = ["--export-pack", "Pack", "a.pck"], ["--script", "godot.gd"]
     own = os.environ | dict.fromkeys(("XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"), str(path.parent))
     said = [
-        subprocess.run([*godot, *step], cwd=project, env=own, capture_output=True, text=True, timeout=80)
+        subprocess.run([*godot, *step], cwd=project, env=own, capture_output=True, text=True, timeout=600)
         for step in steps
     ]
     assert (project / "out.json").exists(), [done.stderr for done in said]

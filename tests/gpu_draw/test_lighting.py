@@ -1,12 +1,11 @@
 import json
-import subprocess
 
 import bpy
 import numpy as np
 import pytest
 from builders import add_camera, add_cube, add_material, add_sheet, link
 from rigs import key, limb
-from support import CHAIR, command_line, sample_asset, vertpack_here
+from support import CHAIR, sample_asset, vertpack_here
 
 from vertpack import api
 from vertpack.gpu_draw import offscreen
@@ -190,8 +189,9 @@ def test_the_command_prints_the_share(tmp_path):
 
 
 @pytest.mark.once
-def test_a_probe_that_sees_textured_ground_edge_on_is_captured_in_seconds(tmp_path, demo_blend):
-    """With anisotropic filtering, this one capture takes llvmpipe 22 six minutes."""
+def test_a_probe_that_sees_textured_ground_edge_on_is_not_filtered_anisotropically(gpu_context, tmp_path, demo_blend):
+    """With that filtering, this one capture takes llvmpipe 22 six minutes."""
+    assert bpy.context.preferences.system.anisotropic_filter == "FILTER_0"
     view = ["--mode", "probe", "--probe-position", "1.25,-0.4,1.3", "--object", "Ground", "--size", "64x36"]
-    command = command_line("render", demo_blend, "-o", tmp_path / "out.png", *view)
-    subprocess.run(command, capture_output=True, timeout=90, check=True)
+    assert vertpack_here("render", demo_blend, "-o", tmp_path / "out.png", *view).returncode == 0
+    assert bpy.context.preferences.system.anisotropic_filter == "FILTER_0"

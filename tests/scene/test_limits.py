@@ -1,5 +1,3 @@
-import time
-
 import bpy
 import numpy as np
 import pytest
@@ -9,10 +7,13 @@ from rigs import limb
 from support import vertpack
 
 from vertpack import api
+from vertpack.scene.animate import motion
 from vertpack.scene.read import asset, survey
 
 
-def test_nested_collections_are_refused_without_being_expanded():
+def test_nested_collections_are_refused_without_being_expanded(monkeypatch):
+    monkeypatch.delattr(asset, "survey")
+    monkeypatch.delattr(motion, "skinned_by_owner")
     inner = bpy.data.collections.new("0")
     inner.objects.link(add_cube())
     for level in range(1, 10):
@@ -23,12 +24,10 @@ def test_nested_collections_are_refused_without_being_expanded():
             outer.objects.link(empty)
         inner = outer
     link("All", None, instance_type="COLLECTION", instance_collection=inner)
-    started = time.process_time()
     for job in (api.analyze, api.simulate):
         # A thousand million cubes, and the empties above them.
         with pytest.raises(api.InputError, match="2,111,111,110 instances, more than the limit of 5,000,000"):
             job()
-    assert time.process_time() - started < 2
 
 
 def test_scattered_instances_count(monkeypatch):
@@ -53,15 +52,16 @@ def test_stored_triangles_are_counted_before_any_is_read(monkeypatch):
         api.analyze()
 
 
-def test_a_stray_key_is_refused_before_its_clip_is_sampled(tmp_path):
+def test_a_stray_key_is_refused_before_its_clip_is_sampled(tmp_path, frames_played):
     rig, _ = limb()
     rig.pose.bones["upper"].keyframe_insert("rotation_euler", frame=1_000_000)
-    action, started = rig.animation_data.action, time.process_time()
+    action = rig.animation_data.action
     with pytest.raises(api.InputError, match=f'1,000,000 frames in the action "{action.name}".*stray key'):
         api.export(tmp_path / "a.glb")
-    assert time.process_time() - started < 2
+    assert len(frames_played) < 100
     action.use_frame_range, action.frame_start, action.frame_end = True, 1, 9
     assert len(api.export(tmp_path / "a.glb").animations) == 1
+    assert 9 in frames_played
 
 
 def test_a_scenes_own_avatars_count():

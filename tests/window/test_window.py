@@ -155,11 +155,27 @@ def test_simulating_rescheduling_and_the_chart(window):
     change(window, "controls().mode, controls().chart = 'shaded', 'NONE'; bpy.context.scene.frame_set(1)")
 
 
+STALL_SIMULATION = """
+    import contextlib
+    jobs = module('jobs.simulation')
+    simulate_job = jobs.simulate_job
+
+    def stalled(*arguments):
+        with contextlib.closing(simulate_job(*arguments)) as job:
+            begun = next(progress for progress in job if progress.done)
+            while True:
+                yield begun
+
+    jobs.simulate_job = stalled
+"""
+
+
 def test_esc_stops_long_work(window):
-    window.run("bpy.context.scene.frame_end = 40000; bpy.ops.vertpack.simulate('INVOKE_DEFAULT')")
+    window.run(STALL_SIMULATION)
+    window.run("bpy.context.scene.frame_end = 40; bpy.ops.vertpack.simulate('INVOKE_DEFAULT')")
     wait_for(lambda: window.run("bool(live.progress and live.progress.done)"), "progress")
     window.xdotool("key", "Escape")
-    change(window, "bpy.context.scene.frame_end = 21")
+    change(window, "jobs.simulate_job = simulate_job; bpy.context.scene.frame_end = 21")
     assert window.run("live.results.simulation.motion is motion, len(bpy.data.scenes), len(objects())") == [True, 1, 3]
 
 
