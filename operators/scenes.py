@@ -4,6 +4,7 @@ from typing import Any
 
 from bpy.props import IntProperty, StringProperty
 
+from ..model.limits import MOST_AVATARS
 from ..model.messages import InputError
 from ..model.units import DISTANCE
 from ..scene.animate.clips import clips_of
@@ -48,7 +49,7 @@ class VERTPACK_OT_build_crowd(Operator):
     bl_options = {"UNDO"}
 
     count: IntProperty(  # type: ignore[valid-type]
-        name="Characters", description="How many", default=crowd.PARTY_SIZE, min=1, max=crowd.MOST_AVATARS
+        name="Characters", description="How many", default=crowd.PARTY_SIZE, min=1, max=MOST_AVATARS
     )
     dance: _clip("dance")  # type: ignore[valid-type]
     idle: _clip("idle")  # type: ignore[valid-type]

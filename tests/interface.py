@@ -1,4 +1,4 @@
-"""The public interface as lists of names. Run as a script, it adds today's to `released.json`."""
+"""The public interface as lists of names. Run as a script, it adds those that the docs show to `released.json`."""
 
 import argparse
 import dataclasses
@@ -30,6 +30,7 @@ OPTION_GROUPS = (
     BatchOptions,
 )
 RELEASED = ROOT / "tests" / "released.json"
+PAGES = {path: path.read_text(encoding="utf-8") for path in (ROOT / "README.md", *(ROOT / "docs").rglob("*.md"))}
 # Keys under these are data, such as the names of sections or options.
 _OPEN = ("packed_bytes_by_attribute", "refits_by_reason", "values", "fix", "channels")
 
@@ -64,20 +65,13 @@ def choices():
 
 
 def operators():
+    """With the properties that a .blend stores, which are those of a collection's exporter."""
     for path in (ROOT / "operators").glob("[!_]*.py"):
         for cls in getattr(importlib.import_module(f"vertpack.operators.{path.stem}"), "CLASSES", ()):
             if issubclass(cls, bpy.types.Operator):
                 yield (name := cls.bl_idname.removeprefix("vertpack."))
-                ours = (base for base in cls.__mro__ if base is cls or "vertpack" in base.__module__)
-                keys = {
-                    key for base in ours for key, kind in inspect.get_annotations(base).items() if _is_property(kind)
-                }
-                keys |= {"filepath"} if "filepath" in inspect.get_annotations(cls) or hasattr(cls, "check") else set()
-                yield from (f"{name} {key}" for key in keys - {"filter_glob"})
-
-
-def _is_property(annotation):
-    return isinstance(annotation, bpy.props._PropertyDeferred)
+                if hasattr(cls, "group"):
+                    yield from (f"{name} {option.name}" for option in cls.group.declared())
 
 
 def warning_codes():
@@ -129,7 +123,27 @@ def everything():
     return {kind.__name__: sorted(kind()) for kind in kinds}
 
 
+def unnamed(names, text):
+    """Those that the Markdown `text` has nowhere between backticks."""
+    quoted = " ".join(re.findall(r"`[^`\n]+`", text))
+    return sorted(name for name in names if not re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", quoted))
+
+
+def shown(interface):
+    """The part of `everything()` that the user docs show. A .blend stores the position of every choice, so all stay."""
+    text = "".join(page for path, page in PAGES.items() if path.name != "architecture.md")
+    options = [option for group in OPTION_GROUPS for option in group.declared()]
+    # The page of options gives their keys, and says how their flags and Python names follow from those.
+    spelled = {word for option in options for word in (option.name, f"--{option.key}", f"--no-{option.key}")}
+    words = {name: re.split(r"[ .]", re.sub(r" at \d+$", "", name)) for names in interface.values() for name in names}
+    hidden = set(unnamed({word for own in words.values() for word in own} - spelled, text))
+    return {
+        kind: [name for name in names if kind == "choices" or hidden.isdisjoint(words[name])]
+        for kind, names in interface.items()
+    }
+
+
 if __name__ == "__main__":
     released = json.loads(RELEASED.read_text())
-    merged = {kind: sorted({*names, *released.get(kind, ())}) for kind, names in everything().items()}
+    merged = {kind: sorted({*names, *released.get(kind, ())}) for kind, names in shown(everything()).items()}
     RELEASED.write_text(json.dumps(merged, indent=0) + "\n")

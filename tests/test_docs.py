@@ -3,23 +3,17 @@
 import re
 
 import pytest
-from interface import OPTION_GROUPS, flags, json_keys, operators, warning_codes
+from interface import OPTION_GROUPS, PAGES, flags, json_keys, operators, unnamed, warning_codes
 from support import ROOT
 
 from vertpack import api
 
 pytestmark = pytest.mark.once
-PAGES = {path: path.read_text(encoding="utf-8") for path in (ROOT / "README.md", *(ROOT / "docs").rglob("*.md"))}
 ALL = "".join(PAGES.values())
 
 
 def page(name):
     return PAGES[ROOT / "docs" / "reference" / name]
-
-
-def unnamed(names, text):
-    quoted = " ".join(re.findall(r"`[^`\n]+`", text))
-    return sorted(name for name in names if not re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", quoted))
 
 
 def option_row(option):

@@ -24,6 +24,15 @@ def test_no_public_name_has_gone():
     assert {kind: gone for kind, names in released.items() if (gone := set(names) - set(now[kind]))} == {}
 
 
+@pytest.mark.once
+def test_only_what_the_docs_show_is_promised():
+    released = json.loads(interface.RELEASED.read_text())
+    assert interface.shown(released) == released
+    assert interface.shown({"flags": ["report --compare", "report --no-fit", "batch --task"]}) == {
+        "flags": ["report --compare", "report --no-fit"]
+    }
+
+
 def test_a_settings_file():
     assert api.read_settings(ROOT / "tests" / "released.toml") == STORED.with_rules([api.Rule("Rock", ROCK)])
 

@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 from mathutils import Matrix, Vector
 
-from ...model.limits import MOST_AVATARS as MOST_AVATARS
+from ...model.limits import MOST_AVATARS
 from ...model.messages import InputError
 from ...model.motion import EYE_HEIGHT_M, REFERENCE_FIELD_DEG, REFERENCE_RESOLUTION
 from ..animate.avatars import find_armature, shown_objects
