@@ -23,12 +23,7 @@ def left_out_notices(packed: PackedPart) -> Iterator[Notice]:
             yield Notice(
                 code, mesh.name, f"{packed.format.name} holds {getattr(holds, room)}; left out: {listed(names)}"
             )
-    if mesh.skin and (lost := mesh.skin.weights[:, holds.influences :].sum(axis=1)).any():
-        vertices = counted(int((lost > 0).sum()), "vertex", "vertices")
-        message = (
-            f"{vertices} with more than {holds.influences} influences: up to {lost.max():.1%} of the weight is left out"
-        )
-        yield Notice("influences-left-out", mesh.name, message)
+    yield from _influences(packed)
     if keys := [name for name in part.weights if name not in packed.morph_names]:
         message = f"packed in its current shape; shape keys left out: {listed(keys)}"
         yield Notice("shape-keys-left-out", part.names[-1], message)
@@ -51,6 +46,22 @@ def missed(packed: PackedPart) -> list[str]:
     lost += [("attribute", name) for name in mesh.unread]
     clauses = [f'its material uses the {noun} "{name}"' for noun, name in lost if name in used]
     return clauses + ["its shape keys are animated"] * (part.animated_keys and not packed.morph_names)
+
+
+def _influences(packed: PackedPart) -> Iterator[Notice]:
+    mesh = packed.part.mesh
+    if not mesh.skin:
+        return
+    stored = packed.mesh.decoded.skin
+    if not stored and packed.part.scattered:  # it is written in bind pose, and has a warning of its own for that
+        return
+    held = stored.weights.shape[1] if stored else 0
+    if (lost := mesh.skin.weights[:, held:].sum(axis=1)).any():
+        vertices = counted(int((lost > 0).sum()), "vertex", "vertices")
+        message = (
+            f"{vertices} with more than {counted(held, 'influence')}: up to {lost.max():.1%} of the weight is left out"
+        )
+        yield Notice("influences-left-out", mesh.name, message)
 
 
 def _layers(packed: PackedPart, kind: str) -> list[str]:

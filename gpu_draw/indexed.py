@@ -9,7 +9,7 @@ import numpy as np
 from ..encoding import runs
 from ..encoding.codecs.grid import Grid
 from ..encoding.indexed.buffers import Indexed, Submesh
-from ..encoding.indexed.layout import DRAWN, SKIN, Layout
+from ..encoding.indexed.layout import DRAWN, Layout
 from . import tables
 from .geometry import OUT, PRESKIN, Draw, Fetch, Posing
 from .programs import Program, bind
@@ -36,7 +36,8 @@ class IndexedGeometry:
     def _words(self) -> list[dict[str, Any]]:
         uploaded = []
         for submesh in self._submeshes:
-            arrays = {f"u_stream{stream}": submesh.streams[stream] for stream in _streams(submesh.layout, DRAWN + SKIN)}
+            streams = _streams(submesh.layout, DRAWN + submesh.layout.skin)
+            arrays = {f"u_stream{stream}": submesh.streams[stream] for stream in streams}
             if submesh.joint_table is not None:
                 arrays["u_joint_table"] = submesh.joint_table.astype("<u4")
             uploaded.append({name: tables.words(array) for name, array in arrays.items()})
@@ -112,14 +113,12 @@ def _preskin(
     def word(stream: int, index: int) -> str:
         return f"WORD(u_stream{stream}, {layout.dtypes[stream].itemsize // 4} * index + {index})"
 
+    fetches = layout.glsl(DRAWN + layout.skin if skinned else DRAWN, word)
+    if skinned and layout.skin:
+        terms = (f"blended_set(vp_{joints}(index), vp_{weights}(index))" for joints, weights in layout.skin_sets)
+        fetches += f"#define SKIN_MATRIX(index) ({' + '.join(terms)})\n"
     return Program(
-        compute=(
-            *PRESKIN,
-            "decode_vertex20",
-            layout.glsl(DRAWN + SKIN * skinned, word),
-            "indexed",
-            "preskin_indexed.comp",
-        ),
+        compute=(*PRESKIN, "decode_vertex20", fetches, "indexed", "preskin_indexed.comp"),
         defines=(*defines, ("OTHER_AXES", int(other_axes)), ("JOINT_TABLE", int("u_joint_table" in words))),
         blocks=("u_slot",),
         floats=Posing.TABLES,

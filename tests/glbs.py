@@ -89,7 +89,11 @@ class File:
             skin = self.json["skins"][node["skin"]]
             inverses = self.values(skin["inverseBindMatrices"]).reshape(-1, 4, 4).transpose(0, 2, 1)
             palette = np.array([worlds[joint] for joint in skin["joints"]]) @ inverses
-            world = np.einsum("vi,viab->vab", given["WEIGHTS_0"], palette[given["JOINTS_0"].astype(int)])
+            world = sum(
+                np.einsum("vi,viab->vab", given[name.replace("JOINTS", "WEIGHTS")], palette[given[name].astype(int)])
+                for name in given
+                if name.startswith("JOINTS_")
+            )
         positions = (world[..., :3, :3] @ given["POSITION"][..., None])[..., 0] + world[..., :3, 3]
         normals = (given["NORMAL"][:, None] @ np.linalg.pinv(world[..., :3, :3]))[:, 0]
 

@@ -66,7 +66,7 @@ def _layers(
 def _skins(mesh: Mesh) -> list[Ints]:
     if mesh.skin is None:
         return []
-    count = min(-(-int(mesh.skin.weights.any(axis=0).sum()) // INFLUENCES), MAX_CHANNELS)
+    count = min(-(-mesh.skin.influences // INFLUENCES), MAX_CHANNELS)
     skin = mesh.skin.strongest(count * INFLUENCES)
     joints, weights = skin.joints.astype("<u4"), skin.weights.astype("<f4").view("<u4")
     return [np.hstack(pair) for pair in zip(np.hsplit(joints, count), np.hsplit(weights, count), strict=True)]

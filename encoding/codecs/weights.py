@@ -2,16 +2,18 @@
 
 import numpy as np
 
-from ...model.arrays import Floats, Ints
+from ...model.arrays import Ints
 from ...model.skin import Skin
 from .codec import Codec
 
 
-def quantized(skin: Skin, codec: Codec, influences: int) -> dict[str, Floats]:
-    """The (V, influences) values of the fields `joints` and `weights`, which `codec` then stores exactly."""
+def quantized(skin: Skin, codec: Codec, influences: int) -> Skin:
+    """With that many influences a vertex, and weights that `codec` stores exactly."""
+    if np.dtype(codec.scalar).kind == "f":
+        return skin.strongest(influences)
     full = np.iinfo(codec.scalar).max
     joints, codes = apportioned(skin, full, influences)
-    return {"joints": joints.astype(np.float32), "weights": codes / full}
+    return Skin(joints, codes / full)
 
 
 def apportioned(skin: Skin, full: int, influences: int) -> tuple[Ints, Ints]:

@@ -22,7 +22,7 @@ from . import codecs, morphs
 from .engines import ENGINES
 from .layout import Field, layer_names
 from .packed import Flex
-from .records import FIELD, GRID, JOINTS, MAX_INFLUENCES, NO_GRID, SEMANTICS, SLOT, WEIGHTS, Kind, role_of
+from .records import FIELD, GRID, JOINTS, NO_GRID, SEMANTICS, SLOT, WEIGHTS, Kind, role_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -211,7 +211,3 @@ def _notices(mesh: Mesh, fields: Sequence[Field], layers: Mapping[str, Layer]) -
                 where = counted(outside, "vertex", "vertices")
                 message = f'"{layer.name}" is outside 0 to 1 at {where}, and was clamped to fit {field.codec.name}'
                 yield Notice("colors-clamped", mesh.name, message)
-    held = sum(len(field.bits) for field in fields if field.semantic in JOINTS)
-    if mesh.skin and held < MAX_INFLUENCES and (lost := mesh.skin.weights[:, held:].sum(axis=1)).any():
-        message = f"its layout holds {counted(held, 'influence')}: up to {lost.max():.1%} of the weight is left out"
-        yield Notice("influences-left-out", mesh.name, message)

@@ -119,7 +119,7 @@ def _fields(mesh: Mesh, layout: str, pins: Pins, chosen: Mapping[str, str]) -> I
 def _skin_fields(mesh: Mesh, pins: Pins, chosen: Mapping[str, str]) -> Iterator[Field]:
     if not mesh.skin:
         return
-    count = pins.influences or min(int(mesh.skin.weights.any(axis=0).sum()), MAX_INFLUENCES)
+    count = pins.influences or min(mesh.skin.influences, MAX_INFLUENCES)
     usual = chosen.get("weights") or ("implied16" if count <= 2 else "unorm16")
     weights_pin = pins.fields.get("weights", Pin(usual, pins.fields.get("joints", Pin("", pins.last_stream)).stream))
     weights = CODECS["weights"][weights_pin.codec]

@@ -16,7 +16,7 @@ from .. import runs
 from ..codecs.grid import Grid
 from ..packed import Sizes
 from ..topology.weld import distinct
-from .layout import SKIN, Layout
+from .layout import Layout
 
 _BATCH = 4096  # vertices
 _CHANNELS = {"uvs": "uv", "colors": "color"}
@@ -45,7 +45,7 @@ class Submesh:
     def values(self, semantic: str) -> Floats:
         """(v, width) float32."""
         values = self.layout.by_semantic[semantic].codec.decode(self.codes(semantic))
-        if semantic == "joints" and self.joint_table is not None:
+        if semantic.startswith("joints") and self.joint_table is not None:
             return self.joint_table[values.astype(np.intp)].astype(np.float32)
         return self.grids[semantic].decode(values) if semantic in self.grids else values
 
@@ -126,7 +126,8 @@ class Indexed(ABC):
 
     @cached_property
     def sizes(self) -> Sizes:
-        indices, skin = self._bytes["indices"], sum(self._bytes[name] for name in SKIN)
+        indices = self._bytes["indices"]
+        skin = sum(self._bytes[name] for name in self.submeshes[0].layout.skin)
         return Sizes(self._bytes.total() - indices - skin, indices, skin, self.table_bytes)
 
     @cached_property
@@ -152,7 +153,7 @@ class Indexed(ABC):
             name: np.concatenate([_values(sub, name, width) for sub in submeshes]) for name, width in widths.items()
         }
         tangents = [values.pop(name) for name in ("tangent", "flags") if name in values]
-        joints, weights = (values.pop(name, None) for name in SKIN)
+        skin = _skin([(values.pop(joints), values.pop(weights)) for joints, weights in submeshes[0].layout.skin_sets])
         positions, normals = values.pop("position"), values.pop("normal")
         layers = {
             kind: {name: values.pop(name) for name in list(values) if name.removeprefix(prefix).isdigit()}
@@ -173,9 +174,7 @@ class Indexed(ABC):
             uvs=layers["uvs"],
             colors=layers["colors"],
             attributes=values,
-            skin=None
-            if joints is None or weights is None
-            else Skin((joints * (weights > 0)).astype(np.int32), weights),
+            skin=skin,
             morphs=_joined([submesh.morphs for submesh in submeshes if submesh.morphs]),
         )
         return mesh if self.to_mesh is None else mesh.transformed(self.to_mesh)
@@ -196,6 +195,13 @@ def _values(submesh: Submesh, semantic: str, width: int) -> Floats:
     if semantic in submesh.layout.by_semantic:
         return submesh.values(semantic)
     return np.full((submesh.count, width), np.nan, np.float32)
+
+
+def _skin(sets: Sequence[tuple[Floats, Floats]]) -> Skin | None:
+    if not sets:
+        return None
+    joints, weights = map(np.hstack, zip(*sets, strict=True))
+    return Skin((joints * (weights > 0)).astype(np.int32), weights)
 
 
 def _joined(parts: Sequence[Morphs]) -> Morphs | None:

@@ -1,9 +1,11 @@
 """A vertex as data: its fields, from which its bytes and the shader that fetches it follow.
 
 A field's *semantic* is position, normal, tangent, flags (the bitangent's sign, where the tangent has no room for it),
-uv0, uv1..., color0..., joints or weights. Any other is an attribute of the user's own.
+uv0, uv1..., color0..., joints or weights. Those two hold the four strongest influences, joints1 and weights1 the next
+four, and so on. Any other is an attribute of the user's own.
 """
 
+import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,12 +13,28 @@ from typing import Any
 
 import numpy as np
 
+from ...model.arrays import Floats
+from ...model.skin import Skin
 from ..codecs.codec import Codec
 
-SKIN = ("joints", "weights")
 DRAWN = ("position", "normal", "tangent", "flags", "uv0")  # what the preview shades with
 
 Word = Callable[[int, int], str]  # a stream, and a 32-bit word of a vertex in it -> the GLSL that reads that word
+
+
+def skin_set(number: int) -> tuple[str, str]:
+    """The semantics of one set of four influences."""
+    return f"joints{number or ''}", f"weights{number or ''}"
+
+
+def skin_values(skin: Skin) -> dict[str, Floats]:
+    """By semantic, for a skin of whole sets."""
+    values = {}
+    for first in range(0, skin.joints.shape[1], 4):
+        joints, weights = skin_set(first // 4)
+        values[joints] = skin.joints[:, first : first + 4].astype(np.float32)
+        values[weights] = skin.weights[:, first : first + 4]
+    return values
 
 
 @dataclass(frozen=True)
@@ -40,6 +58,16 @@ class Layout:
     @cached_property
     def by_semantic(self) -> dict[str, Field]:
         return {field.semantic: field for field in self.fields}
+
+    @cached_property
+    def skin_sets(self) -> tuple[tuple[str, str], ...]:
+        """The semantics of the joints and of the weights in each."""
+        return tuple(itertools.takewhile(lambda names: names[0] in self.by_semantic, map(skin_set, itertools.count())))
+
+    @cached_property
+    def skin(self) -> tuple[str, ...]:
+        """The semantics of all those sets."""
+        return tuple(name for names in self.skin_sets for name in names)
 
     @cached_property
     def dtypes(self) -> tuple[np.dtype[Any], ...]:

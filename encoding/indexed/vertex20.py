@@ -21,7 +21,7 @@ from ..packed import Encoded, Layer
 from ..topology.weld import distinct
 from . import shared_grid, slots, vertex_cache
 from .buffers import Indexed, Submesh, encode_in_batches
-from .layout import SKIN, Field, Layout
+from .layout import Field, Layout, skin_values
 
 RIGID = Layout(
     (
@@ -177,12 +177,12 @@ def _cut(mesh: Mesh, spec: Spec, layout: Layout) -> _Cut:
     assert mesh.tangents is not None
     values = {"position": mesh.positions, "uv0": _uvs(mesh, spec), "normal": mesh.normals, "tangent": mesh.tangents}
     if mesh.skin:
-        values |= weights.quantized(mesh.skin, layout.by_semantic["weights"].codec, 4)
+        values |= skin_values(weights.quantized(mesh.skin, layout.by_semantic["weights"].codec, 4))
 
     def joint_table(vertices: Ints) -> Ints:
         if spec.weight_bytes != 8:
             return np.empty(0, "<u2")
-        joints, shares = (values[name][vertices] for name in SKIN)
+        joints, shares = (values[name][vertices] for name in layout.skin)
         return np.unique(joints[shares > 0]).astype("<u2")
 
     def fits(vertices: Ints) -> bool:

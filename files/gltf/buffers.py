@@ -84,7 +84,9 @@ class BufferWriter:
         kind = _Kind(content, tuple(stream), offsets[-1], _VERTICES, filters[0] if self.compress else None)
         place = self._place(kind, np.hstack(rows), codes[0] if kind.filter else None)
         return {
-            name: self._accessor(content, values, _shifted(place, offset), name == "POSITION", name != "JOINTS_0")
+            name: self._accessor(
+                content, values, _shifted(place, offset), name == "POSITION", not name.startswith("JOINTS_")
+            )
             for name, values, offset in zip(stream, plains, offsets, strict=False)
         }
 

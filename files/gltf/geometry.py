@@ -17,6 +17,7 @@ from .buffers import BufferWriter, Values
 from .container import Json
 
 _TRIANGLES_AT_ONCE = 1 << 15  # of small primitives, which are ordered together
+_MOST_INTERLEAVED = 8  # attributes, since glTF allows no stride above 252 bytes
 
 
 class Geometry(NamedTuple):
@@ -61,9 +62,10 @@ def _primitive(buffers: BufferWriter, mesh: Primitives, number: int, order: _Ord
 
     attributes: dict[str, int] = {}
     for dtype in primitive.layout.dtypes:
-        attributes |= buffers.attributes(
-            "geometry", {mesh.shown_name(name): stored(name) for name in dtype.names or ()}
-        )
+        names = dtype.names or ()
+        for first in range(0, len(names), _MOST_INTERLEAVED):
+            together = names[first : first + _MOST_INTERLEAVED]
+            attributes |= buffers.attributes("geometry", {mesh.shown_name(name): stored(name) for name in together})
     written: Json = {"attributes": attributes, "indices": buffers.indices(order.indices)}
     if primitive.morphs:
         targets = morphs.stored(primitive.morphs, mesh.span, mesh.spec.precision)

@@ -149,7 +149,7 @@ def test_what_a_layout_leaves_out_is_named_and_splits_no_vertex():
     said = left_out(mesh, layout="uv2=none, color=unorm8, influences=2")
     assert said["uv-maps-left-out"].endswith('left out: "c"')
     assert said["colors-clamped"].startswith('"f" is outside 0 to 1')
-    assert said["influences-left-out"].startswith("its layout holds 2 influences")
+    assert "with more than 2 influences" in said["influences-left-out"]
     corners = mesh.take(mesh.triangles.ravel(), np.arange(mesh.triangles.size).reshape(-1, 3))
     seamed = replace(corners, uvs={"a": corners.uv, "b": np.random.default_rng(0).random(corners.uv.shape, np.float32)})
     assert [flex(seamed, layout).packed.count for layout in ("", "uv1=none")] == [150, 36]

@@ -12,7 +12,9 @@ from support import MANNEQUIN, array_mesh, random_skin, sample_asset
 from vertpack import api
 from vertpack.analysis.packed import PackedMesh
 from vertpack.analysis.report import analyze_asset
+from vertpack.encoding.format import Request
 from vertpack.encoding.formats import encode_alone
+from vertpack.encoding.indexed.gltf import GLTF
 from vertpack.gpu_draw import tables
 from vertpack.gpu_draw.geometry import OUT
 from vertpack.gpu_draw.indexed import vertex_buffer
@@ -20,7 +22,9 @@ from vertpack.gpu_draw.programs import Program, bind
 from vertpack.gpu_draw.renderer import state, target
 from vertpack.gpu_draw.resident import Resident
 from vertpack.jobs.session import Session
+from vertpack.model.asset import Material, MaterialBinding, Part
 from vertpack.model.job import run
+from vertpack.model.options.view import ALL_BITS
 from vertpack.scene.write.crowd import play_clips
 
 pytestmark = pytest.mark.usefixtures("gpu_context")
@@ -120,6 +124,20 @@ def test_a_flex_layout_is_decoded_and_posed(layout):
     assert_matches(rows(resident.vertices(None), len(mesh.positions)), mesh.decoded)
     posed = rows(resident.vertices(palette, {"Few": 0.5}), len(mesh.positions))[:, 0, :3]
     np.testing.assert_allclose(posed, mesh.decoded.posed(palette, {"Few": 0.5}), atol=1e-5)
+
+
+@pytest.mark.parametrize("weight_bits", [8, 32])
+def test_a_gltf_mesh_is_posed_by_all_its_sets_of_influences(weight_bits):
+    rng = np.random.default_rng(0)
+    source = array_mesh(rng.normal(size=(50, 3)), skin=random_skin(rng, 50, joints=300, influences=10))
+    binding = MaterialBinding(0, None, ((0, 0),), frozenset(), ())
+    part = Part("Mesh", source, (Material(),), np.eye(4)[None], material_bindings=(binding,))
+    choice = {"influences": 12, "weight_bits": weight_bits}
+    [spec], _ = GLTF.plan([Request(part, api.PackOptions(), choice)], ALL_BITS)
+    mesh, palette = PackedMesh(source, GLTF.encode(source, spec)), rng.normal(size=(300, 3, 4))
+    posed = rows(Resident(mesh).vertices(palette), 50)[:, 0, :3]
+    np.testing.assert_allclose(posed, mesh.decoded.posed(palette, {}), atol=1e-5)
+    np.testing.assert_allclose(posed, mesh.original(source.posed(palette, {})), atol=0.05 if weight_bits == 8 else 2e-4)
 
 
 def test_every_channel_and_box_of_a_cluster(probe):

@@ -4,6 +4,7 @@ A GPU fetches whole bytes, so a plain file has two or three choices for each att
 coarser step, so there a fit chooses among small fractions of a bit.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from ...format import Candidates, Request
 
 INTEGER_BITS = 16  # positions that need more are floats
 _STEPS_A_BIT = 64
+_ALL_INFLUENCES = 2**16  # a skin has no more joints
 
 
 class Directions(NamedTuple):
@@ -46,6 +48,7 @@ class Precision:
     color_bits: int
     weight_bits: int
     integer_morphs: bool
+    influences: int = 4  # the most that a vertex keeps: a multiple of four
 
     def of_fields(self, mesh: Mesh, skinned: bool) -> "Precision":
         """Without what the plan has turned into grids, and what makes no difference to this mesh."""
@@ -56,11 +59,12 @@ class Precision:
             color_bits=self.color_bits if mesh.colors else 16,
             weight_bits=self.weight_bits if skinned else 16,
             integer_morphs=self.integer_morphs and bool(mesh.morphs),
+            influences=min(self.influences, _whole_influences(mesh)) if skinned else 4,
         )
 
 
 # A choice for a file that needs no extension, and that an engine's importer will pack in its own way.
-FLOATS = vars(Precision(None, 0, _FLOATS, _FLOATS, 32, 32, False))
+FLOATS = vars(Precision(None, 0, _FLOATS, _FLOATS, 32, 32, False, _ALL_INFLUENCES))
 
 
 def precision_of(request: Request) -> Precision:
@@ -84,6 +88,8 @@ def candidates(request: Request) -> Iterator[Candidates]:
         yield Candidates("tangent", ("tangent",), directions, "{} tangents".format)
     if mesh.colors:
         yield Candidates("color_bits", ("color",), (8, 16), "{}-bit colours".format)
+    if (most := _whole_influences(mesh)) > 4:
+        yield Candidates("influences", ("weights",), range(4, most + 1, 4), "{} influences".format)
     if mesh.skin:
         yield Candidates("weight_bits", ("weights",), (8, 16), "{}-bit weights".format)
     if mesh.morphs and compress:
@@ -93,6 +99,11 @@ def candidates(request: Request) -> Iterator[Candidates]:
             (True, False),
             lambda candidate: f"{'16-bit' if candidate else 'float'} morphs",
         )
+
+
+def _whole_influences(mesh: Mesh) -> int:
+    """The fewest that leave none of the mesh's out, in sets of four."""
+    return 4 * math.ceil(mesh.skin.influences / 4) if mesh.skin else 0
 
 
 def _fractions(low: int, high: int) -> list[float]:

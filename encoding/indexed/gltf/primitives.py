@@ -16,13 +16,14 @@ from ...codecs.texels import Palette, kept_in_texels
 from ...packed import Encoded, Layer
 from .. import slots, vertex_cache
 from ..buffers import Indexed, Submesh, encode_streams
-from ..layout import SKIN, Field, Layout
+from ..layout import Field, Layout, skin_values
 from . import morphs
 from .spec import Y_UP, Spec, from_mesh
 from .uvs import UvSet, binding_of_triangles, uv_values
 
 _CODES = 65535
-_NAMES = {"joints": "JOINTS_0", "weights": "WEIGHTS_0", "indices": "indices", "morphs": "targets"}
+_NAMES = {"indices": "indices", "morphs": "targets"}
+_NUMBERED = {"uv": "TEXCOORD", "color": "COLOR", "_color": "_COLOR", "joints": "JOINTS", "weights": "WEIGHTS"}
 _SHARES = {8: UNORM8, 16: UNORM16, 32: FLOAT32}
 _DIRECTIONS = {"i1": SNORM8, "<i2": SNORM16, "<f4": FLOAT32}
 
@@ -63,9 +64,9 @@ class Primitives(Indexed):
         return morphs.stored_bytes(targets, self.span, self.spec.precision)
 
     def shown_name(self, semantic: str) -> str:
-        kind, number = semantic.rstrip("0123456789"), semantic.lstrip("_uvcolr")
-        if numbered := {"uv": "TEXCOORD_", "color": "COLOR_", "_color": "_COLOR_"}.get(kind):
-            return numbered + number
+        role = semantic.rstrip("0123456789")
+        if role in _NUMBERED and semantic != "_color":  # which is an attribute of the user's own
+            return f"{_NUMBERED[role]}_{semantic.removeprefix(role) or 0}"
         return _NAMES.get(semantic, semantic.upper())
 
 
@@ -75,10 +76,8 @@ def encode(source: Mesh, spec: Spec) -> Encoded[Primitives]:
     common = {"position": mesh.positions, "normal": mesh.normals}
     common |= {} if mesh.tangents is None else {"tangent": mesh.tangents}
     common |= {semantic: mesh.attributes[name] for semantic, name in custom.items()}
-    if mesh.skin and spec.skinned and precision.weight_bits == 32:
-        common |= {"joints": (four := mesh.skin.strongest(4)).joints.astype(np.float32), "weights": four.weights}
-    elif mesh.skin and spec.skinned:
-        common |= weights.quantized(mesh.skin, _SHARES[precision.weight_bits], 4)
+    if mesh.skin and spec.skinned:
+        common |= skin_values(weights.quantized(mesh.skin, _SHARES[precision.weight_bits], precision.influences))
 
     pieces = slots.split(
         mesh.positions, mesh.triangles, binding_of_triangles(mesh, spec.material_bindings), lambda _: True
@@ -122,13 +121,14 @@ def _layout(values: Mapping[str, Floats], uvs: Sequence[UvSet], spec: Spec) -> L
         "position": STEPS16 if spec.lattice else FLOAT32,
         "normal": _DIRECTIONS[precision.normal.scalar],
         "tangent": _DIRECTIONS[precision.tangent.scalar],
-        "joints": UINT16 if "joints" in values and values["joints"].max() > 255 else UINT8,
-        "weights": _SHARES[precision.weight_bits],
+        **{name: UINT16 if values[name].max() > 255 else UINT8 for name in values if name.startswith("joints")},
+        **{name: _SHARES[precision.weight_bits] for name in values if name.startswith("weights")},
         **{name: _SHARES[precision.color_bits] for name in values if name.startswith("color")},
         **{f"uv{index}": STEPS16 for index, uv in enumerate(uvs) if uv.box},
     }
     together = [
-        [name for name in names if name in values] for names in (("position", "uv0", "normal", "tangent"), SKIN)
+        [name for name in ("position", "uv0", "normal", "tangent") if name in values],
+        [name for name in values if name.startswith(("joints", "weights"))],
     ]
     streams = [*filter(None, together), *([name] for name in values if not any(name in names for names in together))]
     return Layout(

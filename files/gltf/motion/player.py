@@ -66,9 +66,8 @@ class Player:
         targets = np.array(
             [np.concatenate([self._values(each["POSITION"]) for each in target]) for target in by_target]
         )
-        skinned = "JOINTS_0" in primitives[0]["attributes"]
-        return (
-            joined("POSITION"),
-            targets,
-            Skin(joined("JOINTS_0").astype(int), joined("WEIGHTS_0")) if skinned else None,
-        )
+        sets = range(sum(name.startswith("JOINTS_") for name in primitives[0]["attributes"]))
+        if not sets:
+            return joined("POSITION"), targets, None
+        joints, weights = (np.hstack([joined(f"{name}_{number}") for number in sets]) for name in ("JOINTS", "WEIGHTS"))
+        return joined("POSITION"), targets, Skin(joints.astype(int), weights)
