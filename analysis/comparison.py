@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
-from ..encoding.formats import FORMATS
-from ..encoding.options import PackOptions
 from ..model.job import Job
 from ..model.messages import InputError, Notice
 from ..model.units import BYTES
+from ..targets.formats import FORMATS
+from ..targets.options import PackOptions
 from .plan import Packer
 from .report import Analysis, FormatFigures, Report, analyze_asset
 

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from ..encoding.parts import PackedPart
 from ..model.arrays import Bools
 from ..model.asset import Asset, Part
 from ..model.camera import Camera
 from ..model.job import Job
 from .measuring import MeasuredPart, measure
-from .packed import PackedPart
 from .settings import Settings
 
 _FIELDS = {kind: [field.name for field in fields(kind)] for kind in (PackedPart, Part, Camera)}

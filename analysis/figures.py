@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..encoding.packed import Sizes
+from ..encoding.parts import Fitted, PackedPart
 from ..model.camera import Camera
 from ..model.options.option import with_fields
 from ..model.units import TRIANGLES
@@ -15,7 +16,6 @@ from .checks import CHECKS
 from .checks.check import Check
 from .checks.position import POSITION
 from .measuring import MeasuredPart
-from .packed import Fitted, PackedPart
 from .spread import Spread, spread
 
 

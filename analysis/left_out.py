@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from ..encoding.parts import PackedPart
 from ..model.messages import Notice, counted, listed
 from ..model.units import LENGTH
-from .packed import PackedPart
 
 # By the field of a Mesh: the warning's code, the field of `Holds`, and what one layer is called.
 _KINDS = {

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+from ..encoding.parts import PackedPart
 from ..model.asset import Asset
 from ..model.job import Job, Progress
 from ..model.messages import Notice
 from .checks import CHECKS
 from .checks.check import Check, Errors, Finding, Skipped
-from .packed import PackedPart
 from .settings import OPTIONS, Settings
 
 

@@ -5,17 +5,17 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from ..encoding.format import Format, Request
-from ..encoding.formats import FORMATS
-from ..encoding.options import PackOptions
+from ..encoding.parts import PackedMesh, PackedPart
 from ..encoding.topology.weld import without_tangents
 from ..model.asset import Part
 from ..model.job import Job, Progress
 from ..model.mesh import Mesh
 from ..model.messages import Notice, listed
 from ..model.options.view import ALL_BITS, WhatIf
+from ..targets.formats import FORMATS
+from ..targets.options import PackOptions
 from .left_out import left_out_notices
 from .measuring import MeasuredPart
-from .packed import PackedMesh, PackedPart
 from .settings import OPTIONS, Settings
 
 _SMALL, _TOGETHER = 2048, 64  # meshes of up to so many vertices are packed together, so many at a time
@@ -147,7 +147,7 @@ def _requests(part: Part, settings: Settings) -> Iterator[Request]:
         bare = options.tangents != "always" and OPTIONS["tangents"].has_effect([options.format], "")
         if bare and not any(material.needs_tangents for material in level.materials):
             mesh = without_tangents(mesh)
-        yield Request(level if mesh is level.mesh else replace(level, mesh=mesh), options)
+        yield Request(level if mesh is level.mesh else replace(level, mesh=mesh), options.encoding)
         if not holds.levels:
             return
 
@@ -162,6 +162,7 @@ def _levels_left_out(asked: Sequence[Sequence[Request]]) -> Iterator[Notice]:
 
 def _without_effect(requests: Sequence[Request], settings: Settings) -> Iterator[Notice]:
     """An object's own settings that its format ignores, and attributes that were asked for in vain."""
+    own = {part: settings.for_object(*part.names).pack for part, *_ in requests}
     unused: Mapping[PackOptions, str] = {
         options: ", ".join(
             option.key
@@ -169,9 +170,9 @@ def _without_effect(requests: Sequence[Request], settings: Settings) -> Iterator
             if getattr(options, option.name) not in (option.default, getattr(settings.pack, option.name))
             and not option.has_effect([options.format], settings.refit.policy)
         )
-        for options in {options for _, options, _ in requests}
+        for options in set(own.values())
     }
-    for part, options, _ in requests:
+    for part, options in own.items():
         if keys := unused[options]:
             yield Notice("settings-not-used", part.object, f"the {options.format} format does not use its {keys}")
     wanted = {name for options in unused for name in options.channels.values()}

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from ..encoding.parts import PackedPart
 from ..model.asset import Asset
 from ..model.job import Job, Progress
 from ..model.messages import Notice, counted
@@ -14,7 +15,6 @@ from .edited import alike, remeasure
 from .figures import Figures, ObjectFigures, Tally
 from .measuring import MeasuredPart, measure, measuring_notices
 from .memory.account import Memory
-from .packed import PackedPart
 from .plan import Packer
 from .search import pack_asset
 from .settings import Settings

@@ -8,7 +8,6 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Any
 
-from ..encoding.options import PackOptions
 from ..model.hardware import Hardware, read_hardware
 from ..model.messages import InputError
 from ..model.options.estimates import EstimateOptions
@@ -16,6 +15,7 @@ from ..model.options.export import ClipOptions, VpackOptions
 from ..model.options.memory import MemoryOptions
 from ..model.options.option import Option, Options, with_fields
 from ..model.options.refit import AvatarOptions, RefitBudgets, RefitOptions
+from ..targets.options import PackOptions
 from .budgets import Budgets, VerdictOptions
 from .checks.check import Check
 

@@ -15,9 +15,7 @@ from bpy.types import Scene
 from ..analysis.budgets import Budgets
 from ..analysis.report import Report
 from ..analysis.settings import GltfOptions, Rule, Settings
-from ..encoding.options import PackOptions
 from ..files import settings as settings_file
-from ..files.gltf.result import GltfResult
 from ..jobs.session import Session
 from ..jobs.simulation import reschedule_job, simulate_job, tune_job
 from ..model.job import OnProgress, Progress, run
@@ -29,12 +27,14 @@ from ..model.options.refit import AvatarOptions, RefitBudgets, RefitOptions
 from ..model.options.view import Framing, WhatIf
 from ..refit.statistics import Simulation
 from ..refit.tuning import Tuning
+from ..reports.gltf_result import GltfResult
 from ..reports.listing import VpackResult
 from ..reports.simulation import simulation_json, tuning_json
 from ..scene.demo import build_demo_scene
 from ..scene.files import user_path
 from ..scene.settings.saved import saved_settings
 from ..scene.write import crowd
+from ..targets.options import PackOptions
 from ..views.options import ViewOptions
 from .exporting import export, import_file, open_file
 from .html_report import write_report_html, write_simulation_html

@@ -8,8 +8,6 @@ import bpy
 from bpy.types import Scene
 
 from ..analysis.settings import GltfOptions, Settings
-from ..encoding.options import PackOptions
-from ..files.gltf.result import GltfResult
 from ..files.vpack import layout
 from ..files.vpack.contents import unpack
 from ..files.vpack.reader import read_vpack
@@ -17,10 +15,12 @@ from ..jobs.exporting import export_job, file_kind, import_job
 from ..model.job import OnProgress, run
 from ..model.messages import InputError
 from ..model.options.export import VpackOptions
+from ..reports.gltf_result import GltfResult
 from ..reports.listing import VpackResult
 from ..scene import files
 from ..scene.settings.saved import saved_settings
 from ..scene.write.unpacking import add_unpacked, adopt
+from ..targets.options import PackOptions
 
 _Path = str | os.PathLike[str]
 

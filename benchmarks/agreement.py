@@ -12,8 +12,8 @@ from .. import api
 from ..analysis.checks.check import Check, Errors
 from ..analysis.checks.fighting import FIGHTING
 from ..analysis.checks.texels import WRONG_TEXELS
-from ..analysis.packed import PackedPart
 from ..analysis.plan import Packer, pack, plan
+from ..encoding.parts import PackedPart
 from ..jobs.session import Session
 from ..model.arrays import Floats, Ints, transformed
 from ..model.asset import Asset

@@ -5,13 +5,13 @@ from functools import partial
 
 import numpy as np
 
-from ..encoding.formats import encode_alone
-from ..encoding.options import PackOptions
 from ..encoding.topology import clustering
 from ..model.arrays import Floats, Ints
 from ..model.job import run
 from ..model.mesh import Mesh
 from ..scene.read.asset import read_asset
+from ..targets.alone import encode_alone
+from ..targets.options import PackOptions
 from .measuring import Inputs, Row, Time, medians
 from .meshopt import build_meshlets
 

@@ -10,7 +10,7 @@ import bpy
 from mathutils import Matrix
 
 from .. import api
-from ..files.gltf.container import Glb, as_text
+from ..gltf.container import Glb, as_text
 from ..model.units import BYTES, DEGREES, LENGTH, TEXELS, figure
 from . import glb_peer, scenes
 from .measuring import Inputs, Row, medians

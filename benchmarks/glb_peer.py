@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..files.gltf.container import Glb, Json, add
-from ..files.gltf.motion.player import Player
+from ..gltf.container import Glb, Json, add
+from ..gltf.motion.player import Player
 from ..model.arrays import Floats, Ints, angle_deg, length, normalized
 from ..model.job import run
 from ..scene.read.asset import read_asset

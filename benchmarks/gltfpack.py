@@ -15,9 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..encoding.packed import Encoded, Layer, as_decoded
+from ..model.animation.skin import Skin
 from ..model.arrays import Floats, normalized, transformed
 from ..model.asset import Part
-from ..model.skin import Skin
 
 _TYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}

@@ -9,10 +9,10 @@ import argparse
 import moderngl
 import numpy as np
 
-from ..encoding.formats import encode_alone
-from ..encoding.options import PackOptions
 from ..model.arrays import Floats, normalized
 from ..model.mesh import Mesh
+from ..targets.alone import encode_alone
+from ..targets.options import PackOptions
 from . import gpu_checks, gpu_clusters, gpu_dense, gpu_drawing
 
 

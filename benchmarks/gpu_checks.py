@@ -5,12 +5,12 @@ import numpy as np
 
 from ..encoding import runs
 from ..encoding.cluster import format
-from ..encoding.formats import encode_alone
 from ..encoding.indexed import vertex20
-from ..encoding.options import PackOptions
+from ..model.animation.skin import Skin
 from ..model.arrays import Floats, Ints, normalized
 from ..model.mesh import Mesh
-from ..model.skin import Skin
+from ..targets.alone import encode_alone
+from ..targets.options import PackOptions
 from .gpu_tools import bind, download, poisoned, require_equal, source, upload
 
 UNIT_SLACK = 1e-6  # a GPU's division and inverse square root are a few units in the last place off

@@ -6,11 +6,11 @@ import numpy as np
 from ..encoding import runs
 from ..encoding.dense.layout import LIMIT
 from ..encoding.dense.packed import Dense
-from ..encoding.formats import encode_alone
-from ..encoding.options import PackOptions
+from ..model.animation.skin import Skin
 from ..model.arrays import Floats, Ints, dot, normalized
 from ..model.mesh import Mesh, Morphs
-from ..model.skin import Skin
+from ..targets.alone import encode_alone
+from ..targets.options import PackOptions
 from .gpu_checks import UNIT_SLACK
 from .gpu_tools import bind, download, poisoned, require_equal, source, upload
 

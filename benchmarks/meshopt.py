@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from ..encoding.topology.clustering import LIMIT
-from ..files.gltf.buffers import MESHOPT
-from ..files.gltf.container import Glb
+from ..gltf.buffers import MESHOPT
+from ..gltf.container import Glb
 from ..model.arrays import Floats, Ints
 
 _MESHLET = np.dtype([(name, "u4") for name in ("vertex_offset", "triangle_offset", "vertex_count", "triangle_count")])

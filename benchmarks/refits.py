@@ -14,14 +14,14 @@ import numpy as np
 from .. import api
 from ..files.sdk import write_decoders
 from ..jobs.simulation import reschedule_job, tune_job
+from ..model.animation.crowd import Group, Motion
+from ..model.animation.skin import Skin
 from ..model.arrays import Floats
 from ..model.job import run
 from ..model.mesh import Mesh
-from ..model.motion import Group, Motion
-from ..model.skin import Skin
 from ..refit.schedule import make_schedule
 from ..refit.trace import trace_bytes
-from ..scene.animate.motion import sample_motion
+from ..scene.animation.crowd.motion import sample_motion
 from . import scenes
 from .measuring import Inputs, Row, Time, medians
 

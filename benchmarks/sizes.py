@@ -13,13 +13,13 @@ from typing import Any
 from .. import api
 from ..analysis.checks import CHECKS
 from ..analysis.measuring import MeasuredPart, measure
-from ..analysis.packed import PackedMesh, PackedPart
 from ..analysis.report import analyze_asset
-from ..encoding.formats import FORMATS
+from ..encoding.parts import PackedMesh, PackedPart
 from ..jobs.session import Session
 from ..model.asset import Asset
 from ..model.job import run
 from ..model.units import BYTES, figure
+from ..targets.formats import FORMATS
 from . import gltfpack
 from .alone import JOBS, alone
 from .measuring import Inputs, Row, medians

@@ -5,12 +5,12 @@ from functools import partial
 
 import numpy as np
 
-from ..encoding.formats import encode_alone
-from ..encoding.options import PackOptions
 from ..model.arrays import Ints
 from ..model.job import run
 from ..model.mesh import Mesh
 from ..scene.read.asset import read_asset
+from ..targets.alone import encode_alone
+from ..targets.options import PackOptions
 from .measuring import Inputs, Row, medians
 from .meshopt import cache_misses, optimize_vertex_cache
 

@@ -12,7 +12,6 @@ from ..batch.ledger import Ledger
 from ..batch.library import find_assets
 from ..batch.runners import on_dask, on_this_machine
 from ..batch.task import Task
-from ..encoding.options import PackOptions
 from ..files import output
 from ..files.settings import read_settings
 from ..model.hardware import read_hardware
@@ -24,6 +23,7 @@ from ..model.options.export import ClipOptions, VpackOptions
 from ..model.options.memory import MemoryOptions
 from ..reports.batch import INDEX, Entry, batch_csv, batch_json, batch_page, batch_text, entry_of
 from ..reports.table import printable
+from ..targets.options import PackOptions
 from .arguments import Parser, given, refuse_other_files, text_file
 from .settings_file import settings_file
 from .terminal import Status, Terminal

@@ -9,7 +9,6 @@ from typing import Any
 from .. import api
 from ..analysis.settings import GROUPS, OPTIONS, Settings
 from ..analysis.verdict import INCOMPLETE_VERDICT, VISIBLE
-from ..encoding.formats import FORMATS
 from ..files.settings import unmatched_rules
 from ..model.hardware import read_hardware
 from ..model.messages import InputError, Notice, listed
@@ -17,6 +16,7 @@ from ..model.units import NUMBER
 from ..scene.lookup import depsgraph_of, objects_by_name, scene_named, scenes_with_other_meshes
 from ..scene.read.survey import survey
 from ..scene.write.crowd import play_clips
+from ..targets.formats import FORMATS
 from .arguments import Parser, given, reader
 from .settings_file import misnamed_notices, settings_file
 from .terminal import Status

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeVar
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 from ..model.asset import Part
 from ..model.mesh import Mesh
@@ -16,18 +16,34 @@ from ..model.messages import Notice
 from ..model.options.view import WhatIf
 from .packed import Encoded, Packed
 
-if TYPE_CHECKING:
-    from .options import PackOptions
-
 Spec = TypeVar("Spec", bound=Hashable)
 Attribute = Literal["position", "normal", "tangent", "uv", "color", "weights", "morph"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Encoding:
+    """The packing options as a format reads them: each has the user's value, or else its usual one."""
+
+    format: str
+    layout: str
+    tangents: str
+    grid: str
+    weight_bytes: int
+    reorder: bool
+    box: tuple[float, ...] | None
+    uv_box: tuple[float, ...] | None
+    precision_m: float
+    channels: tuple[tuple[str, str], ...]  # each channel, and the attribute that travels in it
+    normal_bits: int
+    uv_precision_texels: float
+    compress: bool
 
 
 class Request(NamedTuple):
     """One level of detail to be packed. Requests whose parts have the same Mesh may share its buffers."""
 
     part: Part
-    options: PackOptions
+    options: Encoding
     choice: Mapping[str, Any] = {}  # from a fit: one of each of some `Candidates`, by their name
 
 
@@ -74,7 +90,7 @@ class Remedy:
 
     words: str  # the subject of a sentence, such as "The shared grid"
     cures: tuple[str, ...]  # keys of checks
-    values: Callable[[PackOptions, float], Mapping[str, Any]]  # from the options so far, and the limit on lengths
+    values: Callable[[Encoding, float], Mapping[str, Any]]  # from the options so far, and the limit on lengths
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

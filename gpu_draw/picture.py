@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from ..analysis.packed import PackedMesh, PackedPart
+from ..encoding.parts import PackedMesh, PackedPart
 from ..model.arrays import Floats, normalized
 from ..model.asset import Material, Part
 from ..model.lights import Lights

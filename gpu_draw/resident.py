@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ..analysis.packed import PackedMesh
 from ..encoding.cluster.format import Clusters
 from ..encoding.dense.packed import Dense
 from ..encoding.flex.packed import Flex
 from ..encoding.indexed.buffers import Indexed
+from ..encoding.parts import PackedMesh
 from ..model.arrays import Floats, length
 from ..model.mesh import Weights
 from ..refit import bvh

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from ..analysis.packed import PackedMesh
+from ..encoding.parts import PackedMesh
 from ..model.arrays import Floats, Ints
 from ..model.mesh import Weights
 from ..model.messages import InputError

@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary, proxy
 
 import numpy as np
 
-from ..analysis.packed import PackedMesh
+from ..encoding.parts import PackedMesh
 from ..model.asset import Material, Texture
 from . import colors, tables
 from .geometry import FROM_CLUSTERS, FROM_TABLE, Fetch

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from ..analysis.settings import Settings
-from ..files.gltf.result import GltfResult
 from ..files.vpack.contents import unpack
 from ..files.vpack.reader import read_vpack
 from ..model.job import Job
 from ..model.messages import InputError
+from ..reports.gltf_result import GltfResult
 from ..reports.listing import VpackResult
 from ..scene.write.editing import leave_edit_mode
 from ..scene.write.unpacking import add_unpacked

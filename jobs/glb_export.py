@@ -12,28 +12,29 @@ from ..analysis.checks.morph import MORPH
 from ..analysis.checks.posed import POSED
 from ..analysis.checks.position import POSITION
 from ..analysis.measuring import MeasuredPart
-from ..analysis.packed import PackedPart
 from ..analysis.plan import Packer, choosing, pack, plan_requests, requests_of
+from ..analysis.playback import Proof
 from ..analysis.report import Analysis, analyze_asset, summed_up
 from ..analysis.settings import Rule, Settings
 from ..encoding.flex.engines import engine_of
-from ..encoding.indexed.gltf import GLTF
-from ..encoding.indexed.gltf.precision import FLOATS
-from ..encoding.options import PackOptions
+from ..encoding.parts import PackedPart
 from ..files import output
-from ..files.gltf.assembly import Assembly
-from ..files.gltf.container import Glb
-from ..files.gltf.motion.player import Player
-from ..files.gltf.motion.proof import Proof, Written
-from ..files.gltf.result import GltfResult, Playback
+from ..gltf.assembly import Assembly
+from ..gltf.container import Glb
+from ..gltf.motion.player import Player
+from ..gltf.packing import GLTF
+from ..gltf.packing.precision import FLOATS
+from ..gltf.written import Written
+from ..model.animation.hierarchy import armature_clips, growth
 from ..model.asset import Asset
-from ..model.hierarchy import armature_clips, growth
 from ..model.job import Job, Progress
 from ..model.messages import Notice
 from ..model.options.view import ALL_BITS
-from ..scene.gltf.left_out import left_out_of_clips
+from ..reports.gltf_result import GltfResult, Playback
+from ..scene.animation.left_out import left_out_of_clips
+from ..scene.animation.reading import read_hierarchy, showing
 from ..scene.gltf.material_table import read_material_table
-from ..scene.hierarchy.reading import read_hierarchy, showing
+from ..targets.options import PackOptions
 from .session import Session, require_complete, require_exportable
 
 _MOST_GROWTH = 1.5  # in a clip. A fit sees an object at its present size, and its errors grow with it

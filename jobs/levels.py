@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from ..analysis.packed import PackedMesh, PackedPart
 from ..analysis.settings import Settings
+from ..encoding.parts import PackedMesh, PackedPart
 from ..model.asset import Asset, Part
 from ..model.job import Job, Progress
 from ..model.mesh import Mesh

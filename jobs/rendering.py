@@ -9,7 +9,6 @@ import numpy as np
 
 from ..analysis.report import analyze_asset
 from ..analysis.settings import Settings
-from ..encoding.formats import FORMATS
 from ..gpu_draw import offscreen
 from ..gpu_draw.picture import Item, Picture, Plot, View
 from ..gpu_draw.renderer import Renderer
@@ -19,11 +18,12 @@ from ..model.job import Job, Progress
 from ..model.lights import Lights
 from ..model.messages import InputError, Notice
 from ..model.options.view import Framing, WhatIf
-from ..scene.animate.motion import sample_motion
+from ..scene.animation.crowd.motion import sample_motion
 from ..scene.gpu_context import has_gpu_context
 from ..scene.lookup import depsgraph_of
 from ..scene.read.lights import read_lights
 from ..scene.read.materials import gpu_texture
+from ..targets.formats import FORMATS
 from ..views.charts import timeline
 from ..views.heat_maps import DAMAGE, scaled_to_view
 from ..views.mode import Inputs

@@ -8,14 +8,14 @@ from ..analysis.checks.check import Errors
 from ..analysis.checks.posed import POSED
 from ..analysis.memory.account import Footprint, Savings, Switch, blas_part, footprints, mean_video
 from ..analysis.memory.preskin import preskin_errors_deg
-from ..analysis.packed import PackedPart
 from ..analysis.plan import Packer
 from ..analysis.search import pack_asset
 from ..analysis.settings import OPTIONS, Settings
+from ..encoding.parts import PackedPart
 from ..model.asset import Asset, CameraPath
 from ..model.job import Job
 from ..model.options.memory import MOST_LEVELS
-from ..scene.animate.paths import sample_path
+from ..scene.animation.crowd.paths import sample_path
 from .levels import Levels
 
 SWITCHES = ("weights", "merge", "levels", "streaming", "blas", "preskin")

@@ -11,17 +11,17 @@ from ..analysis.plan import Packer
 from ..analysis.report import Analysis, Report, analyze_asset
 from ..analysis.settings import Settings
 from ..analysis.verdict import incomplete
-from ..encoding.formats import FORMATS
+from ..model.animation.skin import Clip, Pose
 from ..model.asset import Asset
 from ..model.cache import Cache
 from ..model.job import Job
 from ..model.messages import IncompleteError, InputError, Notice, listed
-from ..model.skin import Clip, Pose
-from ..scene.animate.linearity import posed_error_notices
-from ..scene.animate.paths import sample_path
-from ..scene.animate.poses import sample_clips, sample_poses
+from ..scene.animation.crowd.paths import sample_path
+from ..scene.animation.linearity import posed_error_notices
+from ..scene.animation.poses import sample_clips, sample_poses
 from ..scene.gltf.bindings import MaterialBinder
 from ..scene.read.asset import Known, read_asset
+from ..targets.formats import FORMATS
 from .levels import Levels
 from .savings import try_switches
 

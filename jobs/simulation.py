@@ -5,14 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 from ..analysis.settings import Settings
+from ..model.animation.crowd import Motion
 from ..model.job import Job
 from ..model.messages import InputError
-from ..model.motion import Motion
 from ..refit.budgets import over_refit_budgets
 from ..refit.schedule import make_schedule, with_errors
 from ..refit.statistics import Simulation, summarize
 from ..refit.tuning import Tuning, search
-from ..scene.animate.motion import sample_motion
+from ..scene.animation.crowd.motion import sample_motion
 
 
 def simulate_job(scene: Any, settings: Settings, armature: str | None = None) -> Job[Simulation]:

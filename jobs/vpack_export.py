@@ -8,12 +8,11 @@ import bpy
 
 from ..analysis.budgets import Budgets
 from ..analysis.measuring import measure
-from ..analysis.packed import PackedMesh, PackedPart
 from ..analysis.report import summed_up
 from ..analysis.search import pack_asset
 from ..analysis.settings import Settings
 from ..analysis.verdict import incomplete
-from ..encoding.formats import FORMATS
+from ..encoding.parts import PackedMesh, PackedPart
 from ..files.vpack.scene.details import Description
 from ..files.vpack.writer import assemble, write_vpack
 from ..model.asset import Asset
@@ -21,11 +20,12 @@ from ..model.job import Job, Progress
 from ..model.messages import InputError, Notice
 from ..model.unpacked import MaterialDetails
 from ..reports.listing import VpackResult, bytes_by_content, totals_of
-from ..scene.gltf.left_out import motion_left_out
-from ..scene.hierarchy.properties import custom_properties
-from ..scene.hierarchy.reading import read_hierarchy
+from ..scene.animation.left_out import motion_left_out
+from ..scene.animation.reading import read_hierarchy
 from ..scene.read.materials import named_images
+from ..scene.read.properties import custom_properties
 from ..scene.write.surfaces import surface_distance
+from ..targets.formats import FORMATS
 from .session import Session, require_complete, require_exportable
 
 

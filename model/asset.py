@@ -7,12 +7,12 @@ from functools import cached_property
 
 import numpy as np
 
+from .animation.skin import Binding, Clip, Pose, Rig
 from .arrays import Floats
 from .cache import Cache
 from .camera import Camera
 from .mesh import Mesh, Weights
 from .messages import Notice
-from .skin import Binding, Clip, Pose, Rig
 
 ASSUMED_TEXELS = (2048, 2048)  # the size of the image on a UV map that no texture uses
 

@@ -7,8 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
+from .animation.skin import Skin
 from .arrays import Floats, Ints, normalized
-from .skin import Skin
 
 Weights = Mapping[str, float]  # the value of each shape key, by name
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from .animation.hierarchy import Properties
 from .arrays import Bools, Floats, Ints
 from .asset import Material
-from .hierarchy import Properties
 from .mesh import Mesh, Weights
 
 

@@ -17,7 +17,7 @@ from ..model.options.export import ClipOptions, VpackOptions
 from ..model.options.option import Options
 from ..model.units import BYTES
 from ..preview.live import live
-from ..scene.hierarchy.reading import clip_choices
+from ..scene.animation.reading import clip_choices
 from ..scene.lookup import names_in_scope, selected_uids
 from ..scene.settings import saved
 from ..scene.settings.properties import declarations, get_value, set_value

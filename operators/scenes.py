@@ -7,8 +7,8 @@ from bpy.props import IntProperty, StringProperty
 from ..model.limits import MOST_AVATARS
 from ..model.messages import InputError
 from ..model.units import DISTANCE
-from ..scene.animate.clips import clips_of
-from ..scene.animate.motion import LARGEST_AVATAR_M
+from ..scene.animation.actions import clips_of
+from ..scene.animation.crowd.motion import LARGEST_AVATAR_M
 from ..scene.rigs import character_of
 from ..scene.settings import saved
 from ..scene.write import crowd, editing

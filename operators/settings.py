@@ -10,13 +10,13 @@ from bpy_extras.io_utils import ExportHelper, ImportHelper
 
 from ..analysis.budgets import Budgets
 from ..analysis.settings import PER_OBJECT, Settings
-from ..encoding.options import PackOptions
 from ..model.messages import InputError
 from ..model.options.refit import AvatarOptions
 from ..preview.live import live
 from ..scene.rigs import character_of
 from ..scene.settings import saved
 from ..scene.settings.properties import get_value
+from ..targets.options import PackOptions
 from .base import Operator
 
 PRESET_FOLDER = "vertpack"

@@ -8,11 +8,11 @@ from bpy.props import EnumProperty
 
 from ..encoding.flex.engines import ENGINES
 from ..encoding.flex.text import words_of
-from ..encoding.formats import FORMATS
 from ..model.job import Job
 from ..model.messages import counted
 from ..preview.live import live
 from ..scene.settings import saved
+from ..targets.formats import FORMATS
 from .base import JobOperator, Operator
 
 

@@ -13,13 +13,13 @@ from ..analysis.comparison import compared
 from ..analysis.report import Analysis, FormatFigures, analyze_asset
 from ..analysis.settings import Settings
 from ..encoding.flex.engines import engine_of
-from ..encoding.formats import FORMATS
 from ..model.asset import Asset
 from ..model.job import Job, Progress, run
 from ..model.messages import InputError, Notice
 from ..model.options.view import ALL_BITS, WhatIf
 from ..scene.lookup import names_in_scope, selected_uids
 from ..scene.settings.saved import saved_settings
+from ..targets.formats import FORMATS
 from .controls import chosen, controls, list_rows
 
 if TYPE_CHECKING:

@@ -6,12 +6,12 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from ..model.animation.bones import bone_boxes
+from ..model.animation.crowd import Motion
 from ..model.arrays import Floats, Ints, Records
-from ..model.bones import bone_boxes
 from ..model.camera import Camera
 from ..model.job import Job, Progress
 from ..model.mesh import Mesh
-from ..model.motion import Motion
 from . import errors
 from .forced import avatar_teleports, camera_cuts, forced_refits
 from .importance import Sight, look, views_of

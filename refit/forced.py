@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ..model.animation.crowd import Group, Motion
 from ..model.arrays import Bools, Floats, Ints, length
-from ..model.motion import Group, Motion
 from .outcome import Outcome
 
 JUMP_M = 2.0  # in one frame

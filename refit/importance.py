@@ -6,9 +6,9 @@ from enum import IntEnum
 
 import numpy as np
 
+from ..model.animation.crowd import EYE_HEIGHT_M
 from ..model.arrays import Bools, Floats, Ints, Records, dot, length
 from ..model.camera import Camera
-from ..model.motion import EYE_HEIGHT_M
 from ..model.options.refit import AvatarOptions, RefitOptions
 
 # `refit_view` of refit.h, which explains the fields.

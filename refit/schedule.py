@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..analysis.settings import Settings
+from ..model.animation.crowd import Avatar, Group, Motion
 from ..model.arrays import Floats, Ints
 from ..model.job import Job, Progress
-from ..model.motion import Avatar, Group, Motion
 from ..model.options.refit import AvatarOptions, RefitOptions
 from . import policies
 from .facts import Facts, facts_of

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..model.animation.crowd import Group
 from ..model.arrays import Bools, Floats, Ints, Records
-from ..model.motion import Group
 from . import drift
 
 TABLED_AGES = 8  # all that a cap of 7 reaches

@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
+from ..model.animation.crowd import Motion
 from ..model.arrays import Floats, Ints
 from ..model.hardware import Hardware
 from ..model.messages import Notice
-from ..model.motion import Motion
 from ..model.options.refit import RefitOptions
 from .cost import estimate
 from .outcome import REASONS, Outcome, is_refit

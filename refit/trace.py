@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..analysis.settings import OPTIONS, Settings
+from ..model.animation.crowd import Motion
 from ..model.arrays import Records
 from ..model.job import run
-from ..model.motion import Motion
 from .facts import Facts, facts_of
 from .importance import VIEW, world_to_clip
 from .schedule import Schedule, avatar_options

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from ..analysis.settings import Settings
+from ..model.animation.crowd import Motion
 from ..model.job import Job, Progress
 from ..model.messages import Notice
-from ..model.motion import Motion
 from .facts import facts_of
 from .outcome import is_refit
 from .schedule import Schedule, make_schedule, worst_error_px

@@ -1,10 +1,10 @@
 """The result of a .glb export as text."""
 
 from ..analysis.report import Report
-from ..files.gltf.result import GltfResult, Playback
 from ..files.output import ContentBytes
 from ..model.messages import counted
 from ..model.units import BYTES, LENGTH
+from .gltf_result import GltfResult, Playback
 from .report import report_text
 from .table import paragraphs, printable
 

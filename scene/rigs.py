@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from ..model.animation.skin import Binding, Rig, Skin, palette_of
 from ..model.arrays import Floats
 from ..model.messages import InputError
-from ..model.skin import Binding, Rig, Skin, palette_of
 from .bulk import read_matrices
 
 _LEAST_WEIGHT = 1e-4  # Blender leaves a vertex alone whose weights sum to no more than this

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 from support import array_mesh, random_skin
 
-from vertpack.encoding.formats import encode_alone
-from vertpack.encoding.options import PackOptions
 from vertpack.model.mesh import Morphs
+from vertpack.targets.alone import encode_alone
+from vertpack.targets.options import PackOptions
 
 JOINTS = 300
 

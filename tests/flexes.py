@@ -6,14 +6,14 @@ import numpy as np
 
 from vertpack.analysis.plan import Packer, pack, plan
 from vertpack.analysis.settings import Settings
-from vertpack.encoding.formats import encode_alone
-from vertpack.encoding.options import PackOptions
 from vertpack.files.vpack.writer import assemble, write_vpack
+from vertpack.model.animation.skin import Binding, Rig, Skin
 from vertpack.model.asset import Material, Part
 from vertpack.model.job import run
 from vertpack.model.mesh import Mesh, Morphs
 from vertpack.model.options.export import VpackOptions
-from vertpack.model.skin import Binding, Rig, Skin
+from vertpack.targets.alone import encode_alone
+from vertpack.targets.options import PackOptions
 
 # Between them they have every kind of field, both floats, several streams, and components that straddle two words.
 LAYOUTS = (

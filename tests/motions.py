@@ -5,10 +5,10 @@ import numpy as np
 from support import array_mesh, random_skin
 
 from vertpack.analysis.settings import Rule, Settings
+from vertpack.model.animation.crowd import Avatar, Group, Motion
+from vertpack.model.animation.skin import Rig, Skin
 from vertpack.model.camera import Camera, looking
 from vertpack.model.job import run
-from vertpack.model.motion import Avatar, Group, Motion
-from vertpack.model.skin import Rig, Skin
 from vertpack.refit.schedule import make_schedule, with_errors
 from vertpack.refit.statistics import summarize
 

@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 
 from vertpack.model.job import run
-from vertpack.scene.animate.motion import sample_motion
+from vertpack.scene.animation.crowd.motion import sample_motion
 
 
 def add(name, data=None, location=(0, 0, 0)):

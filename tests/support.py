@@ -13,10 +13,10 @@ import pytest
 from vertpack import cli
 from vertpack.analysis.plan import Packer, pack, plan
 from vertpack.analysis.settings import Settings
+from vertpack.model.animation.skin import Skin
 from vertpack.model.asset import Material, Part
 from vertpack.model.job import run
 from vertpack.model.mesh import Mesh
-from vertpack.model.skin import Skin
 
 ROOT = Path(__file__).parents[1]
 ASSETS = Path(os.environ.get("VERTPACK_ASSETS", ROOT.parent / "shared" / "assets"))

@@ -17,12 +17,12 @@ from vertpack.analysis.settings import Rule, Settings
 from vertpack.files.vpack import layout
 from vertpack.files.vpack.reader import parse
 from vertpack.files.vpack.writer import assemble
+from vertpack.model.animation.skin import Binding, Rig, Skin
 from vertpack.model.asset import Material, Part
 from vertpack.model.job import run
 from vertpack.model.mesh import Mesh
 from vertpack.model.messages import InputError
 from vertpack.model.options.export import VpackOptions
-from vertpack.model.skin import Binding, Rig, Skin
 
 GOLDEN = Path(__file__).parent / "files" / "golden_v1.vpack"
 GOLDEN_SCENE = GOLDEN.with_name("golden_v1_scene.vpack")

@@ -9,13 +9,13 @@ from ..analysis.report import Analysis
 from ..analysis.verdict import LABELS, LEFT_OUT, OVER_BUDGET, SAFE, SIZE, VISIBLE
 from ..encoding.flex.engines import ENGINES, engine_of
 from ..encoding.flex.text import words_of
-from ..encoding.formats import FORMATS
 from ..model.messages import counted
 from ..model.units import BYTES, change
 from ..operators.analysis import first_fixes
 from ..operators.targets import TARGETS, target_of
 from ..preview.live import Results, live
 from ..scene.lookup import selected_uids
+from ..targets.formats import FORMATS
 from .widgets import VERDICT_ICONS, job_button, paragraph
 
 _EXPORTERS = {".vpack": "vertpack.export_vpack", ".glb": "vertpack.export_glb"}

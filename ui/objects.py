@@ -7,11 +7,11 @@ import bpy
 from ..analysis.checks import CHECKS
 from ..analysis.checks.position import POSITION
 from ..analysis.verdict import SAFE, SIZE
-from ..encoding.formats import FORMATS
 from ..model.messages import counted
 from ..model.units import BYTES, change, figure
 from ..preview.controls import controls, list_rows
 from ..preview.live import live
+from ..targets.formats import FORMATS
 from .widgets import VERDICT_ICONS, Panel, WithAnalysis, fact, paragraph, sidebar_width, table_row, warnings
 
 _LISTED_ADVICE = 8

@@ -7,7 +7,6 @@ from bl_ui.utils import PresetPanel
 
 from ..analysis.budgets import Budgets, VerdictOptions
 from ..analysis.settings import PER_OBJECT
-from ..encoding.options import PackOptions
 from ..model.options.memory import MemoryOptions
 from ..model.options.refit import AvatarOptions
 from ..operators.settings import BUILT_IN_PRESETS, PRESET_FOLDER
@@ -15,6 +14,7 @@ from ..operators.targets import target_of
 from ..preview.live import live
 from ..scene.lookup import objects_by_name
 from ..scene.settings.saved import overridden
+from ..targets.options import PackOptions
 from .widgets import OfMeshes, Panel, option_row, option_rows
 
 _LISTED = 8

@@ -6,10 +6,10 @@ from typing import Any
 import bpy
 
 from ..analysis.checks.position import SCREEN
-from ..encoding.formats import FORMATS
 from ..model.options.view import WhatIf
 from ..preview.controls import chosen, controls, needs_isolation
 from ..preview.live import live
+from ..targets.formats import FORMATS
 from ..views.mode import Mode
 from ..views.modes import MODES
 from ..views.options import ViewOptions

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..analysis.checks.check import Check, Errors
-from ..analysis.packed import PackedMesh
 from ..analysis.report import Analysis
+from ..encoding.parts import PackedMesh
 from ..gpu_draw import offscreen
 from ..gpu_draw.picture import Picture, View
 from ..gpu_draw.renderer import Renderer

@@ -8,8 +8,8 @@ import numpy as np
 
 from ..gpu_draw import colors
 from ..gpu_draw.picture import Item, Legend, Look, Marks, Picture
+from ..model.animation.crowd import Group
 from ..model.arrays import Floats, bounds, length, transformed
-from ..model.motion import Group
 from ..model.units import DISTANCE, NUMBER, PIXELS, figure
 from ..refit.importance import Tier
 from ..refit.statistics import Simulation

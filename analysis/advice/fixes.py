@@ -9,11 +9,11 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ...encoding.format import Format, Remedy
-from ...encoding.formats import FORMATS
 from ...model.asset import Asset
 from ...model.job import Job, Progress
 from ...model.messages import InputError
 from ...model.units import BYTES
+from ...targets.formats import FORMATS
 from ..checks import CHECKS
 from ..checks.position import POSITION
 from ..left_out import missed
@@ -134,7 +134,7 @@ def _fixes(
         own, options = part.packed.format, part.settings.pack
         possible = own is owner if options.layout else own.file == owner.file  # a layout is what an engine takes
         if possible and any(problem.check in remedy.cures for problem in problems):
-            values = {"format": owner.name, **remedy.values(options, part.settings.limit(POSITION) or 0.0)}
+            values = {"format": owner.name, **remedy.values(options.encoding, part.settings.limit(POSITION) or 0.0)}
             if "weight_bytes" in values and not any(each.packed.part.mesh.skin for each in now.parts[name]):
                 continue
             if changes := {key: value for key, value in values.items() if value != getattr(options, key)}:

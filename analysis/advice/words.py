@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from ...encoding.parts import PackedPart
 from ...model.arrays import bounds
 from ...model.units import BYTES, LENGTH, Unit, figure
 from ..checks import CHECKS
 from ..checks.cracks import CRACK
 from ..checks.position import POSITION
 from ..checks.uv import UV
-from ..packed import PackedPart
 from ..verdict import LEFT_OUT, SIZE, Problem
 
 _CODES = {POSITION.key: "too-large", UV.key: "wide-uvs", CRACK.key: "crack"}

@@ -8,11 +8,11 @@ from typing import Literal, get_args
 import numpy as np
 
 from ...encoding.format import Attribute
+from ...encoding.parts import PackedPart
 from ...model.arrays import Bools, Floats, length
 from ...model.asset import Asset, Part
 from ...model.messages import Notice
 from ...model.units import TRIANGLES, Unit
-from ..packed import PackedPart
 
 _BATCH = 1 << 18  # vertices, of all the instances that are measured together
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from ...encoding.parts import PackedPart
 from ...model.arrays import Floats
 from ...model.asset import Asset
 from ...model.units import LEVELS
-from ..packed import PackedPart
 from .check import Check, Errors, each
 
 

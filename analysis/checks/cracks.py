@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...encoding.parts import PackedPart
 from ...encoding.topology.weld import distinct
 from ...model.arrays import FLOAT32_EPSILON, Floats, Ints, length
 from ...model.asset import Asset, Part
@@ -16,7 +17,6 @@ from ...model.messages import Notice
 from ...model.units import LENGTH
 from ..contacts.search import Contact, Rows
 from ..contacts.touches import Gaps, Touches, at_junctions, at_rests, at_seams
-from ..packed import PackedPart
 from .check import Check, Errors, lengths_in_world
 from .marks import MOST, marked
 from .nearby import contacts_of, together

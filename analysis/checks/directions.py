@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from ...encoding.parts import PackedPart
 from ...model.arrays import Floats, angle_deg, normalized
 from ...model.asset import Asset, Part
 from ...model.units import DEGREES
-from ..packed import PackedPart
 from .check import Check, Errors, each, worst_instance
 
 _FLAT = 1e6  # an instance that is this many times wider than thick has no directions of its own

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...encoding.parts import PackedPart
 from ...model.arrays import Floats, Ints, pair_keys
 from ...model.asset import Asset
 from ...model.units import TRIANGLES
 from ..contacts.layers import slack_taken
 from ..contacts.search import Contact
-from ..packed import PackedPart
 from .check import Check, Errors
 from .marks import ALL, counted_triangles
 from .nearby import contacts_of, together

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from ...encoding.parts import PackedPart
 from ...model.arrays import Floats, Ints
 from ...model.asset import Part
-from ..packed import PackedPart
 from .check import Errors
 
 ALL = -1  # in place of an instance's number

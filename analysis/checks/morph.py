@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from ...encoding.parts import PackedPart
 from ...model.asset import Asset
 from ...model.units import LENGTH
-from ..packed import PackedPart
 from .check import Check, Errors, each, lengths_in_world
 
 

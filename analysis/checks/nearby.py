@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from ...encoding.parts import PackedPart
 from ...model.messages import Notice
 from ..contacts.cache import find_contacts
 from ..contacts.search import Contact, Contacts
-from ..packed import PackedPart
 
 
 def contacts_of(parts: Sequence[PackedPart], code: str, sought: str) -> tuple[Contacts, Notice | None]:

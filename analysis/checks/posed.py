@@ -10,12 +10,12 @@ from functools import lru_cache
 
 import numpy as np
 
+from ...encoding.parts import PackedMesh, PackedPart
+from ...model.animation.skin import Clip, Pose, Skin, palette_of
 from ...model.arrays import Floats, Ints
 from ...model.asset import Asset, Part
 from ...model.messages import Notice
-from ...model.skin import Clip, Pose, Skin, palette_of
 from ...model.units import LENGTH
-from ..packed import PackedMesh, PackedPart
 from .check import Check, Errors, lengths_in_world
 
 _VERTICES, _FRAMES = 256, 512  # at a time: the products then stay in the cache

@@ -1,9 +1,9 @@
 """How far vertices have moved: in metres, and in pixels from the scene camera."""
 
+from ...encoding.parts import PackedPart
 from ...model.arrays import Floats, length
 from ...model.asset import Asset
 from ...model.units import LENGTH, PIXELS
-from ..packed import PackedPart
 from .check import Check, Errors, Finding, Skipped, each, lengths_in_world, worst_instance
 
 

@@ -3,10 +3,10 @@
 import numpy as np
 
 from ...encoding.codecs.texels import palettes_of
+from ...encoding.parts import PackedPart
 from ...model.arrays import Bools, Floats
 from ...model.asset import Asset
 from ...model.units import TRIANGLES
-from ..packed import PackedPart
 from .check import Check, Errors, each
 from .marks import ALL, counted_triangles
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...encoding.parts import PackedPart
 from ...encoding.topology.weld import distinct
+from ...model.animation.skin import Skin
 from ...model.arrays import FLOAT32_EPSILON, Floats, Ints, Records
-from ...model.skin import Skin
-from ..packed import PackedPart
 from .columns import cross, dot, length, unit
 from .search import Contact, Rows
 

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ...encoding.packed import Sizes
+from ...encoding.parts import PackedPart
 from ...model.arrays import Bools, Ints
 from ...model.asset import CameraPath
 from ...model.hardware import BlasBytes
-from ..packed import PackedPart
 from ..settings import Settings
 from .preskin import preskin_errors_deg
 from .streaming import levels_needed

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from ...encoding.parts import PackedPart
 from ...model.arrays import Floats, angle_deg, length, normalized
-from ..packed import PackedPart
 
 NORMAL_STEPS, TANGENT_STEPS = 32767, 16383  # as in decode_posed20.glsl
 

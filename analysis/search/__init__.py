@@ -5,19 +5,19 @@ from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import replace
 
 from ...encoding.format import Request
-from ...encoding.formats import FORMATS
+from ...encoding.parts import PackedPart
 from ...model.asset import Asset
 from ...model.job import Job
 from ...model.messages import Notice
 from ...model.options.view import ALL_BITS, WhatIf
 from ...model.units import BYTES, LENGTH, TRIANGLES
+from ...targets.formats import FORMATS
 from ..checks import CHECKS
 from ..checks.check import Check
 from ..checks.morph import MORPH
 from ..checks.posed import POSED
 from ..checks.position import POSITION
 from ..measuring import MeasuredPart
-from ..packed import PackedPart
 from ..plan import Packer, Packing, merged, pack, plan_requests, requests_of
 from ..settings import Settings
 from ..verdict import stored_bytes
@@ -60,7 +60,7 @@ def _mesh_groups(asked: Sequence[Sequence[Request]], asset: Asset, settings: Set
     requests = dict(zip(places, merged([request for levels in asked for request in levels], settings), strict=True))
     groups: dict[Hashable, list[Place]] = {}
     for place, (part, options, _) in requests.items():
-        if options.fit or settings.budgets.fit_bytes is not None:
+        if settings.for_object(*part.names).pack.fit or settings.budgets.fit_bytes is not None:
             groups.setdefault((part.mesh, options), []).append(place)
     return {MeshGroup([requests[place] for place in own], asset): own for own in groups.values()}
 

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from ...encoding.format import Candidates, Request
-from ...encoding.formats import FORMATS
+from ...encoding.parts import Fitted, PackedMesh, PackedPart
 from ...model.asset import Asset
 from ...model.job import Job, Progress
 from ...model.options.view import ALL_BITS
+from ...targets.formats import FORMATS
 from ..checks import CHECKS
 from ..checks.check import Check, Errors
-from ..packed import Fitted, PackedMesh, PackedPart
 from ..plan import choosing
 from .bisection import first_passing
 from .trials import known_trials

@@ -3,13 +3,12 @@
 from collections.abc import Hashable, Sequence
 from weakref import WeakKeyDictionary
 
-from ...encoding.format import Request
-from ...encoding.options import PackOptions
+from ...encoding.format import Encoding, Request
 from ...model.asset import Asset, Part
 from ...model.mesh import Mesh
 
 Trials = dict[Hashable, list[float | None]]  # by a check and the ranks that it depends on: each user's figure
-_KNOWN: WeakKeyDictionary[Mesh, dict[PackOptions, tuple[object, Trials]]] = WeakKeyDictionary()
+_KNOWN: WeakKeyDictionary[Mesh, dict[Encoding, tuple[object, Trials]]] = WeakKeyDictionary()
 
 
 def known_trials(requests: Sequence[Request], asset: Asset) -> Trials:

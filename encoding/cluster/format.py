@@ -7,11 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
+from ...model.animation.skin import Skin
 from ...model.arrays import Floats, Ints, Records, normalized
 from ...model.mesh import Mesh
 from ...model.messages import InputError, Notice
 from ...model.options.view import WhatIf
-from ...model.skin import Skin
 from ...model.units import LENGTH
 from .. import bitstream, runs
 from ..format import Candidates, Format, Holds, Remedy, Request, precisions
@@ -141,7 +141,7 @@ class Clusters:
 def plan(requests: Sequence[Request], bits: WhatIf) -> tuple[list[Spec], list[Notice]]:
     specs = []
     for (part, options, _), precision in zip(requests, precisions(requests), strict=True):
-        carried = tuple(pair for pair in sorted(options.channels.items()) if pair[1] in part.mesh.attributes)
+        carried = tuple(pair for pair in options.channels if pair[1] in part.mesh.attributes)
         specs.append(Spec(precision, carried, bits))
     return specs, []
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ...model.animation.skin import Skin
 from ...model.arrays import Ints
-from ...model.skin import Skin
 from .codec import Codec
 
 

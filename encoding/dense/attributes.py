@@ -9,9 +9,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from ...model.animation.skin import Skin
 from ...model.arrays import Floats, Ints
 from ...model.mesh import Mesh
-from ...model.skin import Skin
 from ..codecs import octahedral
 from ..codecs.texels import Palette, kept_in_texels
 from ..codecs.weights import apportioned

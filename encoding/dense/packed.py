@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
+from ...model.animation.skin import Skin
 from ...model.arrays import Floats, Ints, Records
 from ...model.mesh import Mesh
-from ...model.skin import Skin
 from .. import bitstream, runs
 from ..packed import ClusterFigures, Sizes
 from . import attributes, culling, morphs, triangles

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...model.animation.skin import Skin
 from ...model.arrays import Floats, Ints, Records, bounds
 from ...model.mesh import Mesh
 from ...model.messages import Notice, counted
 from ...model.options.view import ALL_BITS, WhatIf
-from ...model.skin import Skin
 from .. import runs
 from ..codecs import octahedral
 from ..codecs.grid import Grid

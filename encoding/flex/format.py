@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -13,16 +13,13 @@ from ...model.mesh import Mesh
 from ...model.messages import Notice
 from ...model.options.view import WhatIf
 from ..codecs.texels import plan_palettes
-from ..format import Candidates, Format, Holds, Remedy, Request
+from ..format import Candidates, Encoding, Format, Holds, Remedy, Request
 from ..indexed import shared_grid
 from .encoder import Spec, encode
 from .engines import ENGINES, engine_of
 from .layout import Field, lay_out, open_codecs
 from .records import ATTRIBUTES, MAX_INFLUENCES, role_of
 from .text import parse_pins, words_of
-
-if TYPE_CHECKING:
-    from ..options import PackOptions
 
 _GRIDS = ("mesh", "shared", "slot")
 _LENGTHS = ("position_error_m", "screen_error_px", "posed_error_m", "morph_error_m", "crack_m", "fighting_triangles")
@@ -86,7 +83,7 @@ def _grid(request: Request, fields: Sequence[Field]) -> str | None:
 def _pinning(words: str, cures: tuple[str, ...], **codecs: str) -> Remedy:
     """Of a studio's own layout it changes only these fields. An engine's offers nothing but its switches."""
 
-    def values(options: PackOptions, _: float) -> Mapping[str, Any]:
+    def values(options: Encoding, _: float) -> Mapping[str, Any]:
         if engine_of(options.layout):
             return {}
         old = parse_pins(options.layout).fields
@@ -99,7 +96,7 @@ def _pinning(words: str, cures: tuple[str, ...], **codecs: str) -> Remedy:
 
 
 def _switching(engine: str, name: str) -> Remedy:
-    def values(options: PackOptions, _: float) -> Mapping[str, Any]:
+    def values(options: Encoding, _: float) -> Mapping[str, Any]:
         words = words_of(options.layout)
         return (
             {"layout": ", ".join([*words, name])}

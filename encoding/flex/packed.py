@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from ...model.animation.skin import Skin
 from ...model.arrays import Floats, Ints, Records
 from ...model.mesh import Mesh
-from ...model.skin import Skin
 from ..packed import Sizes
 from ..topology.weld import distinct
 from . import codecs, morphs

@@ -8,10 +8,10 @@ from functools import cached_property
 
 import numpy as np
 
+from ...model.animation.skin import Skin
 from ...model.arrays import Floats, Ints, Records
 from ...model.mesh import Mesh, Morphs
 from ...model.options.view import WhatIf
-from ...model.skin import Skin
 from .. import runs
 from ..codecs.grid import Grid
 from ..packed import Sizes

@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 
+from ...model.animation.skin import Skin
 from ...model.arrays import Floats
-from ...model.skin import Skin
 from ..codecs.codec import Codec
 
 DRAWN = ("position", "normal", "tangent", "flags", "uv0")  # what the preview shades with

@@ -11,10 +11,10 @@ from ...encoding.dense.attributes import decode_lattice
 from ...encoding.dense.fields import Fields
 from ...encoding.dense.layout import HEADER
 from ...encoding.dense.packed import Dense
-from ...encoding.options import PackOptions
 from ...encoding.packed import Layer
 from ...model.arrays import Floats, bounds
 from ...model.options.export import VpackOptions
+from ...targets.options import PackOptions
 from . import dense_checks
 from .storage import Buffers, Storage, check_counts, require, tile
 

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from ...encoding.packed import Layer
+from ...model.animation.hierarchy import Properties
 from ...model.arrays import Floats, Records
-from ...model.hierarchy import Properties
 from ...model.messages import InputError
 from .formats import STORAGES
 from .scene import records as scene

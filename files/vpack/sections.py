@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from ...model.animation.hierarchy import Properties
 from ...model.arrays import Records
-from ...model.hierarchy import Properties
 from ...model.messages import InputError
 from . import layout
 from .layout import SECTIONS

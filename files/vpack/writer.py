@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ...analysis.packed import PackedPart
 from ...encoding import runs
+from ...encoding.parts import PackedPart
 from ...model.arrays import Floats
 from ...model.asset import Material
 from ...model.options.export import VpackOptions

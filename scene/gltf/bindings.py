@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...encoding.indexed.gltf.uvs import tiles_of
-from ...files.gltf.container import Glb, Json
-from ...files.gltf.materials import textures_of, uv_index
+from ...gltf.container import Glb, Json
+from ...gltf.materials import textures_of, uv_index
+from ...gltf.packing.uvs import tiles_of
 from ...model.asset import Asset, Material, MaterialBinding, Part
 from ..lookup import materials_by_name, objects_by_name
 from ..read.materials import read_material

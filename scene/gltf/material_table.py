@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ...files.gltf.container import Glb
-from ...files.gltf.materials import Assigned, MaterialTable, textures_of, uv_index
+from ...gltf.container import Glb
+from ...gltf.materials import Assigned, MaterialTable, textures_of, uv_index
 from ...model.asset import MaterialBinding, Part
 from ...model.messages import Notice
 from ..lookup import materials_by_name, objects_by_name

@@ -11,11 +11,11 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...files.gltf.container import Glb, Json
+from ...gltf.container import Glb, Json
 from ...model.messages import Notice, listed
-from ..animate.clips import has_clips
-from ..hierarchy.properties import custom_properties
+from ..animation.actions import has_clips
 from ..read.materials import images_of
+from ..read.properties import custom_properties
 from ..scratch import Scratch
 from .exporter import run_exporter
 

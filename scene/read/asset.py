@@ -9,14 +9,14 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ...model.animation.skin import Rig
 from ...model.arrays import Floats
 from ...model.asset import Asset, Material, Part
 from ...model.job import Job, Progress
 from ...model.messages import InputError, Notice, listed
-from ...model.skin import Rig
-from ..animate.clips import has_clips
+from ..animation.actions import has_clips
+from ..animation.relations import with_carriers
 from ..copies import unposed
-from ..hierarchy.relations import with_carriers
 from ..lookup import depsgraph_of
 from ..missing import file_notices
 from ..rigs import read_binding, read_palette, read_rig

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...model.lights import Lights
 from ...model.messages import InputError
-from ..animate.avatars import shown_objects
+from ..animation.crowd.avatars import shown_objects
 
 
 def read_lights(scene: Any, depsgraph: Any) -> Lights:

@@ -6,11 +6,11 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ...model.animation.matrices import decompose_motions
 from ...model.arrays import Floats
 from ...model.job import Job, Progress
-from ...model.transforms import decompose_motions
 from ...model.unpacked import UnpackedClip
-from ..animate.clips import Clip, add_strip
+from ..animation.actions import Clip, add_strip
 from .nodes import Nodes, set_properties
 
 # By path: Blender's property, and its numbers in a transform. Blender has a quaternion's w first.

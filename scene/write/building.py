@@ -8,9 +8,9 @@ import numpy as np
 
 from ...encoding import runs
 from ...encoding.topology.weld import distinct
+from ...model.animation.skin import Skin
 from ...model.arrays import Floats, Ints
 from ...model.mesh import Mesh, Morphs, Weights
-from ...model.skin import Skin
 from ...model.unpacked import Skeleton
 from ..bulk import read
 

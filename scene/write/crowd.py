@@ -7,11 +7,11 @@ from typing import Any
 import bpy
 from mathutils import Matrix, Vector
 
+from ...model.animation.crowd import EYE_HEIGHT_M, REFERENCE_FIELD_DEG, REFERENCE_RESOLUTION
 from ...model.limits import MOST_AVATARS
 from ...model.messages import InputError
-from ...model.motion import EYE_HEIGHT_M, REFERENCE_FIELD_DEG, REFERENCE_RESOLUTION
-from ..animate.avatars import find_armature, shown_objects
-from ..animate.clips import add_strip, clear_tracks, clips_of, named_clips
+from ..animation.actions import add_strip, clear_tracks, clips_of, named_clips
+from ..animation.crowd.avatars import find_armature, shown_objects
 from ..copies import belongings, copy_together
 from ..lookup import depsgraph_of
 from ..read.survey import survey

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
+from ...model.animation.hierarchy import Properties
+from ...model.animation.matrices import alike, compose, unsheared
 from ...model.arrays import Bools, Floats
-from ...model.hierarchy import Properties
 from ...model.messages import InputError
-from ...model.transforms import alike, compose, unsheared
 from ...model.unpacked import Skeleton, UnpackedClip, UnpackedNode
 from ..lookup import view_layer_of
 from .building import add_bones

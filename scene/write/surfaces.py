@@ -8,9 +8,9 @@ import bpy
 import numpy as np
 
 from ...encoding.topology.weld import distinct
+from ...model.animation.skin import Skin
 from ...model.arrays import Floats, Ints, dot, length
 from ...model.mesh import Mesh
-from ...model.skin import Skin
 from ..bulk import read, read_positions
 from ..read.meshes import read_geometry
 from ..scratch import Scratch, scratch_scene

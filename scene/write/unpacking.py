@@ -6,10 +6,10 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ...model.animation.matrices import alike, chained
 from ...model.arrays import Floats
 from ...model.asset import Material
 from ...model.job import Job, Progress
-from ...model.transforms import alike, chained
 from ...model.unpacked import MaterialDetails, Skeleton, Unpacked, UnpackedLevel, UnpackedObject
 from ..read.materials import STAND_IN
 from ..settings import saved

@@ -7,7 +7,7 @@ from builders import add_armature, add_mesh, add_rock, add_sheet, report
 from support import sample_asset
 
 from vertpack import api
-from vertpack.encoding.formats import FORMATS
+from vertpack.targets.formats import FORMATS
 
 
 def only_advice(code, **options):

@@ -12,10 +12,10 @@ from mathutils import Euler
 from vertpack import api
 from vertpack.analysis.checks.fighting import FIGHTING
 from vertpack.analysis.contacts import search
-from vertpack.encoding.formats import FORMATS
 from vertpack.jobs.session import Session
 from vertpack.model.job import run
 from vertpack.reports.tables import errors_table
+from vertpack.targets.formats import FORMATS
 
 STEP = 200 / 65535  # of a .glb's grid on the road
 

@@ -13,10 +13,10 @@ from vertpack.analysis.plan import Packer, choosing, pack, plan_requests, reques
 from vertpack.analysis.report import analyze_asset
 from vertpack.analysis.search.bisection import first_passing
 from vertpack.encoding.format import Format
-from vertpack.encoding.formats import FORMATS
 from vertpack.jobs.session import Session
 from vertpack.model.job import run
 from vertpack.model.options.view import ALL_BITS
+from vertpack.targets.formats import FORMATS
 
 FITTING = [name for name, own in FORMATS.items() if own.candidates is not Format.candidates]
 

@@ -8,8 +8,8 @@ from builders import codes
 from support import ASSETS, sample_asset
 
 from vertpack import api
-from vertpack.encoding.formats import FORMATS
 from vertpack.scene.inputs import input_files
+from vertpack.targets.formats import FORMATS
 
 CREDITS = ASSETS / "CREDITS.md"
 ROWS = re.findall(

@@ -9,7 +9,7 @@ from gltf_scenes import squashed_limb, swinging_door
 from rigs import key, limb, reach_for
 
 from vertpack import api
-from vertpack.files.gltf import assembly
+from vertpack.gltf import assembly
 
 
 @pytest.fixture

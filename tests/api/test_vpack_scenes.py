@@ -16,7 +16,7 @@ from vertpack.files.vpack.reader import read_vpack
 from vertpack.model.arrays import angle_deg, length
 from vertpack.model.messages import InputError
 from vertpack.reports.listing import listing_json, listing_text
-from vertpack.scene.hierarchy.actions import active_take
+from vertpack.scene.animation.clips import active_take
 
 
 @pytest.fixture

@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 from support import array_mesh, left_out, random_skin
 
-from vertpack.encoding.formats import encode_alone
-from vertpack.encoding.options import PackOptions
 from vertpack.encoding.packed import Sizes
+from vertpack.model.animation.skin import Skin
 from vertpack.model.arrays import angle_deg
 from vertpack.model.messages import InputError
 from vertpack.model.options.view import WhatIf
-from vertpack.model.skin import Skin
+from vertpack.targets.alone import encode_alone
+from vertpack.targets.options import PackOptions
 
 TRIANGLE = np.float32([(-1, 0.5, 2), (0.25, 0.5, 2.25), (-0.5, 0.5, 2.75)])
 

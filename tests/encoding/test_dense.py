@@ -11,13 +11,13 @@ from support import ROOT, array_mesh, random_skin, unit_vectors
 from vertpack.encoding import runs
 from vertpack.encoding.dense import attributes, layout
 from vertpack.encoding.dense.encoder import encode
-from vertpack.encoding.formats import encode_alone
-from vertpack.encoding.options import PackOptions
 from vertpack.files.vpack import dense_checks
 from vertpack.files.vpack.reader import read_vpack
 from vertpack.model.arrays import angle_deg, length
 from vertpack.model.messages import InputError
 from vertpack.model.options.view import WhatIf
+from vertpack.targets.alone import encode_alone
+from vertpack.targets.options import PackOptions
 
 
 def faceted(mesh):

@@ -5,8 +5,8 @@ import pytest
 from support import array_mesh
 
 from vertpack.encoding.cluster.dxr2 import compressed1
-from vertpack.encoding.formats import encode_alone
-from vertpack.encoding.options import PackOptions
+from vertpack.targets.alone import encode_alone
+from vertpack.targets.options import PackOptions
 
 
 def read_block(block, count):

@@ -15,12 +15,12 @@ from vertpack.analysis.checks.color import levels
 from vertpack.encoding.flex import records
 from vertpack.encoding.flex.codecs import CODECS
 from vertpack.encoding.flex.layout import lay_out, open_codecs
-from vertpack.encoding.formats import encode_alone
-from vertpack.encoding.options import PackOptions
 from vertpack.files.vpack.reader import read_vpack
 from vertpack.model.arrays import angle_deg, normalized
 from vertpack.model.messages import InputError
 from vertpack.model.options.view import WhatIf
+from vertpack.targets.alone import encode_alone
+from vertpack.targets.options import PackOptions
 
 PAGE = (ROOT / "docs" / "formats" / "flex.md").read_text(encoding="utf-8")
 

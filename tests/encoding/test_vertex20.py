@@ -5,12 +5,12 @@ import pytest
 from support import array_mesh, left_out, random_skin
 
 from vertpack.encoding.codecs.grid import shared_step
-from vertpack.encoding.formats import encode_alone
 from vertpack.encoding.indexed import vertex20
-from vertpack.encoding.options import PackOptions
+from vertpack.model.animation.skin import Skin
 from vertpack.model.messages import InputError
 from vertpack.model.options.view import WhatIf
-from vertpack.model.skin import Skin
+from vertpack.targets.alone import encode_alone
+from vertpack.targets.options import PackOptions
 
 
 def encode(mesh, **options):

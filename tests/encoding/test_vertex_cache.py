@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from support import array_mesh
 
-from vertpack.encoding.formats import encode_alone
 from vertpack.encoding.indexed.vertex_cache import shaded_vertices
-from vertpack.encoding.options import PackOptions
+from vertpack.targets.alone import encode_alone
+from vertpack.targets.options import PackOptions
 
 
 def slowly_counted(triangles):

@@ -10,11 +10,10 @@ from flexes import LAYOUTS
 from support import MANNEQUIN, array_mesh, random_skin, sample_asset
 
 from vertpack import api
-from vertpack.analysis.packed import PackedMesh
 from vertpack.analysis.report import analyze_asset
 from vertpack.encoding.format import Request
-from vertpack.encoding.formats import encode_alone
-from vertpack.encoding.indexed.gltf import GLTF
+from vertpack.encoding.parts import PackedMesh
+from vertpack.gltf.packing import GLTF
 from vertpack.gpu_draw import tables
 from vertpack.gpu_draw.geometry import OUT
 from vertpack.gpu_draw.indexed import vertex_buffer
@@ -26,6 +25,7 @@ from vertpack.model.asset import Material, MaterialBinding, Part
 from vertpack.model.job import run
 from vertpack.model.options.view import ALL_BITS
 from vertpack.scene.write.crowd import play_clips
+from vertpack.targets.alone import encode_alone
 
 pytestmark = pytest.mark.usefixtures("gpu_context")
 INDEXED = [{"grid": "slot"}, {"format": "gltf"}, {"format": "gltf", "normal_bits": 16, "uv_precision_texels": 0}]
@@ -133,7 +133,7 @@ def test_a_gltf_mesh_is_posed_by_all_its_sets_of_influences(weight_bits):
     binding = MaterialBinding(0, None, ((0, 0),), frozenset(), ())
     part = Part("Mesh", source, (Material(),), np.eye(4)[None], material_bindings=(binding,))
     choice = {"influences": 12, "weight_bits": weight_bits}
-    [spec], _ = GLTF.plan([Request(part, api.PackOptions(), choice)], ALL_BITS)
+    [spec], _ = GLTF.plan([Request(part, api.PackOptions().encoding, choice)], ALL_BITS)
     mesh, palette = PackedMesh(source, GLTF.encode(source, spec)), rng.normal(size=(300, 3, 4))
     posed = rows(Resident(mesh).vertices(palette), 50)[:, 0, :3]
     np.testing.assert_allclose(posed, mesh.decoded.posed(palette, {}), atol=1e-5)

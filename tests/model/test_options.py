@@ -3,9 +3,9 @@ import re
 import pytest
 
 from vertpack.analysis.settings import OPTIONS, Rule, Settings
-from vertpack.encoding.options import PackOptions
 from vertpack.model.messages import InputError
 from vertpack.model.units import LENGTH, change
+from vertpack.targets.options import PackOptions
 
 
 @pytest.mark.parametrize(

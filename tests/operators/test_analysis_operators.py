@@ -7,10 +7,10 @@ import pytest
 from builders import add_cube, add_mesh, add_rock, add_sheet
 from support import vertpack
 
-from vertpack.encoding.formats import FORMATS
 from vertpack.preview.controls import controls
 from vertpack.preview.live import live
 from vertpack.scene.settings import saved
+from vertpack.targets.formats import FORMATS
 from vertpack.ui.meshes import engine_switches, other_formats
 
 STEP = 1 / 65535

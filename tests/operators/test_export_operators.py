@@ -9,7 +9,7 @@ from vpacks import GOLDEN
 from vertpack.files.vpack.reader import read_vpack
 from vertpack.operators.exporting import packing_text, unused_options
 from vertpack.reports.listing import listing_json
-from vertpack.scene.hierarchy.reading import clip_choices
+from vertpack.scene.animation.reading import clip_choices
 from vertpack.scene.settings import saved
 
 

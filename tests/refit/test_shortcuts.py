@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from motions import erratic_motion, random_motion, random_values, settings_of, simulated
 
-from vertpack.model.bones import bone_boxes
+from vertpack.model.animation.bones import bone_boxes
 from vertpack.model.job import run
 from vertpack.refit import schedule, snapshots
 from vertpack.refit.tuning import search

@@ -7,7 +7,7 @@ from rigs import limb
 from support import vertpack
 
 from vertpack import api
-from vertpack.scene.animate import motion
+from vertpack.scene.animation.crowd import motion
 from vertpack.scene.read import asset, survey
 
 

@@ -4,7 +4,7 @@ import pytest
 from rigs import add, add_camera, assert_as_blender_shows, drive, key, limb, reach_for, sampled
 
 from vertpack.model.messages import InputError
-from vertpack.scene.animate.motion import sample_motion
+from vertpack.scene.animation.crowd.motion import sample_motion
 
 
 def notices(motion):

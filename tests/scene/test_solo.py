@@ -7,9 +7,9 @@ from rigs import add, assert_as_blender_shows, drive, key, limb, reach_for, samp
 from support import MANNEQUIN, sample_asset
 
 from vertpack import api
-from vertpack.scene.animate import motion as sampling
-from vertpack.scene.animate import solo
-from vertpack.scene.animate.clips import Clip, add_strip, clear_tracks
+from vertpack.scene.animation.actions import Clip, add_strip, clear_tracks
+from vertpack.scene.animation.crowd import motion as sampling
+from vertpack.scene.animation.crowd import solo
 
 
 def compared(monkeypatch, scene=None, rate_hz=60.0):

@@ -22,11 +22,11 @@ from vertpack.files.vpack import layout
 from vertpack.files.vpack.contents import unpack
 from vertpack.files.vpack.reader import parse, read_vpack
 from vertpack.files.vpack.writer import assemble, write_vpack
+from vertpack.model.animation.skin import Binding, Rig
 from vertpack.model.asset import Material, Part
 from vertpack.model.job import run
 from vertpack.model.messages import InputError
 from vertpack.model.options.export import VpackOptions
-from vertpack.model.skin import Binding, Rig
 from vertpack.reports.listing import listing_json, listing_text
 
 pytestmark = pytest.mark.once

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ....analysis.packed import PackedPart
+from ....encoding.parts import PackedPart
+from ....model.animation.matrices import chained
 from ....model.arrays import Floats, Ints
-from ....model.transforms import chained
 from ..layout import NONE, Vpack, square
 from . import clips, morphs
 

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ....model.animation.hierarchy import Clip, Hierarchy, Node, Source, Track
+from ....model.animation.matrices import alike
 from ....model.arrays import FLOAT32_EPSILON, Floats, Ints, dot
-from ....model.hierarchy import Clip, Hierarchy, Node, Source, Track
-from ....model.transforms import alike
 from ....model.unpacked import UnpackedClip
 from .. import layout
 from ..layout import NONE, Vpack

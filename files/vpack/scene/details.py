@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ....analysis.packed import PackedMesh, PackedPart
+from ....encoding.parts import PackedMesh, PackedPart
+from ....model.animation.bones import bone_boxes
+from ....model.animation.hierarchy import Hierarchy
 from ....model.arrays import Floats
-from ....model.bones import bone_boxes
-from ....model.hierarchy import Hierarchy
 from ....model.unpacked import MaterialDetails
 from ..layout import Vpack
 from ..sections import Sections

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ....analysis.packed import PackedPart
 from ....encoding.codecs import morph_offsets
+from ....encoding.parts import PackedPart
 from ....model.mesh import Mesh, Morphs
 from .. import layout
 from ..formats import STORAGES

@@ -6,10 +6,10 @@ from itertools import takewhile
 import numpy as np
 
 from ....encoding import runs
+from ....model.animation.hierarchy import Hierarchy, Node
+from ....model.animation.matrices import alike, chained
 from ....model.arrays import Floats
 from ....model.asset import Part
-from ....model.hierarchy import Hierarchy, Node
-from ....model.transforms import alike, chained
 from ....model.unpacked import Skeleton, UnpackedNode
 from .. import layout, skeletons
 from ..layout import NONE, SECTIONS, Vpack

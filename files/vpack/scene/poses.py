@@ -5,7 +5,7 @@ Blender's parent inverses and its ways of inheriting scale make shears, which an
 
 import numpy as np
 
-from ....model import transforms
+from ....model.animation.matrices import IDENTITY, compose, decompose, decompose_motions
 from ....model.arrays import Floats
 from .records import POSE
 
@@ -15,18 +15,18 @@ _NOISE = 4e-6  # relative, of matrices that have been through float32 a few time
 
 def encode(matrices: Floats) -> Floats:
     """(N, 16) from (N, 4, 4)."""
-    return _with_shears(transforms.decompose(matrices), matrices)
+    return _with_shears(decompose(matrices), matrices)
 
 
 def encode_motions(matrices: Floats) -> Floats:
     """(N, F, 16) from (N, F, 4, 4). Each rotation is the nearer way round from that of the frame before."""
-    unsheared = np.concatenate(transforms.decompose_motions(list(matrices)))
+    unsheared = np.concatenate(decompose_motions(list(matrices)))
     return _with_shears(unsheared, matrices.reshape(-1, 4, 4)).reshape(*matrices.shape[:2], -1)
 
 
 def decode(poses: Floats) -> Floats:
     """(..., 4, 4) from (..., 16)."""
-    matrices = transforms.compose(poses[..., : POSE["shear"].start].astype(np.float64))
+    matrices = compose(poses[..., : POSE["shear"].start].astype(np.float64))
     sheared = poses[..., POSE["shear"]].any(axis=-1)
     shears = np.zeros((np.count_nonzero(sheared), 3, 3))
     shears[:, _ROWS, _COLUMNS] = poses[sheared][:, POSE["shear"]]
@@ -41,6 +41,6 @@ def _with_shears(unsheared: Floats, matrices: Floats) -> Floats:
 
 
 def _turns(poses: Floats) -> Floats:
-    unscaled = np.tile(transforms.IDENTITY, (len(poses), 1))
+    unscaled = np.tile(IDENTITY, (len(poses), 1))
     unscaled[:, POSE["rotation"]] = poses[:, POSE["rotation"]]
-    return transforms.compose(unscaled)[:, :3, :3]
+    return compose(unscaled)[:, :3, :3]

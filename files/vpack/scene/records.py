@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ....encoding.codecs.morph_offsets import OFFSET
-from ....model.bones import BONE
+from ....model.animation.bones import BONE
 from ..storage import SPAN
 
 AT_NODE = 1  # an instance's flag

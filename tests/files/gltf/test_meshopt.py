@@ -6,10 +6,10 @@ from consumers import decompressed
 
 from vertpack.encoding.codecs.meshopt_filters import exponentials, quaternions
 from vertpack.encoding.topology import rings
-from vertpack.files.gltf.buffers import BufferWriter
-from vertpack.files.gltf.container import Glb
-from vertpack.files.gltf.meshopt.attributes import encode_attributes
-from vertpack.files.gltf.meshopt.triangles import encode_triangles
+from vertpack.gltf.buffers import BufferWriter
+from vertpack.gltf.container import Glb
+from vertpack.gltf.meshopt.attributes import encode_attributes
+from vertpack.gltf.meshopt.triangles import encode_triangles
 
 
 def through_the_decoder(buffers, folder):

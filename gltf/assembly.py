@@ -1,0 +1,132 @@
+"""Putting a .glb together from packed meshes, the scene's hierarchy and the materials of Blender's exporter."""
+
+from collections.abc import Sequence
+from typing import Any, cast
+
+import numpy as np
+
+from ..encoding.parts import PackedPart
+from ..model.animation.hierarchy import Clip, Hierarchy
+from ..model.animation.matrices import alike
+from ..model.arrays import Floats
+from .buffers import BufferWriter
+from .container import Glb, Json, add, as_text, shortest, use_extension
+from .geometry import Geometry, write_geometry
+from .materials import Materials, MaterialTable
+from .motion.clips import write_clip
+from .motion.nodes import Y_UP, Nodes, axes_of
+from .motion.probes import Probes, joint_nodes, to_joints
+from .motion.thinning import Thinner, as_it_is
+from .packing.primitives import Primitives
+from .written import Written
+
+
+class Assembly:
+    """It starts with all but the clips."""
+
+    def __init__(
+        self, hierarchy: Hierarchy, parts: Sequence[PackedPart], material_table: MaterialTable, compress: bool
+    ) -> None:
+        generator = f"VertPack, with {material_table.glb.json['asset']['generator']}"
+        self._document: Json = {"asset": {"generator": generator, "version": "2.0"}}
+        self._hierarchy, self._material_table = hierarchy, material_table
+        self._buffers, self.nodes = BufferWriter(self._document, compress), Nodes(hierarchy)
+        self._materials = Materials(material_table, self._buffers)
+        self._meshes: dict[bytes, int] = {}
+        self._skins: dict[int, list[tuple[Floats, int]]] = {}  # by armature: inverse bind matrices, and their skin
+        self._neutral = {part.part.rig.armature for part in parts if part.part.rig and _has_unweighted_vertices(part)}
+
+        stored = {part.storage: cast(Primitives, part.mesh.packed) for part in parts}
+        geometries = dict(zip(stored, write_geometry(self._buffers, list(stored.values())), strict=True))
+        self.written = [self._place(part, geometries[part.storage]) for part in parts]
+        self._quantized = any(mesh.is_quantized for mesh in stored.values())
+        if self._quantized:
+            use_extension(self._document, "KHR_mesh_quantization")
+
+    def thinner(self, limit_m: float) -> Thinner:
+        """For clips that may move a vertex by this much."""
+        probes = Probes(*(np.concatenate(parts) for parts in zip(*(each.probes for each in self.written), strict=True)))
+        reaches = {node: each.morph_reach_m for each in self.written if each.is_deformed for node in each.nodes}
+        return Thinner(self.nodes.tree, probes, reaches, limit_m, self._quantized, self._buffers.compress)
+
+    def add_clip(self, clip: Clip, thinner: Thinner | None) -> None:
+        if channels := list(self.nodes.channels(clip)):
+            write_clip(self._buffers, clip, thinner.thinned(channels) if thinner else list(map(as_it_is, channels)))
+
+    def finish(self) -> tuple[Glb, dict[str, int]]:
+        """The file, and its bytes by content, but for "other"."""
+        scene = {"name": self._hierarchy.name, "nodes": self.nodes.finish(), **_extras(self._hierarchy.properties)}
+        self._document |= {"scene": 0, "scenes": [scene], "nodes": self.nodes.json}
+        glb, sizes = self._buffers.finish()
+        for content, kind in (("geometry", "meshes"), ("clips", "animations")):
+            sizes[content] += len(as_text(self._document[kind])) if kind in self._document else 0
+        return glb, sizes
+
+    def _place(self, packed: PackedPart, geometry: Geometry) -> Written:
+        placed, mesh = self._hierarchy.placements[packed.part.key], cast(Primitives, packed.mesh.packed)
+        rig, morphs = packed.part.rig, packed.mesh.source.morphs
+        if rig and placed.armatures is not None:
+            # Skinning ignores the node's transform, so decoding goes into the inverse bind matrices.
+            joints = joint_nodes(placed.armatures, len(rig.bones))
+            axes = np.array([axes_of(self._hierarchy.nodes[joint].source) for joint in joints[0]])
+            inverses = axes @ to_joints(rig.rest, placed) @ Y_UP.T @ mesh.matrix
+            nodes = [
+                self.nodes.under_armature(*pair)
+                for pair in zip(placed.nodes.tolist(), placed.armatures.tolist(), strict=True)
+            ]
+            for node, own in zip(nodes, joints.tolist(), strict=True):
+                self.nodes.json[node]["skin"] = self._skin(own, inverses, rig.armature in self._neutral)
+        else:
+            nodes = self.nodes.hang(placed.nodes, Y_UP @ placed.locals @ Y_UP.T @ mesh.matrix)
+
+        written: Json = {
+            "name": packed.part.mesh.name,
+            "primitives": self._bound(packed, geometry, placed.armatures is None),
+        }
+        if morphs:
+            for node, owner in zip(nodes, placed.nodes.tolist(), strict=True):
+                self.nodes.morph(node, self._hierarchy.nodes[owner].source, morphs.names)
+            written["weights"] = shortest(self.nodes.weights[nodes[0]]).tolist()
+        written |= _extras({**placed.properties, **({"targetNames": morphs.names} if morphs else {})})
+        if (text := as_text(written)) not in self._meshes:
+            self._meshes[text] = add(self._document, "meshes", written)
+        for node in nodes:
+            self.nodes.json[node]["mesh"] = self._meshes[text]
+        return Written(self._hierarchy, packed, nodes, geometry.vertices)
+
+    def _bound(self, packed: PackedPart, geometry: Geometry, decoded_by_node: bool) -> list[Json]:
+        mesh = cast(Primitives, packed.mesh.packed)
+        assigned, scale = self._material_table.assigned[packed.part.key], mesh.span if decoded_by_node else 1
+        pairs = zip(geometry.primitives, mesh.material_bindings, strict=True)
+        return [
+            primitive | self._materials.of_primitive(assigned[binding], mesh.spec.uvs[binding], scale)
+            for primitive, binding in pairs
+        ]
+
+    def _skin(self, joints: list[int], inverses: Floats, neutral: bool) -> int:
+        """Engines build a skeleton for each skin, so all meshes of an armature share one if they can."""
+        *bones, armature = joints
+        known = self._skins.setdefault(armature, [])
+        if (skin := next((skin for theirs, skin in known if alike(theirs, inverses).all()), None)) is not None:
+            return skin
+        if known:
+            bones = self._document["skins"][known[0][1]]["joints"]
+        elif neutral:
+            bones.append(self.nodes.add({"name": "neutral_bone"}, armature))
+        columns = inverses[: len(bones)].astype("<f4")
+        columns[:, 3] = (0, 0, 0, 1)
+        accessor = self._buffers.array("geometry", "inverses", columns.swapaxes(1, 2).reshape(-1, 16))
+        name = self.nodes.json[armature]["name"]
+        known.append(
+            (inverses, add(self._document, "skins", {"name": name, "joints": bones, "inverseBindMatrices": accessor}))
+        )
+        return known[-1][1]
+
+
+def _has_unweighted_vertices(packed: PackedPart) -> bool:
+    rig, skin = packed.part.rig, packed.mesh.source.skin
+    return bool(rig and skin and skin.joints.max() == len(rig.bones))
+
+
+def _extras(properties: Any) -> Json:
+    return {"extras": properties} if properties else {}

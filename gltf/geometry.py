@@ -1,0 +1,116 @@
+"""Packed meshes as glTF primitives, in the order that compresses best if the file is compressed."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..encoding import runs
+from ..encoding.indexed.buffers import Submesh
+from ..encoding.topology import rings
+from ..encoding.topology.weld import distinct
+from ..model.arrays import Ints
+from .buffers import BufferWriter, Values
+from .container import Json
+from .packing import morphs
+from .packing.primitives import Primitives
+
+_TRIANGLES_AT_ONCE = 1 << 15  # of small primitives, which are ordered together
+_MOST_INTERLEAVED = 8  # attributes, since glTF allows no stride above 252 bytes
+
+
+class Geometry(NamedTuple):
+    primitives: list[Json]  # without materials
+    vertices: Ints  # (V,) for each decoded vertex, its place among theirs
+
+
+class _Order(NamedTuple):
+    vertices: Ints  # (v,) old numbers
+    numbers: Ints  # the new number of each old vertex
+    indices: Ints  # (t, 3) new numbers
+
+
+def write_geometry(buffers: BufferWriter, meshes: Sequence[Primitives]) -> list[Geometry]:
+    """A mesh that is ordered for the vertex cache stays so."""
+    free = [primitive for mesh in meshes if buffers.compress and not mesh.spec.reorder for primitive in mesh.primitives]
+    orders = dict(zip(free, (order for batch in _batches(free) for order in _in_rings(batch)), strict=True))
+    written = []
+    for mesh in meshes:
+        own = [orders.get(each) or _as_it_is(each) for each in mesh.primitives]
+        firsts = runs.starts(np.array([len(order.vertices) for order in own]))
+        primitives = [_primitive(buffers, mesh, number, order) for number, order in enumerate(own)]
+        written.append(
+            Geometry(primitives, np.concatenate([order.numbers + at for order, at in zip(own, firsts, strict=True)]))
+        )
+    return written
+
+
+def _primitive(buffers: BufferWriter, mesh: Primitives, number: int, order: _Order) -> Json:
+    primitive = mesh.primitives[number]
+
+    def stored(semantic: str) -> Values:
+        filtered = mesh.filtered[number].get(semantic)
+        return filtered[order.vertices] if filtered else primitive.codes(semantic).take(order.vertices, axis=0)
+
+    def offsets(name: str, codes: NDArray[Any]) -> int:
+        rows = morphs.sparse_rows(codes := codes.take(order.vertices, axis=0))
+        # The compression takes no list of 16-bit rows, and makes little of zeros anyway.
+        if rows is None or buffers.compress:
+            return buffers.attributes("morphs", {name: codes})[name]
+        return buffers.sparse("morphs", name, codes, rows)
+
+    attributes: dict[str, int] = {}
+    for dtype in primitive.layout.dtypes:
+        names = dtype.names or ()
+        for first in range(0, len(names), _MOST_INTERLEAVED):
+            together = names[first : first + _MOST_INTERLEAVED]
+            attributes |= buffers.attributes("geometry", {mesh.shown_name(name): stored(name) for name in together})
+    written: Json = {"attributes": attributes, "indices": buffers.indices(order.indices)}
+    if primitive.morphs:
+        targets = morphs.stored(primitive.morphs, mesh.span, mesh.spec.precision)
+        written["targets"] = [{name: offsets(name, codes) for name, codes in target.items()} for target in targets]
+    return written
+
+
+def _batches(primitives: Sequence[Submesh]) -> Iterator[list[Submesh]]:
+    batch, triangles = [], 0
+    for primitive in primitives:
+        batch.append(primitive)
+        triangles += len(primitive.indices)
+        if triangles >= _TRIANGLES_AT_ONCE or primitive is primitives[-1]:
+            yield batch
+            batch, triangles = [], 0
+
+
+def _as_it_is(primitive: Submesh) -> _Order:
+    return _Order(numbers := np.arange(primitive.count), numbers, primitive.indices)
+
+
+def _in_rings(primitives: Sequence[Submesh]) -> Iterator[_Order]:
+    """Vertices that have rounded to the same codes become one."""
+    kept, merged = zip(*map(_distinct_vertices, primitives), strict=True)
+    counts, sizes = np.array([(len(own), len(each.indices)) for own, each in zip(kept, primitives, strict=True)]).T
+    firsts, owners = runs.starts(counts), np.arange(len(counts), dtype=np.int32)
+    merged = tuple((own + first).astype(np.int32) for own, first in zip(merged, firsts, strict=True))
+    triangles = np.concatenate([own.take(each.indices) for own, each in zip(merged, primitives, strict=True)])
+    positions = np.concatenate([each.codes("position")[own] for own, each in zip(kept, primitives, strict=True)])
+    order = rings.order(triangles, distinct([positions.astype(np.float32), np.repeat(owners, counts)[:, None]])[1])
+    triangles = triangles.take(order[np.argsort(np.repeat(owners, sizes)[order], kind="stable")], axis=0)
+
+    first_uses = np.empty(counts.sum(), np.int32)
+    first_uses[triangles.ravel()[::-1]] = np.arange(triangles.size)[::-1]
+    vertices = np.argsort(first_uses)
+    numbers = np.empty_like(first_uses)
+    numbers[vertices] = np.arange(len(vertices)) - np.repeat(firsts, counts)
+    by_primitive = (
+        np.split(np.concatenate(kept)[vertices], firsts[1:]),
+        np.split(numbers[triangles], np.cumsum(sizes)[:-1]),
+    )
+    for own, old, indices in zip(merged, *by_primitive, strict=True):
+        yield _Order(old, numbers[own], indices.astype("<u2"))
+
+
+def _distinct_vertices(primitive: Submesh) -> tuple[Ints, Ints]:
+    rows = [stream.view(np.int32).reshape(primitive.count, -1) for stream in primitive.streams]
+    return distinct([*rows, *primitive.morphs.positions, *primitive.morphs.normals] if primitive.morphs else rows)

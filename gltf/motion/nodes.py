@@ -1,0 +1,206 @@
+"""A hierarchy as glTF's nodes and channels.
+
+A node has a translation, a rotation and a scale, never a shear. What shears gets further nodes above its own.
+Objects turn to glTF's axes with their meshes. Bones keep theirs, with Y along the bone, as in Blender's own export.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ...model.animation.hierarchy import Clip, Hierarchy, Source
+from ...model.animation.matrices import IDENTITY, PATHS, alike, decompose_motion, unsheared
+from ...model.arrays import Bools, Floats, Ints, length
+from ..container import Json, shortest
+from .channels import Channel, NodeTree
+
+Y_UP = np.array([[1.0, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 0], [0, 0, 0, 1]])
+_LEAST_SHEAR = 1e-4  # that is worth a further node in motion: a long chain of bones rounds to about a tenth of it
+_STILL = 1e-6  # the most that rounding changes a component of a rotation, or a scale or translation of about one
+
+
+def axes_of(source: Source) -> Floats:
+    """From a source's own axes to those of its node."""
+    return np.eye(4) if source.is_bone else Y_UP
+
+
+class _Link(NamedTuple):
+    """One of the nodes that make up a source's transform."""
+
+    rest: Floats  # (10,)
+    played: dict[Clip, Floats]  # (F, 10) each
+
+
+class Nodes:
+    """The first nodes are the hierarchy's, under the same numbers."""
+
+    def __init__(self, hierarchy: Hierarchy) -> None:
+        self.hierarchy, nodes = hierarchy, hierarchy.nodes
+        self.json: list[Json] = [{"name": node.source.name} for node in nodes]
+        self.weights: dict[int, Floats] = {}
+        self._parents = [node.parent for node in nodes]
+        self._carrying = set(self._parents)
+        self._movers: dict[Source, list[tuple[int, _Link]]] = defaultdict(list)
+        self._morphed: dict[Source, list[tuple[int, Sequence[str]]]] = defaultdict(list)
+
+        parents = {node.source: nodes[node.parent].source if node.parent != node.space else None for node in nodes}
+        chains = _chains(parents, hierarchy.clips)
+        self._transforms = [chains[node.source][-1].rest for node in nodes]
+        for index, (source, parent, _) in enumerate(nodes):
+            *helpers, own = chains[source]
+            for link in helpers:
+                parent = self.add({"name": f"{source.name}_transform"}, parent, link.rest)
+                self._movers[source].append((parent, link))
+            self._parents[index] = parent
+            self._movers[source].append((index, own))
+            if source.properties:
+                self.json[index]["extras"] = source.properties
+        if (metres := hierarchy.metres_per_unit) != 1:
+            roots = np.flatnonzero(np.array(self._parents) < 0).tolist()
+            units = self.add({"name": "Units"}, -1, IDENTITY * np.repeat([1, metres], [7, 3]))
+            for root in roots:
+                self._parents[root] = units
+
+    def add(self, node: Json, parent: int, transform: Floats = IDENTITY) -> int:
+        self.json.append(node)
+        self._parents.append(parent)
+        self._transforms.append(transform)
+        return len(self.json) - 1
+
+    def hang(self, parents: Ints, matrices: Floats) -> list[int]:
+        """Nodes for a mesh, each under one of the hierarchy's at one of (N, 4, 4) `matrices`: that one if it can be."""
+        outer, inner = unsheared(matrices)
+        plain, sheared = alike(matrices, np.eye(4)).tolist(), (inner != IDENTITY).any(axis=1).tolist()
+        hung = []
+        for index, parent in enumerate(parents.tolist()):
+            # Engines' naming rules, such as for colliders, look at the node that carries the mesh.
+            name = self.json[parent]["name"]
+            if sheared[index]:
+                parent = self.add(
+                    {"name": name}, self.add({"name": f"{name}_transform"}, parent, outer[index]), inner[index]
+                )
+            elif not plain[index] or "mesh" in self.json[parent]:
+                parent = self.add({"name": name}, parent, outer[index])
+            self.json[parent]["mesh"] = None
+            hung.append(parent)
+        return hung
+
+    def under_armature(self, node: int, armature: int) -> int:
+        """A node for a skinned mesh, which only its bones move: the object's own, unless something hangs from that."""
+        if node in self._carrying or "skin" in self.json[node]:
+            return self.add({"name": self.json[node]["name"]}, armature)
+        source = self.hierarchy.nodes[node].source
+        self._movers[source] = [mover for mover in self._movers[source] if mover[0] != node]
+        self._parents[node], self._transforms[node] = armature, IDENTITY
+        return node
+
+    def morph(self, node: int, source: Source, names: Sequence[str]) -> None:
+        """Have the morph targets of a node's mesh follow these shape keys."""
+        self.weights[node] = np.array([source.weights.get(name, 0) for name in names])
+        self._morphed[source].append((node, names))
+
+    @property
+    def tree(self) -> NodeTree:
+        transforms = np.array(self._transforms)
+        return NodeTree(
+            np.array(self._parents), shortest(np.where(_same(transforms, IDENTITY), IDENTITY, transforms)), self.weights
+        )
+
+    def channels(self, clip: Clip) -> Iterator[Channel]:
+        """A key at every frame, for what the clip sets and for whatever else it moves."""
+        seconds = clip.seconds.astype(np.float32)
+        for source, track in clip.tracks.items():
+            for node, link in self._movers[source]:
+                played = link.played[clip] if clip in link.played else np.tile(link.rest, (len(seconds), 1))
+                moved = ~_same(played, link.rest).all(axis=0)
+                for path, columns in PATHS.items():
+                    if moved[columns].any() or (path in track.keyed and node < len(self.hierarchy.nodes)):
+                        yield Channel(node, path, seconds, played[:, columns], path in track.stepped)
+            for node, names in self._morphed[source]:
+                assert track.weights is not None
+                played = track.weights[:, [list(source.weights).index(name) for name in names]]
+                if "weights" in track.keyed or (played != self.weights[node]).any():
+                    yield Channel(node, "weights", seconds, played, "weights" in track.stepped)
+
+    def finish(self) -> list[int]:
+        """Completes `json`, and returns the roots."""
+        transforms = self.tree.transforms
+        for path, columns in PATHS.items():
+            changed = np.flatnonzero((transforms[:, columns] != IDENTITY[columns]).any(axis=1))
+            for index, values in zip(changed.tolist(), transforms[changed, columns].tolist(), strict=True):
+                self.json[index][path] = values
+        roots: list[int] = []
+        for index, parent in enumerate(self._parents):
+            (roots if parent < 0 else self.json[parent].setdefault("children", [])).append(index)
+        return roots
+
+
+def _same(a: Floats, b: Floats) -> Bools:
+    """Of each component of (N, 10) transforms. A translation may be in any unit, so it is compared by its size."""
+    sizes = np.ones(a.shape)
+    for columns in (PATHS["translation"], PATHS["scale"]):
+        sizes[:, columns] = np.abs(a[:, columns]).max(axis=1, keepdims=True)
+    return np.abs(a - b) <= _STILL / 4 * sizes
+
+
+def _chains(parents: dict[Source, Source | None], clips: Sequence[Clip]) -> dict[Source, list[_Link]]:
+    """Outermost first."""
+    into = np.array([axes_of(parent) if parent else Y_UP for parent in parents.values()])
+    out_of = np.array([axes_of(source) for source in parents]).swapaxes(1, 2)
+    outer, inner = unsheared(into @ np.array([source.local for source in parents]) @ out_of)
+    sheared = (inner != IDENTITY).any(axis=1).tolist()
+    tracked = defaultdict(list)
+    for clip in clips:
+        for source, track in clip.tracks.items():
+            if (track.locals != source.local).any():
+                tracked[source].append(clip)
+
+    chains = {}
+    for index, (source, parent) in enumerate(parents.items()):
+        if source.is_bone or source in tracked:
+            chains[source] = _moving(source, parent, tracked[source], into[index], out_of[index])
+        else:
+            chains[source] = [_Link(outer[index], {}), *([_Link(inner[index], {})] if sheared[index] else ())]
+    # Blender's importer divides by the scale of an armature's own node.
+    for rig in {parent for source, parent in parents.items() if source.is_bone and parent and not parent.is_bone}:
+        if not chains[rig][-1].rest[PATHS["scale"]].any():
+            chains[rig].append(_Link(IDENTITY, {}))
+    return chains
+
+
+def _moving(source: Source, parent: Source | None, clips: Sequence[Clip], into: Floats, out_of: Floats) -> list[_Link]:
+    """Where no node above its own takes up the shear, the shear is left out, and the proof tells by how much."""
+
+    def at_rest_and_played(of: Source, name: str) -> Floats:
+        return np.concatenate([getattr(of, name)[None], *(getattr(clip.tracks[of], f"{name}s") for clip in clips)])
+
+    def link(matrices: Floats) -> _Link:
+        transforms = decompose_motion(matrices)
+        rest, *played = np.split(transforms, np.cumsum([1, *(len(clip.frames) for clip in clips)])[:-1])
+        # Of a rotation's two quaternions, a clip starts with the one nearer to that at rest.
+        for each in played:
+            each[:, PATHS["rotation"]] *= np.copysign(1, each[0, PATHS["rotation"]] @ rest[0, PATHS["rotation"]])
+        return _Link(rest[0], dict(zip(clips, played, strict=True)))
+
+    matrices = into @ at_rest_and_played(source, "local") @ out_of
+    if parent and _shear(matrices) > _LEAST_SHEAR:
+        if source.parent_inverse is not None:
+            above = into @ source.parent_inverse @ out_of
+            if _shear(own := np.linalg.pinv(above) @ matrices) <= _LEAST_SHEAR:
+                outer, inner = unsheared(above[None])
+                return [_Link(outer[0], {}), *([_Link(inner[0], {})] if (inner != IDENTITY).any() else ()), link(own)]
+        for name in ("world", "local"):  # a child that does not inherit its parent's scale
+            scales = length((at_rest_and_played(parent, name) @ into.T)[:, :3].swapaxes(1, 2))
+            scales[:, 3], scales[scales == 0] = 1, 1
+            if _shear(own := scales[:, :, None] * matrices) <= _LEAST_SHEAR:
+                return [link(np.eye(4) / scales[:, None]), link(own)]
+    return [link(matrices)]
+
+
+def _shear(matrices: Floats) -> float:
+    """The greatest cosine between two axes."""
+    products = matrices[:, :3, :3].swapaxes(1, 2) @ matrices[:, :3, :3]
+    sizes = np.sqrt(products.diagonal(axis1=1, axis2=2)) + 1e-30
+    return float(np.abs(np.triu(products / sizes[:, None] / sizes[:, :, None], 1)).max())

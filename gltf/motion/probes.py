@@ -1,0 +1,69 @@
+"""Boxes round the vertices that each node moves.
+
+A skinned vertex is a blend of points in such boxes, so it strays no further than their corners do. That bounds the
+error of a whole pose from a few matrices, and lets every frame of every clip be looked at.
+"""
+
+import itertools
+from typing import NamedTuple
+
+import numpy as np
+
+from ...model.animation.hierarchy import Hierarchy, Placements
+from ...model.arrays import Floats, Ints, bounds, length
+from ...model.mesh import Mesh
+from .nodes import axes_of
+
+_CORNERS = np.array(list(itertools.product((0, 1), repeat=3)))
+
+
+class Probes(NamedTuple):
+    nodes: Ints  # (B,)
+    corners: Floats  # (B, 4, 8) in the axes of those nodes, with a last row of ones
+
+    def gaps(self, a: Floats, b: Floats) -> Floats:
+        """(B, F) the furthest that a corner of each box stands apart, under two sets of (B, F, 4, 4) matrices."""
+        return length(((a - b)[..., :3, :] @ self.corners[:, None]).swapaxes(-1, -2)).max(axis=-1)
+
+
+def box_corners(low: Floats, high: Floats) -> Floats:
+    """(..., 4, 8) from (..., 3)."""
+    points = np.where(_CORNERS, high[..., None, :], low[..., None, :])
+    return np.concatenate([points, np.ones((*points.shape[:-1], 1))], axis=-1).swapaxes(-1, -2)
+
+
+def joint_nodes(armatures: Ints, bones: int) -> Ints:
+    """(N, J + 1): each armature's bones, and then itself, for the vertices that no bone deforms."""
+    return armatures[:, None] + np.append(np.arange(1, bones + 1), 0)
+
+
+def to_joints(rest: Floats, placed: Placements) -> Floats:
+    """(J + 1, 4, 4) from a mesh to those, given the bones' (J, 4, 4) `rest` in their armature."""
+    return np.concatenate([np.linalg.inv(rest), np.eye(4)[None]]) @ placed.to_armature
+
+
+def probes_of(hierarchy: Hierarchy, placed: Placements, mesh: Mesh, rest: Floats | None) -> Probes:
+    """`rest` is given if it is skinned."""
+    if rest is None:
+        points = placed.locals @ box_corners(*bounds(mesh.positions))
+        nodes, owners = np.unique(placed.nodes, return_inverse=True)
+        corners = _boxes(points[:, :3].min(axis=2), points[:, :3].max(axis=2), owners, len(nodes))
+    else:
+        assert mesh.skin
+        assert placed.armatures is not None
+        vertices, columns = np.nonzero(mesh.skin.weights)
+        joints, owners = np.unique(mesh.skin.joints[vertices, columns], return_inverse=True)
+        corners = to_joints(rest, placed)[joints] @ _boxes(
+            mesh.positions[vertices], mesh.positions[vertices], owners, len(joints)
+        )
+        nodes, corners = (
+            joint_nodes(placed.armatures, len(rest))[:, joints].ravel(),
+            np.tile(corners, (len(placed.armatures), 1, 1)),
+        )
+    return Probes(nodes, np.array([axes_of(hierarchy.nodes[node].source) for node in nodes.tolist()]) @ corners)
+
+
+def _boxes(lows: Floats, highs: Floats, owners: Ints, count: int) -> Floats:
+    order = np.argsort(owners, kind="stable")
+    starts = np.searchsorted(owners[order], np.arange(count))
+    return box_corners(np.minimum.reduceat(lows[order], starts), np.maximum.reduceat(highs[order], starts))

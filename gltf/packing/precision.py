@@ -1,0 +1,124 @@
+"""How finely a .glb stores each attribute of a mesh, and what a fit may choose instead.
+
+A GPU fetches whole bytes, so a plain file has two or three choices for each attribute. A compressed one gains by any
+coarser step, so there a fit chooses among small fractions of a bit.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from ...encoding.format import Candidates, Request
+from ...model.mesh import Mesh
+from ...model.units import TEXELS
+
+INTEGER_BITS = 16  # positions that need more are floats
+_STEPS_A_BIT = 64
+_ALL_INFLUENCES = 2**16  # a skin has no more joints
+
+
+class Directions(NamedTuple):
+    """Normals or tangents."""
+
+    scalar: str  # of each component, as a GPU fetches it
+    octahedral_bits: int | None = None  # of the two numbers that a compressed file has in their place
+
+    def __str__(self) -> str:
+        if self.octahedral_bits:
+            return f"{self.octahedral_bits}-bit octahedral"
+        return {"i1": "8-bit", "<i2": "16-bit", "<f4": "float"}[self.scalar]
+
+
+_BYTES, _SHORTS, _FLOATS = Directions("i1"), Directions("<i2"), Directions("<f4")
+# Three bytes are finer than an octahedron's two, and take half the memory of the 9-bit one that would match them.
+_COMPRESSED = (
+    *(Directions("i1", bits) for bits in range(4, 9)),
+    _BYTES,
+    *(Directions("<i2", bits) for bits in range(10, 17)),
+)
+
+
+@dataclass(frozen=True)
+class Precision:
+    position_bits: float | None  # across the mesh's longest side; None for exact floats
+    uv_step_texels: float | None  # None for the finest that 16 bits give; 0 for exact floats
+    normal: Directions
+    tangent: Directions
+    color_bits: int
+    weight_bits: int
+    integer_morphs: bool
+    influences: int = 4  # the most that a vertex keeps: a multiple of four
+
+    def of_fields(self, mesh: Mesh, skinned: bool) -> "Precision":
+        """Without what the plan has turned into grids, and what makes no difference to this mesh."""
+        return replace(
+            self,
+            position_bits=None,
+            uv_step_texels=None,
+            color_bits=self.color_bits if mesh.colors else 16,
+            weight_bits=self.weight_bits if skinned else 16,
+            integer_morphs=self.integer_morphs and bool(mesh.morphs),
+            influences=min(self.influences, _whole_influences(mesh)) if skinned else 4,
+        )
+
+
+# A choice for a file that needs no extension, and that an engine's importer will pack in its own way.
+FLOATS = vars(Precision(None, 0, _FLOATS, _FLOATS, 32, 32, False, _ALL_INFLUENCES))
+
+
+def precision_of(request: Request) -> Precision:
+    _, options, choice = request
+    directions = _BYTES if options.normal_bits == 8 else _SHORTS
+    usual = Precision(INTEGER_BITS, None, directions, directions, 16, options.weight_bytes, options.compress)
+    return replace(usual, **choice)
+
+
+def candidates(request: Request) -> Iterator[Candidates]:
+    mesh, compress = request.part.mesh, request.options.compress
+    if request.options.grid != "shared":
+        bits = [*_fractions(4, INTEGER_BITS), *range(INTEGER_BITS + 1, 23)] if compress else [INTEGER_BITS]
+        yield Candidates("position_bits", ("position",), [*bits, None], _position_words)
+    if mesh.uvs:
+        steps = [2**-bits for bits in _fractions(-4, 10)] if compress else [None]
+        yield Candidates("uv_step_texels", ("uv",), [*steps, 0], _uv_words)
+    directions = _COMPRESSED if compress else (_BYTES, _SHORTS)
+    yield Candidates("normal", ("normal",), directions, "{} normals".format)
+    if mesh.tangents is not None:
+        yield Candidates("tangent", ("tangent",), directions, "{} tangents".format)
+    if mesh.colors:
+        yield Candidates("color_bits", ("color",), (8, 16), "{}-bit colours".format)
+    if (most := _whole_influences(mesh)) > 4:
+        yield Candidates("influences", ("weights",), range(4, most + 1, 4), "{} influences".format)
+    if mesh.skin:
+        yield Candidates("weight_bits", ("weights",), (8, 16), "{}-bit weights".format)
+    if mesh.morphs and compress:
+        yield Candidates(
+            "integer_morphs",
+            ("morph",),
+            (True, False),
+            lambda candidate: f"{'16-bit' if candidate else 'float'} morphs",
+        )
+
+
+def _whole_influences(mesh: Mesh) -> int:
+    """The fewest that leave none of the mesh's out, in sets of four."""
+    return 4 * math.ceil(mesh.skin.influences / 4) if mesh.skin else 0
+
+
+def _fractions(low: int, high: int) -> list[float]:
+    return [step / _STEPS_A_BIT for step in range(low * _STEPS_A_BIT, high * _STEPS_A_BIT + 1)]
+
+
+def _position_words(bits: float | None) -> str:
+    return f"{round(bits, 1):g}-bit positions" if bits else "float positions"
+
+
+def _uv_words(step_texels: float | None) -> str:
+    return (
+        "16-bit UVs"
+        if step_texels is None
+        else f"UVs in steps of {TEXELS.show(step_texels)}"
+        if step_texels
+        else "float UVs"
+    )

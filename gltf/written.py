@@ -1,0 +1,47 @@
+"""Where a .glb has each part."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from ..encoding.parts import PackedPart
+from ..model.animation.hierarchy import Hierarchy, Placements, Source
+from ..model.arrays import Floats, Ints, length
+from .motion.probes import Probes, probes_of
+
+
+@dataclass(frozen=True, eq=False)
+class Written:
+    """A part, and where the file has it."""
+
+    hierarchy: Hierarchy
+    packed: PackedPart
+    nodes: Sequence[int]  # that carry its mesh, by instance
+    vertices: Ints  # (V,) for each decoded vertex, which of the file's it is
+
+    @property
+    def placed(self) -> Placements:
+        return self.hierarchy.placements[self.packed.part.key]
+
+    @property
+    def rest(self) -> Floats | None:
+        """That of its bones, if it is written with a skin."""
+        return self.packed.part.rig.rest if self.packed.part.rig and self.placed.armatures is not None else None
+
+    @property
+    def source(self) -> Source:
+        return self.hierarchy.nodes[self.placed.nodes[0]].source
+
+    @property
+    def is_deformed(self) -> bool:
+        return self.rest is not None or bool(self.packed.mesh.source.morphs)
+
+    @cached_property
+    def probes(self) -> Probes:
+        return probes_of(self.hierarchy, self.placed, self.packed.mesh.source, self.rest)
+
+    @cached_property
+    def morph_reach_m(self) -> float:
+        """The furthest that its morph targets together could move a vertex, for one unit of their weights."""
+        morphs = self.packed.mesh.source.morphs
+        return float(length(length(morphs.positions).T).max() * self.packed.part.stretch.max()) if morphs else 0.0

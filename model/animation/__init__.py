@@ -1,0 +1,1 @@
+"""Nodes, skins and clips as plain data."""

@@ -1,0 +1,127 @@
+"""Affine matrices, and the translation, rotation and scale that engines keep in their place.
+
+A *transform* is (..., 10): a translation, a unit quaternion with w last, and a scale. It cannot hold a shear.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..arrays import Bools, Floats, Ints, dot, length, normalized
+
+PATHS = {"translation": slice(0, 3), "rotation": slice(3, 7), "scale": slice(7, 10)}
+IDENTITY = np.array([0.0, 0, 0, 0, 0, 0, 1, 1, 1, 1])
+_NOISE = 4e-6  # relative, of matrices that have been through float32 a few times
+
+
+def compose(transforms: Floats) -> Floats:
+    """(..., 4, 4)."""
+    x, y, z, w = np.moveaxis(normalized(transforms[..., PATHS["rotation"]]), -1, 0)
+    halves = [
+        [0.5 - y * y - z * z, x * y - z * w, x * z + y * w],
+        [x * y + z * w, 0.5 - x * x - z * z, y * z - x * w],
+        [x * z - y * w, y * z + x * w, 0.5 - x * x - y * y],
+    ]
+    matrices = np.zeros((*transforms.shape[:-1], 4, 4))
+    matrices[..., :3, :3] = np.moveaxis(np.array(halves), (0, 1), (-2, -1)) * 2 * transforms[..., None, PATHS["scale"]]
+    matrices[..., :3, 3], matrices[..., 3, 3] = transforms[..., PATHS["translation"]], 1
+    return matrices
+
+
+def decompose(matrices: Floats) -> Floats:
+    """The transforms of (N, 4, 4) matrices, without any shear. A mirror makes all three scales negative."""
+    linear = matrices[:, :3, :3].astype(np.float64)
+    sizes = length(linear.swapaxes(1, 2)) * np.where(np.linalg.det(linear) < 0, -1, 1)[:, None]
+    turns = linear / np.where(sizes, sizes, 1)[:, None]
+    bent = np.abs(turns.swapaxes(1, 2) @ turns - np.eye(3)).max(axis=(1, 2), initial=0) > _NOISE
+    if bent.any():
+        outer, _, inner = _proper_svd(turns[bent])
+        turns[bent] = outer @ inner
+    return np.hstack([matrices[:, :3, 3], _quaternions(turns), np.einsum("nij,nij->nj", turns, linear)])
+
+
+def decompose_motion(matrices: Floats) -> Floats:
+    """For the frames of one motion: each rotation is the nearer way round from the one before."""
+    transforms = decompose(matrices)
+    # A line or a point has no rotation to speak of, so it keeps that of the nearest frame that has.
+    solid = np.flatnonzero(np.count_nonzero(transforms[:, PATHS["scale"]], axis=1) > 1)
+    if 0 < len(solid) < len(transforms):
+        nearest = solid[np.interp(np.arange(len(transforms)), solid, np.arange(len(solid))).round().astype(int)]
+        kept = transforms.copy()
+        kept[:, PATHS["rotation"]] = transforms[nearest, PATHS["rotation"]]
+        transforms = np.where(alike(compose(kept), matrices)[:, None], kept, transforms)
+    turns = transforms[:, PATHS["rotation"]]
+    turns[1:] *= np.cumprod(np.where(dot(turns[1:], turns[:-1]) < 0, -1, 1))[:, None]
+    return transforms
+
+
+def decompose_motions(motions: Sequence[Floats]) -> list[Floats]:
+    """As `decompose_motion` of each, but for the sign of its rotations; and far faster for the many bones of a clip."""
+    joined = np.split(decompose_motion(np.concatenate(motions)), np.cumsum([len(motion) for motion in motions[:-1]]))
+    # A frame without size must not take its rotation from another motion.
+    return [
+        own if own[:, PATHS["scale"]].all() else decompose_motion(m) for own, m in zip(joined, motions, strict=True)
+    ]
+
+
+def unsheared(matrices: Floats) -> tuple[Floats, Floats]:
+    """Outer and inner transforms that make up (N, 4, 4) matrices exactly. The inner is IDENTITY but for a shear."""
+    outer, inner = decompose(matrices), np.tile(IDENTITY, (len(matrices), 1))
+    if (sheared := ~alike(compose(outer), matrices)).any():
+        left, scales, right = _proper_svd(matrices[sheared, :3, :3])
+        outer[sheared, PATHS["rotation"]], outer[sheared, PATHS["scale"]] = _quaternions(left), scales
+        inner[sheared, PATHS["rotation"]] = _quaternions(right)
+    return outer, inner
+
+
+def chained(matrices: Floats, parents: Ints) -> Floats:
+    """(N, ..., 4, 4), each after all those above it. Each round doubles the length of the chains that are done."""
+    matrices, above = matrices.copy(), parents.copy()
+    while len(below := np.flatnonzero(above >= 0)):
+        matrices[below] = matrices[above[below]] @ matrices[below]
+        above[below] = above[above[below]]
+    return matrices
+
+
+def relative(above: Floats, worlds: Floats, guess: Floats) -> Floats:
+    """The (N, 4, 4) matrices that give `worlds` under `above`.
+
+    `guess` is taken where it does, since it is free of their rounding; and along any axis that `above` flattens.
+    """
+    guess = np.array(np.broadcast_to(guess, worlds.shape), np.float64)
+    above = np.broadcast_to(above, worlds.shape)
+    guessed = above @ guess
+    if (wrong := ~alike(guessed, worlds)).any():
+        guess[wrong, :3] += (
+            np.linalg.pinv(above[wrong, :3, :3].astype(np.float64), 1e-7) @ (worlds - guessed)[wrong, :3]
+        )
+    return guess
+
+
+def alike(a: Floats, b: Floats) -> Bools:
+    """Whether (..., 4, 4) matrices differ by no more than rounding."""
+    gaps, sizes = np.abs(a - b)[..., :3, :], np.abs(b[..., :3, :])
+    size = sizes[..., :3].max(axis=(-1, -2))
+    turned_alike = gaps[..., :3].max(axis=(-1, -2)) <= _NOISE * size
+    return turned_alike & (gaps[..., 3].max(axis=-1) <= _NOISE * size + _NOISE / 16 * sizes[..., 3].max(axis=-1))
+
+
+def _proper_svd(linear: Floats) -> tuple[Floats, Floats, Floats]:
+    """With two rotations, and any mirror in the least of the scales."""
+    left, scales, right = np.linalg.svd(linear)
+    left_signs, right_signs = np.sign(np.linalg.det(left)), np.sign(np.linalg.det(right))
+    left[:, :, 2] *= left_signs[:, None]
+    right[:, 2] *= right_signs[:, None]
+    scales[:, 2] *= left_signs * right_signs
+    return left, scales, right
+
+
+def _quaternions(turns: Floats) -> Floats:
+    """Each row of a (4, 4) matrix is the quaternion times one of its components; the longest is the most accurate."""
+    traces, mirrored = np.trace(turns, axis1=1, axis2=2), turns.swapaxes(1, 2)
+    rows = np.empty((len(turns), 4, 4))
+    rows[:, :3, :3] = turns + mirrored + (1 - traces)[:, None, None] * np.eye(3)
+    rows[:, 3, :3] = rows[:, :3, 3] = (turns - mirrored)[:, [2, 0, 1], [1, 2, 0]]
+    rows[:, 3, 3] = 1 + traces
+    longest = rows[np.arange(len(rows)), rows.diagonal(axis1=1, axis2=2).argmax(axis=1)]
+    return normalized(longest) * np.where(longest[:, 3:] < 0, -1, 1)

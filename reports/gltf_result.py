@@ -1,0 +1,39 @@
+"""What exporting a .glb gave. Field names are the JSON keys."""
+
+from dataclasses import dataclass
+
+from ..analysis.budgets import Excess
+from ..analysis.figures import Figures, ObjectFigures
+from ..analysis.verdict import Problem
+from ..files.output import ContentBytes
+from ..model.messages import Notice
+
+
+@dataclass(frozen=True, kw_only=True)
+class Playback:
+    """The furthest that a vertex of the written file was from Blender's, when the file was played back."""
+
+    max_distance_m: float
+    object: str
+    clip: str | None  # None with no clip playing
+    frame: float | None
+    frames: int  # that were played, of all the clips
+
+
+@dataclass(frozen=True, kw_only=True)
+class GltfResult:
+    """The figures are a report's, measured on this file. Its `slots` are primitives."""
+
+    schema: int = 1
+    verdict: str
+    verdict_message: str
+    file_bytes: int  # with textures and clips; `totals.packed_bytes` is the geometry alone
+    file_bytes_by_content: ContentBytes
+    objects: tuple[ObjectFigures, ...]  # worst first
+    totals: Figures
+    materials: int
+    animations: tuple[str, ...]
+    playback: Playback
+    problems: tuple[Problem, ...]
+    over_budget: tuple[Excess, ...]
+    warnings: tuple[Notice, ...]

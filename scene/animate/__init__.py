@@ -1,1 +1,0 @@
-"""Playing a scene's animation without touching the scene."""

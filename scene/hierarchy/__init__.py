@@ -1,1 +1,0 @@
-"""Reading the tree of objects and bones, and playing each clip on copies of them."""

@@ -1,0 +1,150 @@
+"""How meshes are packed."""
+
+import math
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any, ClassVar
+
+from ..encoding.cluster.channels import CHANNELS
+from ..encoding.flex.engines import engine_of
+from ..encoding.format import Encoding
+from ..model.messages import InputError
+from ..model.options.option import Options, option
+from ..model.units import LENGTH, TEXELS
+from .formats import FORMATS
+
+_ANY = (-math.inf, math.inf)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PackOptions(Options):
+    scope: ClassVar = {"per_object": True}
+
+    format: str = option("vertex20", "Format", "The packed format", choices=FORMATS)
+    layout: str = option(
+        "",
+        "Layout",
+        "Pack as an engine's importer does (unreal, unity or godot), or pin fields of the vertex, such as "
+        "position=float32, uv=half. It chooses the flex format",
+        formats=("flex",),
+    )
+    fit: bool = option(
+        False, "Fit", "Give each mesh the smallest encoding of its format that keeps every check within its limit"
+    )
+    tangents: str = option(
+        "always",
+        "Tangents",
+        "Which meshes store tangents",
+        choices={"always": "All of them", "normal-mapped": "Only those with a material that uses them"},
+        formats=("gltf", "dense", "flex"),
+    )
+    grid: str = option(
+        "mesh",
+        "Grid",
+        "What the grid of 16-bit positions spans",
+        choices={
+            "mesh": "The whole mesh, so that material borders cannot crack",
+            "slot": "Each submesh by itself, which is finer but may crack. Only vertex20 and flex can do this",
+            "shared": "One power-of-two step for all meshes, so that adjoining pieces stay closed",
+        },
+        formats=("vertex20", "gltf", "flex"),
+    )
+    weight_bytes: int = option(
+        16,
+        "Weights",
+        "The bytes that each vertex spends on its bones and their weights",
+        choices={16: "Four 16-bit joints and weights", 8: "Four 8-bit joints and weights"},
+        formats=("vertex20", "gltf"),
+    )
+    reorder: bool = option(
+        False,
+        "Reorder Triangles",
+        "Order the triangles for the GPU's vertex cache. Slower to pack, and it changes which of two "
+        "see-through faces is drawn first",
+        formats=("vertex20", "gltf", "flex"),
+    )
+    box: tuple[float, ...] | None = option(
+        None,
+        "Box",
+        "The box that the 16-bit positions span, in the mesh's own units: least x, y, z, then greatest. "
+        "Importing a .vpack sets it, so that the mesh is not rounded a second time",
+        range=_ANY,
+        suggested=(-0.5, -0.5, -0.5, 0.5, 0.5, 0.5),
+        formats=("vertex20",),
+    )
+    uv_box: tuple[float, ...] | None = option(
+        None,
+        "UV Box",
+        "The range that the 16-bit UVs span: least u, v, then greatest. Importing a .vpack sets it",
+        range=_ANY,
+        suggested=(0.0, 0.0, 1.0, 1.0),
+        formats=("vertex20",),
+    )
+    precision_m: float = option(
+        1e-4,
+        "Precision",
+        "The largest position error of the cluster and dense formats",
+        unit=LENGTH,
+        range=(1e-9, 1e3),
+        formats=("cluster", "dense"),
+    )
+    attributes: tuple[str, ...] = option(
+        (),
+        "Attributes",
+        "Mesh attributes to carry, such as wind, wear. The cluster format needs a spare channel for each: wind=uv1",
+        formats=("cluster", "gltf", "dense", "flex"),
+    )
+    normal_bits: int = option(
+        8,
+        "Normal Bits",
+        "Bits for each component of a normal or tangent in glTF",
+        choices={8: "20 bytes a vertex, about a third of a degree off", 16: "28 bytes a vertex, for glossy surfaces"},
+        formats=("gltf",),
+        file=".glb",
+    )
+    uv_precision_texels: float = option(
+        0.5,
+        "UV Precision",
+        "In glTF, UVs stay floats if packing them in 16 bits could move them further than this",
+        unit=TEXELS,
+        formats=("gltf",),
+        file=".glb",
+    )
+    renderable_only: bool = option(
+        False, "Renderable Only", "Leave out the objects that are disabled in renders", per_object=False
+    )
+    compress: bool = option(
+        False,
+        "Compress",
+        "Compress a .glb with EXT_meshopt_compression, which the engine's loader must then have. It reorders the "
+        "triangles and rounds morph targets",
+        formats=("gltf",),
+        file=".glb",
+        per_object=False,
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        engine_of(self.layout)  # refuses bad text
+        if self.layout.strip():
+            object.__setattr__(self, "format", "flex")
+        for key, box in (("box", self.box), ("uv-box", self.uv_box)):
+            if box and any(low > high for low, high in zip(box, box[len(box) // 2 :], strict=False)):
+                raise InputError(f"{key}: give the least values first, then the greatest")
+        given = [each.rpartition("=")[2].strip().lower() for each in self.attributes if "=" in each]
+        if len(self.channels) < len(self.attributes) or not set(given) <= set(CHANNELS):
+            choices = ", ".join(CHANNELS)
+            raise InputError(f"attributes: write NAME, or NAME=CHANNEL with a channel of its own out of {choices}")
+
+    @cached_property
+    def encoding(self) -> Encoding:
+        values: dict[str, Any] = {field.name: getattr(self, field.name) for field in fields(Encoding)}
+        values["channels"] = tuple(sorted(self.channels.items()))
+        return Encoding(**values)
+
+    @property
+    def channels(self) -> dict[str, str]:
+        """Channel -> the attribute that travels in it. One that is given none has a place of its own."""
+        whole = (each if "=" in each else f"{each}=attribute{index}" for index, each in enumerate(self.attributes))
+        pairs = (each.rpartition("=") for each in whole)
+        return {channel.strip().lower(): name.strip() for name, _, channel in pairs if name.strip()}
