@@ -1,4 +1,4 @@
-"""Gaps that open where the source has none: at seams, at T-junctions, and under a vertex that rested on a face.
+"""Gaps that open where the source has none: at seams, at T-junctions, and at vertex-face contacts.
 
 They are looked for across slots, instances and objects, and within one character in all of its poses.
 """
@@ -16,7 +16,7 @@ from ...model.asset import Asset, Part
 from ...model.messages import Notice
 from ...model.units import LENGTH
 from ..contacts.search import Contact, Rows
-from ..contacts.touches import Gaps, Touches, at_junctions, at_rests, at_seams
+from ..contacts.touches import Gaps, Touches, at_junctions, at_seams, at_vertex_faces
 from .check import Check, Errors, lengths_in_world
 from .marks import MOST, marked
 from .nearby import contacts_of, together
@@ -49,9 +49,9 @@ def _cracks(packed: PackedPart, contacts: Iterable[Contact], parts: Sequence[Pac
     for contact in contacts:
         kinds: list[tuple[Rows, Gaps]] = [(contact.found.seams, at_seams)]
         if together(contact, parts):
-            kinds += (contact.found.junctions, at_junctions), (contact.found.rests, at_rests)
+            kinds += (contact.found.junctions, at_junctions), (contact.found.vertex_faces, at_vertex_faces)
         for rows, gaps in kinds:
-            if rows.counts[contact.ways].any():
+            if rows.counts[contact.directed_pairs].any():
                 found += _opened(contact, Touches.of(contact, rows, gaps, parts), asset)
     widths, among = np.zeros(len(mesh.positions)), np.zeros(len(mesh.positions), bool)
     if not found:
@@ -96,12 +96,12 @@ def _between_slots(packed: PackedPart) -> Iterator[_Opened]:
 
 
 def _opened(contact: Contact, touches: Touches, asset: Asset) -> Iterator[_Opened]:
-    instances = None if contact.within else contact.instances[0, touches.ways]
+    instances = None if contact.within else contact.instances[0, touches.directed_pairs]
     opened = _in_poses(_Opened(touches.vertices[0, 0], touches.in_bind_pose(), instances), touches, asset)
     yield opened
-    pairs, ways = contact.users.shape[1], len(contact.ways)
-    if pairs > ways and len(cracked := np.flatnonzero(opened.widths_m)[: MOST * ways // pairs + 1]):
-        which, instances = contact.in_every_instance(touches.ways[cracked])  # so that all of them are marked
+    users, pairs = contact.users.shape[1], len(contact.directed_pairs)
+    if users > pairs and len(cracked := np.flatnonzero(opened.widths_m)[: MOST * pairs // users + 1]):
+        which, instances = contact.in_every_instance(touches.directed_pairs[cracked])  # so that all of them are marked
         yield _Opened(opened.vertices[cracked[which]], opened.widths_m[cracked[which]], instances)
 
 
@@ -113,7 +113,7 @@ def _in_poses(opened: _Opened, touches: Touches, asset: Asset) -> _Opened:
     (first, moments), (second, others) = (_poses(packed.part, asset) for packed in touches.sides)
     if not moments or moments != others:
         return opened
-    stride = -(-len(touches.ways) * len(moments) // MOST_POSED)
+    stride = -(-len(touches.directed_pairs) * len(moments) // MOST_POSED)
     widths, by_pose = touches.in_poses([first[::stride], second[::stride]])
     is_wider = by_pose.max() > opened.widths_m.max() + touches.noise_m.max()
     message = f"so many of its vertices touch that cracks were looked for in one frame out of {stride}"

@@ -26,9 +26,9 @@ def _fighting(packed: PackedPart, contacts: Iterable[Contact], parts: Sequence[P
     """The triangles of one part that sink into what is under them."""
     found = [np.empty((3, 0))]  # rows of source triangles, of their instances, and of how badly
     for contact in contacts:
-        if together(contact, parts) and contact.found.layers.counts[contact.ways].any():
-            triangles, ways, taken = _sunken(contact, parts)
-            rows, instances = contact.in_every_instance(ways)
+        if together(contact, parts) and contact.found.layers.counts[contact.directed_pairs].any():
+            triangles, directed_pairs, taken = _sunken(contact, parts)
+            rows, instances = contact.in_every_instance(directed_pairs)
             found.append(np.array([triangles[rows], np.where(contact.within, ALL, instances), taken[rows]]))
     every = np.hstack(found)
     triangles, instances = every[:2, np.argsort(-every[2], kind="stable")].astype(np.intp)
@@ -40,8 +40,8 @@ def _fighting(packed: PackedPart, contacts: Iterable[Contact], parts: Sequence[P
 
 
 def _sunken(contact: Contact, parts: Sequence[PackedPart]) -> tuple[Ints, Ints, Floats]:
-    """Each source triangle that fights, once for each of the contact's ways: it, the way, and how badly."""
-    probes, ways = contact.found.layers.of(contact.ways)
+    """Each source triangle that fights, once for each of the contact's directed pairs: it, the pair, and how badly."""
+    probes, directed_pairs = contact.found.layers.of(contact.directed_pairs)
     upper, lower = (
         mesh.displacement.take(mesh.decoded_corners.take(probes["triangles"][:, side], axis=0), axis=0)
         for side, mesh in enumerate(parts[part].mesh for part in contact.parts)
@@ -49,8 +49,8 @@ def _sunken(contact: Contact, parts: Sequence[PackedPart]) -> tuple[Ints, Ints, 
     taken = slack_taken(probes, upper, lower)
     worst = np.flatnonzero(taken > 1)
     worst = worst[np.argsort(-taken[worst], kind="stable")]
-    worst = worst[np.unique(pair_keys(ways[worst], probes["triangles"][worst, 0]), return_index=True)[1]]
-    return probes["triangles"][worst, 0], ways[worst], taken[worst]
+    worst = worst[np.unique(pair_keys(directed_pairs[worst], probes["triangles"][worst, 0]), return_index=True)[1]]
+    return probes["triangles"][worst, 0], directed_pairs[worst], taken[worst]
 
 
 FIGHTING = Check(

@@ -9,9 +9,9 @@ import numpy as np
 
 from ...model.arrays import FLOAT32_EPSILON, Bools, Floats, Ints, Records
 from .columns import cross, dot, length
-from .meetings import Meetings
-from .pairs import Pairs
+from .instance_pairs import InstancePairs
 from .surfaces import Surfaces
+from .triangle_pairs import TrianglePairs
 
 KEPT = 0.5  # the share of its gap that a layer must keep
 _PARALLEL = math.cos(math.radians(15))
@@ -20,15 +20,11 @@ _SLIVER = 0.25, 0.1  # an overlap narrower than this share of a pixel, and of th
 
 PROBE = np.dtype(
     [
-        ("meeting", "i4"),
-        ("flipped", "?"),  # whether the upper triangle is on the meeting's second mesh
+        ("instance_pair", "i4"),
+        ("flipped", "?"),  # whether the upper triangle is on the instance pair's second mesh
         ("triangles", "i4", 2),  # the upper and the lower
         ("weights", "f4", (2, 3)),  # of their corners
-        (
-            "closing",
-            "f4",
-            (2, 3),
-        ),  # dotted with each side's move in its own space: its share of the slack
+        ("closing", "f4", (2, 3)),  # dotted with each side's move in its own space: its share of the slack
     ]
 )
 
@@ -36,45 +32,46 @@ PROBE = np.dtype(
 class LayerFinder:
     """Is shown batches of close pairs, and then gives their probes."""
 
-    def __init__(self, surfaces: Surfaces, meetings: Meetings, margins: Floats) -> None:
-        self._surfaces, self._meetings = surfaces, meetings
-        self._reach_m = (margins[meetings.meshes] * meetings.stretch).sum(axis=0)
+    def __init__(self, surfaces: Surfaces, instance_pairs: InstancePairs, margins: Floats) -> None:
+        self._surfaces, self._instance_pairs = surfaces, instance_pairs
+        self._reach_m = (margins[instance_pairs.meshes] * instance_pairs.stretch).sum(axis=0)
         # Less than `rounding_m`, which on a road of 2 km would take in markings that are 1 mm above it.
-        noise_m = FLOAT32_EPSILON * (2 * meetings.size_m + meetings.far_m)
-        self._coincident_m = np.maximum(noise_m, _COINCIDENT * meetings.pixel_m)
+        noise_m = FLOAT32_EPSILON * (2 * instance_pairs.size_m + instance_pairs.far_m)
+        self._coincident_m = np.maximum(noise_m, _COINCIDENT * instance_pairs.pixel_m)
         self._probes = [np.empty(0, PROBE)]
         self._merging: list[Ints] = [np.empty(0, np.int64)]
 
-    def add(self, pairs: Pairs) -> None:
-        reach = self._reach_m.take(pairs.meetings)
+    def add(self, pairs: TrianglePairs) -> None:
+        reach = self._reach_m.take(pairs.instance_pair)
         near = (pairs.heights[0].min(axis=0) < reach) & (pairs.heights[0].max(axis=0) > -reach)
         pairs = pairs.only(near & (dot(*pairs.normals) > _PARALLEL))
         for _ in range(2):  # two triangles overlap unless an edge of one of them parts them
             weights, altitudes = pairs.over_second()
-            inside, pixel = weights.max(axis=1), self._meetings.pixel_m.take(pairs.meetings)
+            inside, pixel = weights.max(axis=1), self._instance_pairs.pixel_m.take(pairs.instance_pair)
             overlap = (inside * altitudes > _SLIVER[0] * pixel) | (inside > _SLIVER[1])
             pairs = pairs.only(overlap.all(axis=0)).turned()
-        if len(pairs.meetings):
+        if len(pairs.instance_pair):
             self._probe(pairs)
 
-    def _probe(self, pairs: Pairs) -> None:
+    def _probe(self, pairs: TrianglePairs) -> None:
         over_second, _ = pairs.over_second()
         weights, valid = _overlap_corners(over_second)
         gaps = np.where(valid, dot(weights, pairs.heights[0][:, None]), np.nan)
         least, most = np.fmin.reduce(gaps), np.fmax.reduce(gaps)
-        pixel = self._meetings.pixel_m.take(pairs.meetings)
-        touch = self._coincident_m.take(pairs.meetings)
+        pixel = self._instance_pairs.pixel_m.take(pairs.instance_pair)
+        touch = self._coincident_m.take(pairs.instance_pair)
         merging = (least <= touch) & (most >= -touch)
-        self._merging.append(self._places(pairs.triangles[:, merging], pairs.meetings[merging]).ravel())
+        self._merging.append(self._places(pairs.triangles[:, merging], pairs.instance_pair[merging]).ravel())
 
-        corner, pair = np.nonzero(~merging & (np.abs(gaps) < self._reach_m.take(pairs.meetings)))
-        gap, on_first, meeting = gaps[corner, pair], weights[:, corner, pair], pairs.meetings[pair]
-        # Surfaces that slope toward each other may come closer by as much as moves their meeting line by a pixel.
+        corner, pair = np.nonzero(~merging & (np.abs(gaps) < self._reach_m.take(pairs.instance_pair)))
+        gap, on_first, placement = gaps[corner, pair], weights[:, corner, pair], pairs.instance_pair[pair]
+        # Surfaces that slope toward each other may come closer by as much as moves the line where they cross by a pixel.
         slack = np.maximum((1 - KEPT) * np.abs(gap), (pixel * length(cross(*pairs.normals)))[pair])
         apart = (pairs.normals[1][:, pair] * np.sign(gap) / slack).T
-        closing = np.einsum("sni,snij->nsj", [-apart, apart], self._meetings.frames[:, meeting, :, :3])
+        closing = np.einsum("sni,snij->nsj", [-apart, apart], self._instance_pairs.frames[:, placement, :, :3])
         probes = np.empty(len(pair), PROBE)
-        probes["meeting"], probes["flipped"], probes["triangles"] = meeting, gap < 0, pairs.triangles[:, pair].T
+        probes["instance_pair"], probes["flipped"] = placement, gap < 0
+        probes["triangles"] = pairs.triangles[:, pair].T
         probes["weights"][:, 0] = on_first.T
         probes["weights"][:, 1] = np.einsum("wcn,cn->nw", over_second[:, :, pair], on_first)
         probes["closing"] = closing
@@ -85,12 +82,12 @@ class LayerFinder:
     def probes(self) -> Records:
         """PROBEs. Beside the place where two surfaces cross or coincide the gap is next to nothing, and no layer."""
         probes: Records = np.concatenate(self._probes)
-        beside = np.isin(self._places(probes["triangles"].T, probes["meeting"]), np.concatenate(self._merging))
+        beside = np.isin(self._places(probes["triangles"].T, probes["instance_pair"]), np.concatenate(self._merging))
         return probes[~beside.any(axis=0).all(axis=0)]
 
-    def _places(self, triangles: Ints, meetings: Ints) -> Ints:
-        """(3, 2, n) a number for each point of the (2, n) triangles in its meeting."""
-        return self._surfaces.triangles[:, triangles] + (meetings.astype(np.int64) << 32)
+    def _places(self, triangles: Ints, instance_pair: Ints) -> Ints:
+        """(3, 2, n) a number for each point of the (2, n) triangles in its instance pair."""
+        return self._surfaces.triangles[:, triangles] + (instance_pair.astype(np.int64) << 32)
 
 
 def _overlap_corners(over_second: Floats) -> tuple[Floats, Bools]:

@@ -9,12 +9,12 @@ import numpy as np
 from ...encoding.runs import lengths, spread, starts
 from ...model.arrays import Floats, Ints, Records, pair_keys
 from ...model.asset import Part
+from .instance_pairs import InstancePairs, Instances, with_others, with_themselves
 from .layers import KEPT, LayerFinder
-from .meetings import Instances, Meetings, with_others, with_themselves
-from .pairs import measured
-from .rests import RestFinder
 from .surfaces import ROUNDING, Surfaces
 from .trees import Allowance, pairs_between, pairs_within
+from .triangle_pairs import measured
+from .vertex_contacts import VertexContactFinder
 
 # The box tests that each half of a search may make. Real assets take from 2 to 40 for a triangle.
 BASE_TESTS, TESTS_PER_TRIANGLE, TESTS_PER_INSTANCE = 20_000_000, 150, 1000
@@ -23,43 +23,48 @@ _BATCH = 8192  # pairs at a time: the temporaries then stay in the cache
 
 
 class Rows(NamedTuple):
-    """PROBEs, RESTs or SEAMs by *way*: twice the meeting, plus 1 if flipped. Triangles count within their meshes."""
+    """PROBEs, VERTEX_FACEs or SEAMs by *directed pair*: twice the instance pair, plus 1 if flipped.
+
+    Triangles count within their meshes.
+    """
 
     records: Records
-    counts: Ints  # by way
+    counts: Ints  # by directed pair
     firsts: Ints
 
-    def of(self, ways: Ints) -> tuple[Records, Ints]:
-        """Those of these ways, and which of the ways each is of."""
-        counts = self.counts[ways]
-        return self.records.take(spread(self.firsts[ways], counts)), np.repeat(np.arange(len(ways)), counts)
+    def of(self, directed_pairs: Ints) -> tuple[Records, Ints]:
+        """Those of these directed pairs, and which of the pairs each is of."""
+        counts = self.counts[directed_pairs]
+        return self.records.take(spread(self.firsts[directed_pairs], counts)), np.repeat(
+            np.arange(len(directed_pairs)), counts
+        )
 
 
 class Found(NamedTuple):
     layers: Rows
     seams: Rows
     junctions: Rows
-    rests: Rows
-    size_m: Floats  # by meeting
+    vertex_faces: Rows
+    size_m: Floats  # by instance pair
     complete: bool
 
 
 @dataclass(frozen=True, eq=False)
 class Contact:
-    """All the places where one part lies over another, or rests on it. The other may be the same part."""
+    """All the places where one part lies over another, or touches it. The other may be the same part."""
 
     parts: tuple[int, int]
     within: bool  # whether these are inside one instance, and so in all of them
     found: Found
-    ways: Ints  # (W,)
-    instances: Ints  # (2, W) the largest pair that meets in each way
-    users: Ints  # (2, U) for each pair of instances that meets: which of `ways` it is, and the first part's instance
+    directed_pairs: Ints  # (W,)
+    instances: Ints  # (2, W) the largest user of each
+    users: Ints  # (2, U) for each user: which of `directed_pairs` it is, and the first part's instance
 
-    def in_every_instance(self, ways: Ints) -> tuple[Ints, Ints]:
-        """Each row of these `ways` once for each pair of instances that has it: the row, and the first's instance."""
+    def in_every_instance(self, directed_pairs: Ints) -> tuple[Ints, Ints]:
+        """Each row of these `directed_pairs` once for each of its users: the row, and the first's instance."""
         uses = np.bincount(self.users[0])
-        users = np.argsort(self.users[0], kind="stable")[spread(starts(uses)[ways], uses[ways])]
-        return np.repeat(np.arange(len(ways)), uses[ways]), self.users[1, users]
+        users = np.argsort(self.users[0], kind="stable")[spread(starts(uses)[directed_pairs], uses[directed_pairs])]
+        return np.repeat(np.arange(len(directed_pairs)), uses[directed_pairs]), self.users[1, users]
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,23 +93,26 @@ class Search:
         halves = [self._within(instances)] if len(instances.parts) else []
         halves += [self._between(instances)] if len(instances.parts) > 1 else []
         by_part: list[list[Contact]] = [[] for _ in parts]
-        for half, (meetings, found) in enumerate(halves):
-            for contact in _contacts(meetings, found, within=half == 0):
+        for half, (instance_pairs, found) in enumerate(halves):
+            for contact in _contacts(instance_pairs, found, within=half == 0):
                 by_part[contact.parts[0]].append(contact)
         return Contacts(by_part, all(found.complete for _, found in halves))
 
-    def _within(self, instances: Instances) -> tuple[Meetings, Found]:
-        meetings = with_themselves(instances, self._surfaces)
-        linear = meetings.frames[0, :, :, :3]
-        shapes = np.column_stack([meetings.meshes[0], (linear.swapaxes(1, 2) @ linear).reshape(-1, 9)])
-        if not (self._inner and _alike(self._inner[0], shapes, meetings.stretch[0])):
+    def _within(self, instances: Instances) -> tuple[InstancePairs, Found]:
+        instance_pairs = with_themselves(instances, self._surfaces)
+        linear = instance_pairs.frames[0, :, :, :3]
+        shapes = np.column_stack([instance_pairs.meshes[0], (linear.swapaxes(1, 2) @ linear).reshape(-1, 9)])
+        if not (self._inner and _alike(self._inner[0], shapes, instance_pairs.stretch[0])):
             allowance = self._allowance(0)
-            self._inner = shapes, self._look(meetings, self._own_pairs(meetings, allowance), allowance, within=True)
-        return meetings, self._inner[1]
+            self._inner = (
+                shapes,
+                self._look(instance_pairs, self._own_pairs(instance_pairs, allowance), allowance, within=True),
+            )
+        return instance_pairs, self._inner[1]
 
-    def _own_pairs(self, meetings: Meetings, allowance: Allowance) -> Iterator[Ints]:
+    def _own_pairs(self, instance_pairs: InstancePairs, allowance: Allowance) -> Iterator[Ints]:
         surfaces, of_mesh = self._surfaces, np.full(len(self._margins), -1)
-        of_mesh[meetings.meshes[0]] = np.arange(meetings.meshes.shape[1])
+        of_mesh[instance_pairs.meshes[0]] = np.arange(instance_pairs.meshes.shape[1])
         for pairs in pairs_within(self._forest, allowance):
             # Triangles that share a point are no layers, and can have a T-junction only at a border.
             first, second = surfaces.triangles.take(pairs, axis=1).swapaxes(0, 1)
@@ -113,40 +121,43 @@ class Search:
             kept = (strangers | surfaces.at_border.take(pairs).all(axis=0)) & (which >= 0)
             yield np.vstack([pairs, which]).compress(kept, axis=1)
 
-    def _between(self, instances: Instances) -> tuple[Meetings, Found]:
+    def _between(self, instances: Instances) -> tuple[InstancePairs, Found]:
         allowance = self._allowance(len(instances.parts))
-        meetings = with_others(instances, self._surfaces, self._forest, allowance)
+        instance_pairs = with_others(instances, self._surfaces, self._forest, allowance)
         slabs = self._surfaces.slabs(self._margins)
-        pairs = pairs_between(self._forest, meetings.meshes, meetings.placements, slabs, allowance)
-        return meetings, self._look(meetings, pairs, allowance, within=False)
+        pairs = pairs_between(self._forest, instance_pairs.meshes, instance_pairs.placements, slabs, allowance)
+        return instance_pairs, self._look(instance_pairs, pairs, allowance, within=False)
 
     def _allowance(self, instances: int) -> Allowance:
         return Allowance(BASE_TESTS + TESTS_PER_TRIANGLE * self._forest.leaves + TESTS_PER_INSTANCE * instances)
 
-    def _look(self, meetings: Meetings, batches: Iterable[Ints], allowance: Allowance, within: bool) -> Found:
-        """Each batch is (3, n): two triangles, and their meeting."""
-        layers, rests = LayerFinder(self._surfaces, meetings, self._margins), RestFinder(self._surfaces, within)
+    def _look(
+        self, instance_pairs: InstancePairs, batches: Iterable[Ints], allowance: Allowance, within: bool
+    ) -> Found:
+        """Each batch is (3, n): two triangles, and their instance pair."""
+        layers = LayerFinder(self._surfaces, instance_pairs, self._margins)
+        vertices = VertexContactFinder(self._surfaces, within)
         for batch in batches:
             allowance.tests -= _TESTS_PER_PAIR * batch.shape[1]
             for start in range(0, batch.shape[1], _BATCH):
                 *triangles, which = batch[:, start : start + _BATCH]
-                pairs = measured(self._surfaces, meetings, np.array(triangles), which)
+                pairs = measured(self._surfaces, instance_pairs, np.array(triangles), which)
                 layers.add(pairs)
-                rests.add(pairs)
+                vertices.add(pairs)
         return Found(
-            layers=self._rows(layers.probes(), meetings),
-            seams=self._rows(rests.seams(), meetings),
-            junctions=self._rows(rests.junctions(), meetings),
-            rests=self._rows(rests.rests(), meetings),
-            size_m=meetings.size_m,
+            layers=self._rows(layers.probes(), instance_pairs),
+            seams=self._rows(vertices.seams(), instance_pairs),
+            junctions=self._rows(vertices.junctions(), instance_pairs),
+            vertex_faces=self._rows(vertices.vertex_faces(), instance_pairs),
+            size_m=instance_pairs.size_m,
             complete=not allowance.spent,
         )
 
-    def _rows(self, records: Records, meetings: Meetings) -> Rows:
-        ways, firsts = 2 * records["meeting"] + records["flipped"], self._surfaces.firsts
+    def _rows(self, records: Records, instance_pairs: InstancePairs) -> Rows:
+        directed_pairs, firsts = 2 * records["instance_pair"] + records["flipped"], self._surfaces.firsts
         records["triangles"] -= firsts[np.searchsorted(firsts, records["triangles"], "right") - 1]
-        counts = np.bincount(ways, minlength=2 * meetings.meshes.shape[1])
-        return Rows(records.take(np.argsort(ways, kind="stable")), counts, starts(counts))
+        counts = np.bincount(directed_pairs, minlength=2 * instance_pairs.meshes.shape[1])
+        return Rows(records.take(np.argsort(directed_pairs, kind="stable")), counts, starts(counts))
 
 
 def _alike(these: Floats, those: Floats, stretch: Floats) -> bool:
@@ -155,14 +166,16 @@ def _alike(these: Floats, those: Floats, stretch: Floats) -> bool:
     return same_meshes and bool((np.abs(these - those) <= 1e-5 * stretch[:, None] ** 2).all())
 
 
-def _contacts(meetings: Meetings, found: Found, within: bool) -> Iterator[Contact]:
-    ways = np.concatenate([2 * meetings.user_meetings, 2 * meetings.user_meetings + 1])
-    parts, instances = (np.hstack([both, both[::-1]]) for both in (meetings.user_parts, meetings.user_instances))
-    counts = found.layers.counts + found.seams.counts + found.junctions.counts + found.rests.counts
-    used = np.flatnonzero(counts[ways])
+def _contacts(instance_pairs: InstancePairs, found: Found, within: bool) -> Iterator[Contact]:
+    directed_pairs = np.concatenate([2 * instance_pairs.user_pairs, 2 * instance_pairs.user_pairs + 1])
+    parts, instances = (
+        np.hstack([both, both[::-1]]) for both in (instance_pairs.user_parts, instance_pairs.user_instances)
+    )
+    counts = found.layers.counts + found.seams.counts + found.junctions.counts + found.vertex_faces.counts
+    used = np.flatnonzero(counts[directed_pairs])
     used = used[np.lexsort([parts[1, used], parts[0, used]])]
     for own in np.split(used, np.cumsum(lengths(pair_keys(*parts[:, used])))[:-1]) if len(used) else ():
-        own_ways, largest, which = np.unique(ways[own], return_index=True, return_inverse=True)
+        own_pairs, largest, which = np.unique(directed_pairs[own], return_index=True, return_inverse=True)
         first, second = parts[:, own[0]].tolist()
         users = np.array([which, instances[0, own]])
-        yield Contact((first, second), within, found, own_ways, instances[:, own[largest]], users)
+        yield Contact((first, second), within, found, own_pairs, instances[:, own[largest]], users)

@@ -26,14 +26,14 @@ class Touches:
     sides: tuple[PackedPart, PackedPart]
     records: Records
     gaps: Gaps
-    ways: Ints  # (n,) of the contact's
+    directed_pairs: Ints  # (n,) of the contact's
     vertices: Ints  # (2 sides, corners, n) decoded; the one that touches comes first
     matrices: Floats  # (2 sides, n, 3, 4)
     noise_m: Floats  # (n,) of decoding in float32
 
     @classmethod
     def of(cls, contact: Contact, rows: Rows, gaps: Gaps, parts: Sequence[PackedPart]) -> "Touches":
-        records, ways = rows.of(contact.ways)
+        records, directed_pairs = rows.of(contact.directed_pairs)
         first, second = (parts[index] for index in contact.parts)
         vertices = np.array(
             [
@@ -41,12 +41,12 @@ class Touches:
                 for side, packed in enumerate((first, second))
             ]
         )
-        kept, _ = distinct([np.vstack([*vertices, ways]).T.astype(np.int32, order="C")])
-        records, ways, vertices = records[kept], ways[kept], vertices[..., kept]
-        instances = contact.instances[:, ways]
+        kept, _ = distinct([np.vstack([*vertices, directed_pairs]).T.astype(np.int32, order="C")])
+        records, directed_pairs, vertices = records[kept], directed_pairs[kept], vertices[..., kept]
+        instances = contact.instances[:, directed_pairs]
         matrices = np.array([first.part.matrices[instances[0], :3], second.part.matrices[instances[1], :3]])
-        noise_m = 2 * FLOAT32_EPSILON * contact.found.size_m[contact.ways[ways] // 2]
-        return cls((first, second), records, gaps, ways, vertices, matrices, noise_m)
+        noise_m = 2 * FLOAT32_EPSILON * contact.found.size_m[contact.directed_pairs[directed_pairs] // 2]
+        return cls((first, second), records, gaps, directed_pairs, vertices, matrices, noise_m)
 
     def in_bind_pose(self) -> Floats:
         """(n,) widths."""
@@ -56,7 +56,7 @@ class Touches:
 
     def in_poses(self, palettes: Sequence[Floats]) -> tuple[Floats, Floats]:
         """(n,) the widest of each, and (F,) the widest in each pose. Each side has (F, J + 1, 3, 4) palettes."""
-        widest, by_pose = np.empty(len(self.ways)), np.zeros(len(palettes[0]))
+        widest, by_pose = np.empty(len(self.directed_pairs)), np.zeros(len(palettes[0]))
         for some in self._blocks(len(by_pose)):
             posed = np.array(list(map(_posed, self.sides, self.vertices[..., some], palettes)))
             widths = self._widths(some, posed)
@@ -65,7 +65,7 @@ class Touches:
 
     def _blocks(self, poses: int) -> Iterator[slice]:
         step = -(-_BLOCK // poses)
-        return (slice(start, start + step) for start in range(0, len(self.ways), step))
+        return (slice(start, start + step) for start in range(0, len(self.directed_pairs), step))
 
     def _widths(self, some: slice, positions: Floats) -> Floats:
         """(n, F) from positions by side, source or decoded, corner, place, pose and axis."""
@@ -82,10 +82,10 @@ def at_seams(_seams: Records, source: Floats, decoded: Floats) -> tuple[Floats, 
     return length(source[0, :, 0] - source[1, :, 0]), length(decoded[0, :, 0] - decoded[1, :, 0])
 
 
-def at_rests(rests: Records, source: Floats, decoded: Floats) -> tuple[Floats, Floats]:
+def at_vertex_faces(contacts: Records, source: Floats, decoded: Floats) -> tuple[Floats, Floats]:
     """Sliding over a face opens no gap, and nor does sinking into it."""
     _, up = _face_axes(source)
-    return length(_offsets(rests, source)), np.maximum(dot(_offsets(rests, decoded), up), 0)
+    return length(_offsets(contacts, source)), np.maximum(dot(_offsets(contacts, decoded), up), 0)
 
 
 def at_junctions(junctions: Records, source: Floats, decoded: Floats) -> tuple[Floats, Floats]:
@@ -98,10 +98,10 @@ def at_junctions(junctions: Records, source: Floats, decoded: Floats) -> tuple[F
     return length(_offsets(junctions, source)), np.where((y < 0) & (beside > 0), 0, between)
 
 
-def _offsets(rests: Records, corners: Floats) -> Floats:
+def _offsets(contacts: Records, corners: Floats) -> Floats:
     """(3, n) from each vertex's place on the face to the vertex."""
     own, face = corners
-    _, second, third = rests["weights"].T
+    _, second, third = contacts["weights"].T
     return own[:, 0] - face[:, 0] - second * (face[:, 1] - face[:, 0]) - third * (face[:, 2] - face[:, 0])
 
 

@@ -103,7 +103,7 @@ def test_a_smooth_mesh_takes_few_tests():
 def test_instances_that_stand_alike_are_searched_once():
     tile = array_mesh(*grid(3))
     [[contact]] = find_contacts([part_of(tile, *((x, y, 0) for x in range(30) for y in range(30)))], [1e-5]).by_part
-    assert len(contact.ways) == 8  # a neighbour on each side and at each corner
+    assert len(contact.directed_pairs) == 8  # a neighbour on each side and at each corner
     assert contact.users.shape[1] == 2 * (2 * 30 * 29 + 2 * 29 * 29)
 
 

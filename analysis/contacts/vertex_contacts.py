@@ -1,4 +1,4 @@
-"""Vertices that lie on a face, on an open edge (a T-junction) or on another vertex (a seam)."""
+"""Vertices that lie on a face (a vertex-face contact), on an open edge (a T-junction) or on another vertex (a seam)."""
 
 import math
 
@@ -7,37 +7,37 @@ import numpy as np
 from ...encoding.topology.weld import distinct
 from ...model.arrays import Bools, Floats, Ints, Records
 from .columns import length
-from .pairs import Pairs
 from .surfaces import Surfaces
+from .triangle_pairs import TrianglePairs
 
 _LEVEL = 0.002  # a slope under this lies in the face
 _FOLDED = math.cos(math.radians(15))  # a surface that leaves an edge nearer than this to its face lies over the face
 
-REST = np.dtype(
+VERTEX_FACE = np.dtype(
     [
-        ("meeting", "i4"),
-        ("flipped", "?"),  # whether the vertex is on the meeting's second mesh
+        ("instance_pair", "i4"),
+        ("flipped", "?"),  # whether the vertex is on the instance pair's second mesh
         ("triangles", "i4", 2),  # one of the vertex's, and the face
         ("corners", "i1", (2, 3)),  # their order: the vertex first; at a junction, both triangles' open edges first
         ("weights", "f4", 3),  # of the face's corners, in that order
     ]
 )
-SEAM = np.dtype([("meeting", "i4"), ("flipped", "?"), ("triangles", "i4", 2), ("corners", "i1", (2, 1))])
+SEAM = np.dtype([("instance_pair", "i4"), ("flipped", "?"), ("triangles", "i4", 2), ("corners", "i1", (2, 1))])
 # Where the triangles around a vertex go, seen from the face that it touches.
 _IN_FRONT, _BEHIND, _IN_PLANE, _EDGE_IN_PLANE = 1, 2, 4, 8
 
 
-class RestFinder:
+class VertexContactFinder:
     """Is shown batches of close pairs, and then gives what touches in them."""
 
     def __init__(self, surfaces: Surfaces, within: bool) -> None:
         """`within` says that both triangles of a pair are of one instance."""
         self._surfaces, self._within, self._seams = surfaces, within, [np.empty(0, SEAM)]
-        self._junctions, self._touches = [np.empty(0, REST)], [np.empty(0, REST)]
-        self._ways: list[Ints] = [np.empty(0, np.int64)]
+        self._junctions, self._touches = [np.empty(0, VERTEX_FACE)], [np.empty(0, VERTEX_FACE)]
+        self._headings: list[Ints] = [np.empty(0, np.int64)]
         self._over: list[Bools] = [np.empty(0, bool)]  # whether each touch's triangle is over or under the face at all
 
-    def add(self, pairs: Pairs) -> None:
+    def add(self, pairs: TrianglePairs) -> None:
         points = self._surfaces.triangles[:, pairs.triangles]
         for side, directed in enumerate((pairs, pairs.turned())):
             in_plane = np.abs(directed.heights[0]) <= pairs.rounding_m
@@ -49,7 +49,7 @@ class RestFinder:
             if (chosen := (in_plane & in_box).any(axis=0)).any():
                 self._add(directed.only(chosen))
 
-    def _add(self, pairs: Pairs) -> None:
+    def _add(self, pairs: TrianglePairs) -> None:
         weights, altitudes = pairs.over_second()
         inside, rounding = weights * altitudes[:, None], pairs.rounding_m
         in_plane = np.abs(pairs.heights[0]) <= rounding
@@ -65,19 +65,21 @@ class RestFinder:
         corner, pair = corner[kept], pair[kept]
 
         order = (corner + np.arange(3)[:, None]) % 3
-        touches = np.zeros(len(pair), REST)
-        touches["meeting"], touches["flipped"] = pairs.meetings[pair], pairs.flipped[pair]
+        touches = np.zeros(len(pair), VERTEX_FACE)
+        touches["instance_pair"], touches["flipped"] = pairs.instance_pair[pair], pairs.flipped[pair]
         touches["triangles"], touches["weights"] = pairs.triangles[:, pair].T, weights[:, corner, pair].T
         touches["corners"][:, 0], touches["corners"][:, 1] = order.T, np.arange(3)
         own = pairs.corners[0][:, order, pair]
         level = rounding[pair] + _LEVEL * length(own[:, 1:] - own[:, :1])
         heights, inside = pairs.heights[0][order[1:], pair], inside[:, order, pair]
-        ways = _IN_FRONT * (heights > level).any(axis=0) | _BEHIND * (heights < -level).any(axis=0)
+        headings = _IN_FRONT * (heights > level).any(axis=0) | _BEHIND * (heights < -level).any(axis=0)
         on_edges, inside = inside[:, 0] <= rounding[pair], inside[:, 1:]
         beside = (on_edges & (inside <= level).all(axis=1) & (inside < -level).any(axis=1)).any(axis=0)
-        self._over.append(~beside & (ways != 0))
+        self._over.append(~beside & (headings != 0))
         self._touches.append(touches)
-        self._ways.append(np.where(ways, ways | _EDGE_IN_PLANE * (abs(heights) <= level).any(axis=0), _IN_PLANE))
+        self._headings.append(
+            np.where(headings, headings | _EDGE_IN_PLANE * (abs(heights) <= level).any(axis=0), _IN_PLANE)
+        )
         self._add_junctions(touches, on_edges, inside, heights, level)
 
     def _add_junctions(self, touches: Records, on_edges: Bools, inside: Floats, heights: Floats, level: Floats) -> None:
@@ -99,13 +101,13 @@ class RestFinder:
                 junctions["corners"][:, 1], junctions["weights"] = turn, junctions["weights"][:, turn]
                 self._junctions.append(junctions)
 
-    def _add_seams(self, pairs: Pairs, pair: Ints, corners: Ints) -> None:
+    def _add_seams(self, pairs: TrianglePairs, pair: Ints, corners: Ints) -> None:
         triangles = pairs.triangles[:, pair]
         own, other = self._surfaces.triangles[corners, triangles]
         seams = np.empty(len(pair), SEAM)
-        seams["meeting"], seams["flipped"] = pairs.meetings[pair], pairs.flipped[pair]
+        seams["instance_pair"], seams["flipped"] = pairs.instance_pair[pair], pairs.flipped[pair]
         seams["triangles"], seams["corners"] = triangles.T, corners.T[..., None]
-        firsts, _ = distinct([np.column_stack([seams["meeting"], seams["triangles"][:, 0], own, other])])
+        firsts, _ = distinct([np.column_stack([seams["instance_pair"], seams["triangles"][:, 0], own, other])])
         if self._within and len(firsts := firsts[own[firsts] != other[firsts]]):
             firsts = firsts[~self._surfaces.stitched[[own[firsts], other[firsts]]].all(axis=0)]
         self._seams.append(seams[firsts])
@@ -115,17 +117,17 @@ class RestFinder:
         return np.concatenate(self._seams)
 
     def junctions(self) -> Records:
-        """RESTs."""
+        """VERTEX_FACEs."""
         return np.concatenate(self._junctions)
 
-    def rests(self) -> Records:
-        """RESTs. A surface that passes through a face, or lies in it, or is flush with it from inside, opens no gap."""
-        touches, ways = np.concatenate(self._touches), np.concatenate(self._ways)
+    def vertex_faces(self) -> Records:
+        """VERTEX_FACEs. A surface that passes through a face, or lies in it, or is flush with it from inside, opens no gap."""
+        touches, headings = np.concatenate(self._touches), np.concatenate(self._headings)
         vertices = self._surfaces.triangles[touches["corners"][:, 0, 0], touches["triangles"][:, 0]]
-        same = np.column_stack([touches["meeting"], vertices, touches["triangles"][:, 1]])
+        same = np.column_stack([touches["instance_pair"], vertices, touches["triangles"][:, 1]])
         _, which = distinct([same])
-        around = np.zeros(len(touches), ways.dtype)
-        np.bitwise_or.at(around, which, ways)
+        around = np.zeros(len(touches), headings.dtype)
+        np.bitwise_or.at(around, which, headings)
         stands = around & (_IN_FRONT | _BEHIND) == _IN_FRONT
         hangs = around == _BEHIND | _EDGE_IN_PLANE  # a mere point behind a face is hidden inside something
         return touches[(stands | hangs)[which] & np.concatenate(self._over)]

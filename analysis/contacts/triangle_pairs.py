@@ -6,30 +6,32 @@ import numpy as np
 
 from ...model.arrays import Bools, Floats, Ints
 from .columns import cross, dot, length
-from .meetings import Meetings
+from .instance_pairs import InstancePairs
 from .surfaces import Surfaces
 
 
 @dataclass(frozen=True, eq=False)
-class Pairs:
+class TrianglePairs:
     """n pairs, along the last axis of every array. An axis of two is the two triangles."""
 
     triangles: Ints  # (2, n) of the surfaces
-    meetings: Ints
-    flipped: Bools  # whether the first triangle is on the meeting's second mesh
+    instance_pair: Ints
+    flipped: Bools  # whether the first triangle is on the instance pair's second mesh
     corners: Floats  # (2, 3 axes, 3 corners, n)
     normals: Floats  # (2, 3, n) unit, toward the front
     heights: Floats  # (2, 3 corners, n) over the other triangle's plane
     rounding_m: Floats
 
-    def only(self, chosen: Bools) -> "Pairs":
+    def only(self, chosen: Bools) -> "TrianglePairs":
         kept = np.flatnonzero(chosen)
-        return Pairs(*(getattr(self, field.name).take(kept, axis=-1) for field in fields(self)))
+        return TrianglePairs(*(getattr(self, field.name).take(kept, axis=-1) for field in fields(self)))
 
-    def turned(self) -> "Pairs":
+    def turned(self) -> "TrianglePairs":
         """With the second triangle first."""
         corners, normals, heights = self.corners[::-1], self.normals[::-1], self.heights[::-1]
-        return Pairs(self.triangles[::-1], self.meetings, ~self.flipped, corners, normals, heights, self.rounding_m)
+        return TrianglePairs(
+            self.triangles[::-1], self.instance_pair, ~self.flipped, corners, normals, heights, self.rounding_m
+        )
 
     def over_second(self) -> tuple[Floats, Floats]:
         """The first triangle's corners as (3 weights, 3 corners, n) of the second's, and the second's (3, n) altitudes.
@@ -44,12 +46,12 @@ class Pairs:
         return weights, np.abs(area) / length(inward)
 
 
-def measured(surfaces: Surfaces, meetings: Meetings, triangles: Ints, which: Ints) -> Pairs:
-    """(2, n) `triangles`, placed as in the meetings `which`. Those without area are left out."""
+def measured(surfaces: Surfaces, instance_pairs: InstancePairs, triangles: Ints, which: Ints) -> TrianglePairs:
+    """(2, n) `triangles`, placed as in the instance pairs `which`. Those without area are left out."""
     corners, normals = np.empty((2, 3, 3, len(which))), np.empty((2, 3, len(which)))
-    rounding, has_area = meetings.rounding_m.take(which), np.ones(len(which), bool)
+    rounding, has_area = instance_pairs.rounding_m.take(which), np.ones(len(which), bool)
     for side in range(2):
-        frames = np.ascontiguousarray(meetings.frames[side].take(which, axis=0).transpose(1, 2, 0))
+        frames = np.ascontiguousarray(instance_pairs.frames[side].take(which, axis=0).transpose(1, 2, 0))
         local = surfaces.corners(triangles[side]).astype(np.float64)
         for axis in range(3):
             corners[side, axis] = dot(frames[axis, :3], local) + frames[axis, 3]
@@ -60,5 +62,5 @@ def measured(surfaces: Surfaces, meetings: Meetings, triangles: Ints, which: Int
         handedness = np.sign(dot(frames[0, :3], cross(frames[1, :3], frames[2, :3])))
         normals[side] = facing * (handedness / np.maximum(area, 1e-300))
     heights = np.array([dot(corners[a] - corners[1 - a, :, :1], normals[1 - a, :, None]) for a in range(2)])
-    pairs = Pairs(triangles, which, np.zeros(len(which), bool), corners, normals, heights, rounding)
+    pairs = TrianglePairs(triangles, which, np.zeros(len(which), bool), corners, normals, heights, rounding)
     return pairs if has_area.all() else pairs.only(has_area)

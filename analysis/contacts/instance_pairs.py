@@ -1,4 +1,4 @@
-"""The distinct ways in which a scene's meshes stand to one another. A crowd or a modular kit repeats a few of them."""
+"""The pairs of instances that may touch. A crowd or a modular kit repeats a few placements, each searched once."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -42,15 +42,15 @@ class Instances:
 
 
 @dataclass(frozen=True, eq=False)
-class Meetings:
-    """M placements of one mesh against another, or against itself, and the U pairs of instances that are so placed."""
+class InstancePairs:
+    """M distinct placements of a mesh against another or itself, and their U *users*: the pairs that are so placed."""
 
     meshes: Ints  # (2, M)
     frames: Floats  # (2, M, 3, 4) from each mesh to metres, as in the largest such pair
     stretch: Floats  # (2, M) of those
     size_m: Floats  # (M,) the largest coordinate of either mesh
     far_m: Floats  # (M,) the largest of their places in the world; 0 within one instance
-    user_meetings: Ints  # (U,)
+    user_pairs: Ints  # (U,) which of the M each is
     user_parts: Ints  # (2, U)
     user_instances: Ints  # (2, U) the largest first
 
@@ -70,14 +70,14 @@ class Meetings:
         return np.linalg.inv(self.frames[0, :, :, :3]) @ self.frames[1]
 
 
-def with_themselves(instances: Instances, surfaces: Surfaces) -> Meetings:
-    """One meeting for each mesh, which each part's largest instance uses on behalf of the others."""
+def with_themselves(instances: Instances, surfaces: Surfaces) -> InstancePairs:
+    """One pair for each mesh, which each part's largest instance uses on behalf of the others."""
     order = np.argsort(-instances.stretch, kind="stable")
     largest = order[distinct([instances.parts[order, None].astype(np.int32)])[0]]
-    return _meetings(instances, np.array([largest, largest]), [], surfaces.magnitudes)
+    return _distinct_pairs(instances, np.array([largest, largest]), [], surfaces.magnitudes)
 
 
-def with_others(instances: Instances, surfaces: Surfaces, forest: Forest, allowance: Allowance) -> Meetings:
+def with_others(instances: Instances, surfaces: Surfaces, forest: Forest, allowance: Allowance) -> InstancePairs:
     """Of the instances whose boxes overlap. The one with the larger triangles is the first."""
     boxes = placed_boxes(forest.boxes[forest.roots[instances.meshes]].astype(np.float64), instances.matrices)
     centres, halves = boxes[:, 0].T, boxes[:, 1].T
@@ -93,15 +93,17 @@ def with_others(instances: Instances, surfaces: Surfaces, forest: Forest, allowa
     first, second = magnitudes[instances.meshes[pairs]]
     placements[:, :, :3] *= second[:, None, None]
     alike = np.rint(placements.reshape(-1, 12) / (ROUNDING / 4 * first[:, None])).astype(np.float32)
-    return _meetings(instances, pairs, [alike], magnitudes)
+    return _distinct_pairs(instances, pairs, [alike], magnitudes)
 
 
-def _meetings(instances: Instances, pairs: Ints, alike: list[Floats], magnitudes: Floats) -> Meetings:
+def _distinct_pairs(instances: Instances, pairs: Ints, alike: list[Floats], magnitudes: Floats) -> InstancePairs:
     """Of the (2, n) `pairs` of instances that have the same meshes and are `alike`, the first stands for all."""
-    firsts, meetings = distinct([instances.meshes[pairs].T.astype(np.int32, order="C"), *alike])
+    firsts, user_pairs = distinct([instances.meshes[pairs].T.astype(np.int32, order="C"), *alike])
     shown = pairs[:, firsts]
     meshes, stretch, frames = instances.meshes[shown], instances.stretch[shown], instances.matrices[shown][:, :, :3]
     far = np.abs(frames[..., 3]).max(axis=(0, 2)) * (shown[0] != shown[1])
     size = (stretch * magnitudes[meshes]).max(axis=0)
     frames[..., 3] = frames[..., 3] - frames[0, :, :, 3]
-    return Meetings(meshes, frames, stretch, size, far, meetings, instances.parts[pairs], instances.numbers[pairs])
+    return InstancePairs(
+        meshes, frames, stretch, size, far, user_pairs, instances.parts[pairs], instances.numbers[pairs]
+    )
