@@ -22,7 +22,7 @@ from .marks import MOST, marked
 from .nearby import contacts_of, together
 from .posed import Moment, clip_palettes
 
-MOST_POSED = 5_000_000  # touching vertices times frames, between two parts: some seconds
+MOST_POSED = 400_000_000  # touching vertices times frames, between two parts: about a minute
 
 
 class _Opened(NamedTuple):
@@ -36,7 +36,7 @@ class _Opened(NamedTuple):
 
 
 def _find(parts: Sequence[PackedPart], asset: Asset) -> Iterator[Errors]:
-    contacts, partly = contacts_of(parts, "cracks-partly-measured", "cracks")
+    contacts, partly = contacts_of(parts, asset, "cracks-partly-measured", "cracks")
     for packed, own in zip(parts, contacts.by_part, strict=True):
         errors = _cracks(packed, own, parts, asset)
         yield replace(errors, partly=partly) if partly else errors
@@ -116,7 +116,10 @@ def _in_poses(opened: _Opened, touches: Touches, asset: Asset) -> _Opened:
     stride = -(-len(touches.directed_pairs) * len(moments) // MOST_POSED)
     widths, by_pose = touches.in_poses([first[::stride], second[::stride]])
     is_wider = by_pose.max() > opened.widths_m.max() + touches.noise_m.max()
-    message = f"so many of its vertices touch that cracks were looked for in one frame out of {stride}"
+    message = (
+        f"so many of its vertices touch that cracks were looked for in one frame out of {stride}; "
+        "join the meshes that touch, or choose fewer clips"
+    )
     return opened._replace(
         widths_m=np.maximum(opened.widths_m, widths),
         moment=moments[stride * int(by_pose.argmax())] if is_wider else None,

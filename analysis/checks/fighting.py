@@ -16,8 +16,8 @@ from .marks import ALL, counted_triangles
 from .nearby import contacts_of, together
 
 
-def _find(parts: Sequence[PackedPart], _asset: Asset) -> Iterator[Errors]:
-    contacts, partly = contacts_of(parts, "fighting-partly-measured", "z-fighting")
+def _find(parts: Sequence[PackedPart], asset: Asset) -> Iterator[Errors]:
+    contacts, partly = contacts_of(parts, asset, "fighting-partly-measured", "z-fighting")
     for packed, own in zip(parts, contacts.by_part, strict=True):
         yield replace(_fighting(packed, own, parts), partly=partly)
 

@@ -3,15 +3,20 @@
 from collections.abc import Sequence
 
 from ...encoding.parts import PackedPart
+from ...model.asset import Asset
 from ...model.messages import Notice
 from ..contacts.cache import find_contacts
 from ..contacts.search import Contact, Contacts
 
 
-def contacts_of(parts: Sequence[PackedPart], code: str, sought: str) -> tuple[Contacts, Notice | None]:
+def contacts_of(parts: Sequence[PackedPart], asset: Asset, code: str, sought: str) -> tuple[Contacts, Notice | None]:
     """All that this packing can have damaged, and the notice to give if the search stopped early."""
-    contacts = find_contacts([packed.part for packed in parts], [packed.mesh.largest_displacement for packed in parts])
-    message = f"so many triangles lie close together that only some were checked for {sought}"
+    errors = [packed.mesh.largest_displacement for packed in parts]
+    contacts = find_contacts([packed.part for packed in parts], errors, asset.cache)
+    message = (
+        f"so many triangles lie close together that only some were checked for {sought}; "
+        "delete copies that lie on one another, thin out the densest pile, or take fewer objects at a time"
+    )
     return contacts, None if contacts.complete else Notice(code, None, message)
 
 

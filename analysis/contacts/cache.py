@@ -2,26 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from ...model.arrays import Floats
 from ...model.asset import Part
-from ...model.mesh import Mesh
+from ...model.cache import Cache
 from .search import Contacts, Search
 
 _KEPT = 4  # searches that one mesh is in, such as one for each level of detail of its neighbours
 
 
-def find_contacts(parts: Sequence[Part], errors: Sequence[float]) -> Contacts:
+def find_contacts(parts: Sequence[Part], errors: Sequence[float], cache: Cache) -> Contacts:
     """All that can be damaged if no vertex moves further than its part's error, in its mesh's own units.
 
     An earlier search serves if it had these parts, with errors no smaller. After objects have only moved, what each
     mesh does to itself is not looked for again.
     """
     places, needed = [(part.mesh.digest, part.matrices.tobytes()) for part in parts], np.array(errors, float)
-    known = _KNOWN.get(parts[0].mesh, {})
+    # The searches that each mesh is in, the least recently used first. A sweep frees one with the last of its meshes.
+    by_mesh: list[dict[int, _Searched]] = [cache.get(("contacts", part.mesh.digest), dict) for part in parts]
+    known = by_mesh[0]
     for key, earlier in reversed(known.items()):
         if contacts := earlier.serving(places, needed):
             known[key] = known.pop(key)
@@ -29,8 +30,7 @@ def find_contacts(parts: Sequence[Part], errors: Sequence[float]) -> Contacts:
 
     key = hash(tuple((part.key, part.level) for part in parts))  # so that an edited scene takes its old one's place
     latest = _Searched(parts, places, needed, known.get(key))
-    for part in parts:
-        known = _KNOWN.setdefault(part.mesh, {})
+    for known in by_mesh:
         known.pop(key, None)
         known[key] = latest
         if len(known) > _KEPT:
@@ -39,7 +39,7 @@ def find_contacts(parts: Sequence[Part], errors: Sequence[float]) -> Contacts:
 
 
 class _Searched:
-    """It holds no Mesh, so that it is freed with the last of those that it is kept for."""
+    """A search, and the content that it holds for: each part's mesh and matrices, and its error."""
 
     def __init__(
         self, parts: Sequence[Part], places: list[tuple[bytes, bytes]], errors: Floats, earlier: "_Searched | None"
@@ -73,6 +73,3 @@ class _Searched:
             for own, index in numbers.items()
         ]
         return Contacts(by_part, complete=True)
-
-
-_KNOWN: WeakKeyDictionary[Mesh, dict[int, _Searched]] = WeakKeyDictionary()

@@ -14,6 +14,7 @@ from .surfaces import ROUNDING, Surfaces
 from .trees import ALONE, Allowance, Forest, grow, pairs_within, placed_boxes
 
 _THINNEST = 1e-6  # of an instance's longest axis: one that is flattened to nothing must still have an inverse
+_RECORDS_PER_PAIR = 4  # that take as much memory as a pair of instances
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +84,11 @@ def with_others(instances: Instances, surfaces: Surfaces, forest: Forest, allowa
     centres, halves = boxes[:, 0].T, boxes[:, 1].T
     halves = halves + ROUNDING * np.abs(centres)
     tree = grow(centres - halves, centres + halves, np.full(len(boxes), ALONE), np.array([len(boxes)]))
-    pairs = np.sort(np.hstack([np.empty((2, 0), np.int32), *pairs_within(tree, allowance)]), axis=0)
+    batches: list[Ints] = [np.empty((2, 0), np.int32)]
+    for batch in pairs_within(tree, allowance):
+        batches.append(batch)
+        allowance.records -= _RECORDS_PER_PAIR * batch.shape[1]
+    pairs = np.sort(np.hstack(batches), axis=0)
     magnitudes = surfaces.magnitudes
     coarseness = (magnitudes / np.sqrt(surfaces.counts))[instances.meshes] * instances.stretch
     pairs = np.where(coarseness[pairs[1]] > 1.01 * coarseness[pairs[0]], pairs[::-1], pairs)

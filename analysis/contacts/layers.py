@@ -11,6 +11,7 @@ from ...model.arrays import FLOAT32_EPSILON, Bools, Floats, Ints, Records
 from .columns import cross, dot, length
 from .instance_pairs import InstancePairs
 from .surfaces import Surfaces
+from .trees import Allowance
 from .triangle_pairs import TrianglePairs
 
 KEPT = 0.5  # the share of its gap that a layer must keep
@@ -32,8 +33,10 @@ PROBE = np.dtype(
 class LayerFinder:
     """Is shown batches of close pairs, and then gives their probes."""
 
-    def __init__(self, surfaces: Surfaces, instance_pairs: InstancePairs, margins: Floats) -> None:
-        self._surfaces, self._instance_pairs = surfaces, instance_pairs
+    def __init__(
+        self, surfaces: Surfaces, instance_pairs: InstancePairs, margins: Floats, allowance: Allowance
+    ) -> None:
+        self._surfaces, self._instance_pairs, self._allowance = surfaces, instance_pairs, allowance
         self._reach_m = (margins[instance_pairs.meshes] * instance_pairs.stretch).sum(axis=0)
         # Less than `rounding_m`, which on a road of 2 km would take in markings that are 1 mm above it.
         noise_m = FLOAT32_EPSILON * (2 * instance_pairs.size_m + instance_pairs.far_m)
@@ -64,13 +67,14 @@ class LayerFinder:
         self._merging.append(self._places(pairs.triangles[:, merging], pairs.instance_pair[merging]).ravel())
 
         corner, pair = np.nonzero(~merging & (np.abs(gaps) < self._reach_m.take(pairs.instance_pair)))
-        gap, on_first, placement = gaps[corner, pair], weights[:, corner, pair], pairs.instance_pair[pair]
-        # Surfaces that slope toward each other may come closer by as much as moves the line where they cross by a pixel.
+        self._allowance.records -= len(pair) + np.count_nonzero(merging)
+        gap, on_first, which = gaps[corner, pair], weights[:, corner, pair], pairs.instance_pair[pair]
+        # Surfaces that slope toward each other may come closer by as much as moves their intersection by a pixel.
         slack = np.maximum((1 - KEPT) * np.abs(gap), (pixel * length(cross(*pairs.normals)))[pair])
         apart = (pairs.normals[1][:, pair] * np.sign(gap) / slack).T
-        closing = np.einsum("sni,snij->nsj", [-apart, apart], self._instance_pairs.frames[:, placement, :, :3])
+        closing = np.einsum("sni,snij->nsj", [-apart, apart], self._instance_pairs.frames[:, which, :, :3])
         probes = np.empty(len(pair), PROBE)
-        probes["instance_pair"], probes["flipped"] = placement, gap < 0
+        probes["instance_pair"], probes["flipped"] = which, gap < 0
         probes["triangles"] = pairs.triangles[:, pair].T
         probes["weights"][:, 0] = on_first.T
         probes["weights"][:, 1] = np.einsum("wcn,cn->nw", over_second[:, :, pair], on_first)

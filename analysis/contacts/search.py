@@ -16,8 +16,11 @@ from .trees import Allowance, pairs_between, pairs_within
 from .triangle_pairs import measured
 from .vertex_contacts import VertexContactFinder
 
-# The box tests that each half of a search may make. Real assets take from 2 to 40 for a triangle.
-BASE_TESTS, TESTS_PER_TRIANGLE, TESTS_PER_INSTANCE = 20_000_000, 150, 1000
+# What each half of a search may spend on any scene: about a minute, and a gigabyte or two.
+BASE_TESTS, BASE_RECORDS = 600_000_000, 10_000_000
+# The tests grow by this much with the scene, and the records by half of it.
+# Real assets take up to about 100 tests for a triangle.
+_PER_TRIANGLE, _PER_INSTANCE = 150, 1000
 _TESTS_PER_PAIR = 8  # that take as long as measuring a pair of triangles
 _BATCH = 8192  # pairs at a time: the temporaries then stay in the cache
 
@@ -35,9 +38,8 @@ class Rows(NamedTuple):
     def of(self, directed_pairs: Ints) -> tuple[Records, Ints]:
         """Those of these directed pairs, and which of the pairs each is of."""
         counts = self.counts[directed_pairs]
-        return self.records.take(spread(self.firsts[directed_pairs], counts)), np.repeat(
-            np.arange(len(directed_pairs)), counts
-        )
+        rows = spread(self.firsts[directed_pairs], counts)
+        return self.records.take(rows), np.repeat(np.arange(len(counts)), counts)
 
 
 class Found(NamedTuple):
@@ -56,8 +58,8 @@ class Contact:
     parts: tuple[int, int]
     within: bool  # whether these are inside one instance, and so in all of them
     found: Found
-    directed_pairs: Ints  # (W,)
-    instances: Ints  # (2, W) the largest user of each
+    directed_pairs: Ints  # (D,)
+    instances: Ints  # (2, D) the largest user of each
     users: Ints  # (2, U) for each user: which of `directed_pairs` it is, and the first part's instance
 
     def in_every_instance(self, directed_pairs: Ints) -> tuple[Ints, Ints]:
@@ -104,10 +106,8 @@ class Search:
         shapes = np.column_stack([instance_pairs.meshes[0], (linear.swapaxes(1, 2) @ linear).reshape(-1, 9)])
         if not (self._inner and _alike(self._inner[0], shapes, instance_pairs.stretch[0])):
             allowance = self._allowance(0)
-            self._inner = (
-                shapes,
-                self._look(instance_pairs, self._own_pairs(instance_pairs, allowance), allowance, within=True),
-            )
+            batches = self._own_pairs(instance_pairs, allowance)
+            self._inner = shapes, self._look(instance_pairs, batches, allowance, within=True)
         return instance_pairs, self._inner[1]
 
     def _own_pairs(self, instance_pairs: InstancePairs, allowance: Allowance) -> Iterator[Ints]:
@@ -129,14 +129,15 @@ class Search:
         return instance_pairs, self._look(instance_pairs, pairs, allowance, within=False)
 
     def _allowance(self, instances: int) -> Allowance:
-        return Allowance(BASE_TESTS + TESTS_PER_TRIANGLE * self._forest.leaves + TESTS_PER_INSTANCE * instances)
+        tests = _PER_TRIANGLE * self._forest.leaves + _PER_INSTANCE * instances
+        return Allowance(BASE_TESTS + tests, BASE_RECORDS + tests // 2)
 
     def _look(
         self, instance_pairs: InstancePairs, batches: Iterable[Ints], allowance: Allowance, within: bool
     ) -> Found:
         """Each batch is (3, n): two triangles, and their instance pair."""
-        layers = LayerFinder(self._surfaces, instance_pairs, self._margins)
-        vertices = VertexContactFinder(self._surfaces, within)
+        layers = LayerFinder(self._surfaces, instance_pairs, self._margins, allowance)
+        vertices = VertexContactFinder(self._surfaces, within, allowance)
         for batch in batches:
             allowance.tests -= _TESTS_PER_PAIR * batch.shape[1]
             for start in range(0, batch.shape[1], _BATCH):
@@ -168,9 +169,8 @@ def _alike(these: Floats, those: Floats, stretch: Floats) -> bool:
 
 def _contacts(instance_pairs: InstancePairs, found: Found, within: bool) -> Iterator[Contact]:
     directed_pairs = np.concatenate([2 * instance_pairs.user_pairs, 2 * instance_pairs.user_pairs + 1])
-    parts, instances = (
-        np.hstack([both, both[::-1]]) for both in (instance_pairs.user_parts, instance_pairs.user_instances)
-    )
+    parts = np.hstack([instance_pairs.user_parts, instance_pairs.user_parts[::-1]])
+    instances = np.hstack([instance_pairs.user_instances, instance_pairs.user_instances[::-1]])
     counts = found.layers.counts + found.seams.counts + found.junctions.counts + found.vertex_faces.counts
     used = np.flatnonzero(counts[directed_pairs])
     used = used[np.lexsort([parts[1, used], parts[0, used]])]

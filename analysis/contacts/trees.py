@@ -21,13 +21,14 @@ _TO_CENTRE_AND_HALF = np.kron([[-0.5, 0.5], [0.5, 0.5]], np.eye(3)).astype(np.fl
 
 @dataclass
 class Allowance:
-    """The box tests that a search may still make. Surfaces piled on one another would otherwise take quadratic time."""
+    """What a search may still spend. Surfaces piled on one another would otherwise take quadratic time and memory."""
 
-    tests: int
+    tests: int  # of two boxes
+    records: int = 0  # of contacts to keep, some 60 bytes each
 
     @property
     def spent(self) -> bool:
-        return self.tests < 0
+        return self.tests < 0 or self.records < 0
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,6 +8,7 @@ from ...encoding.topology.weld import distinct
 from ...model.arrays import Bools, Floats, Ints, Records
 from .columns import length
 from .surfaces import Surfaces
+from .trees import Allowance
 from .triangle_pairs import TrianglePairs
 
 _LEVEL = 0.002  # a slope under this lies in the face
@@ -30,9 +31,10 @@ _IN_FRONT, _BEHIND, _IN_PLANE, _EDGE_IN_PLANE = 1, 2, 4, 8
 class VertexContactFinder:
     """Is shown batches of close pairs, and then gives what touches in them."""
 
-    def __init__(self, surfaces: Surfaces, within: bool) -> None:
+    def __init__(self, surfaces: Surfaces, within: bool, allowance: Allowance) -> None:
         """`within` says that both triangles of a pair are of one instance."""
-        self._surfaces, self._within, self._seams = surfaces, within, [np.empty(0, SEAM)]
+        self._surfaces, self._within, self._allowance = surfaces, within, allowance
+        self._seams = [np.empty(0, SEAM)]
         self._junctions, self._touches = [np.empty(0, VERTEX_FACE)], [np.empty(0, VERTEX_FACE)]
         self._headings: list[Ints] = [np.empty(0, np.int64)]
         self._over: list[Bools] = [np.empty(0, bool)]  # whether each touch's triangle is over or under the face at all
@@ -77,6 +79,7 @@ class VertexContactFinder:
         beside = (on_edges & (inside <= level).all(axis=1) & (inside < -level).any(axis=1)).any(axis=0)
         self._over.append(~beside & (headings != 0))
         self._touches.append(touches)
+        self._allowance.records -= len(touches)
         self._headings.append(
             np.where(headings, headings | _EDGE_IN_PLANE * (abs(heights) <= level).any(axis=0), _IN_PLANE)
         )
@@ -111,6 +114,7 @@ class VertexContactFinder:
         if self._within and len(firsts := firsts[own[firsts] != other[firsts]]):
             firsts = firsts[~self._surfaces.stitched[[own[firsts], other[firsts]]].all(axis=0)]
         self._seams.append(seams[firsts])
+        self._allowance.records -= len(firsts)
 
     def seams(self) -> Records:
         """SEAMs."""
@@ -121,7 +125,7 @@ class VertexContactFinder:
         return np.concatenate(self._junctions)
 
     def vertex_faces(self) -> Records:
-        """VERTEX_FACEs. A surface that passes through a face, or lies in it, or is flush with it from inside, opens no gap."""
+        """A surface that passes through a face, or lies in it, or is flush with it from inside, opens no gap."""
         touches, headings = np.concatenate(self._touches), np.concatenate(self._headings)
         vertices = self._surfaces.triangles[touches["corners"][:, 0, 0], touches["triangles"][:, 0]]
         same = np.column_stack([touches["instance_pair"], vertices, touches["triangles"][:, 1]])

@@ -8,10 +8,11 @@ import numpy as np
 import pytest
 from support import array_mesh
 
-from vertpack.analysis.contacts import cache, trees
+from vertpack.analysis.contacts import search, trees
 from vertpack.analysis.contacts.cache import find_contacts
 from vertpack.analysis.contacts.surfaces import Surfaces
 from vertpack.model.asset import Material, Part
+from vertpack.model.cache import Cache
 
 
 def part_of(mesh, *shifts):
@@ -68,7 +69,7 @@ def test_skipping_sheets_loses_no_layer(monkeypatch):
         return grid(24 + int(lift > 0), lambda x, y: 0.1 * np.sin(6 * x) * np.cos(5 * y) + lift)
 
     def probed():
-        [contact] = find_contacts([part_of(joined(waves(0), waves(0.004)))], [0.002]).by_part[0]
+        [contact] = find_contacts([part_of(joined(waves(0), waves(0.004)))], [0.002], Cache()).by_part[0]
         return {tuple(pair) for pair in contact.found.layers.records["triangles"].tolist()}
 
     skipping = probed()
@@ -81,7 +82,7 @@ def test_skipping_what_is_off_a_triangles_plane_loses_no_layer(monkeypatch):
     def probed():
         slope = part_of(array_mesh(*grid(2, lambda x, y: 0.7 * x)))
         cloth = part_of(array_mesh(*grid(40, lambda x, y: 0.7 * x + 0.01 * np.sin(9 * y) ** 2)), (0, 0, 0.001))
-        [contact] = find_contacts([cloth, slope], [0, 0.002]).by_part[0]
+        [contact] = find_contacts([cloth, slope], [0, 0.002], Cache()).by_part[0]
         return {tuple(pair) for pair in contact.found.layers.records["triangles"].tolist()}
 
     skipping = probed()
@@ -102,32 +103,60 @@ def test_a_smooth_mesh_takes_few_tests():
 
 def test_instances_that_stand_alike_are_searched_once():
     tile = array_mesh(*grid(3))
-    [[contact]] = find_contacts([part_of(tile, *((x, y, 0) for x in range(30) for y in range(30)))], [1e-5]).by_part
+    floor = part_of(tile, *((x, y, 0) for x in range(30) for y in range(30)))
+    [[contact]] = find_contacts([floor], [1e-5], Cache()).by_part
     assert len(contact.directed_pairs) == 8  # a neighbour on each side and at each corner
     assert contact.users.shape[1] == 2 * (2 * 30 * 29 + 2 * 29 * 29)
 
 
 def test_a_few_of_the_parts_need_no_search_of_their_own():
+    cache = Cache()
     floor = part_of(array_mesh(*grid(2)))
     low, high = (part_of(array_mesh(*grid(side)), (0, 0, 0.001 * side)) for side in (1, 3))
-    whole = find_contacts([floor, low, high], [0.002] * 3)
+    whole = find_contacts([floor, low, high], [0.002] * 3, cache)
     assert [[contact.parts for contact in own] for own in whole.by_part] == [[], [(1, 0)], [(2, 0), (2, 1)]]
-    [[contact], none] = find_contacts([high, floor], [0.001, 0.002]).by_part
+    [[contact], none] = find_contacts([high, floor], [0.001, 0.002], cache).by_part
     assert (contact.parts, contact.found, none) == ((0, 1), whole.by_part[2][0].found, [])
-    assert find_contacts([high, floor], [0.003, 0.002]).by_part[0][0].found is not contact.found
+    assert find_contacts([high, floor], [0.003, 0.002], cache).by_part[0][0].found is not contact.found
 
 
 def test_a_search_is_kept_for_smaller_errors_and_goes_with_its_meshes():
+    cache = Cache()
     floor, decal = part_of(array_mesh(*grid(2))), part_of(array_mesh(*grid(1)), (0, 0, 0.001))
-    wide = find_contacts([floor, decal], [0.001, 0])
+    wide = find_contacts([floor, decal], [0.001, 0], cache)
     assert [contact.parts for contact in wide.by_part[1]] == [(1, 0)]
-    assert find_contacts([floor, decal], [0.0001, 0]) is wide
-    assert find_contacts([floor, decal], [0.001, 0.001]) is not wide
+    assert find_contacts([floor, decal], [0.0001, 0], cache) is wide
+    assert find_contacts([floor, decal], [0.001, 0.001], cache) is not wide
 
     lifted = replace(decal, matrices=part_of(decal.mesh, (0, 0, 1)).matrices)
-    assert find_contacts([floor, lifted], [0.001, 0]).by_part == [[], []]
+    assert find_contacts([floor, lifted], [0.001, 0], cache).by_part == [[], []]
 
-    kept = weakref.ref(next(iter(cache._KNOWN[floor.mesh].values())))
-    del floor, decal, lifted
+    read_again = [replace(part, mesh=replace(part.mesh)) for part in (floor, lifted)]
+    kept = weakref.ref(find_contacts([floor, lifted], [0.001, 0], cache))
+    cache.sweep()
+    assert find_contacts(read_again, [0.001, 0], cache) is kept()
+    cache.sweep()
+    cache.sweep()  # after an analysis of other meshes
     gc.collect()
     assert kept() is None
+
+
+def test_a_mesh_keeps_few_searches():
+    cache, floor = Cache(), part_of(array_mesh(*grid(2)))
+    decals = [replace(part_of(floor.mesh, (0, 0, 0.001 * key)), key=key) for key in range(1, 20)]
+    kept = [weakref.ref(find_contacts([floor, decal], [0.001, 0], cache)) for decal in decals]
+    gc.collect()
+    assert [bool(each()) for each in kept] == [False] * 15 + [True] * 4
+
+
+@pytest.mark.parametrize("instanced", [False, True])
+def test_a_search_stops_before_its_contacts_fill_the_memory(monkeypatch, instanced):
+    heights = np.linspace(0, 0.001, 300)
+    positions, triangles = grid(1)
+    if instanced:
+        pile = part_of(array_mesh(positions, triangles), *((0, 0, height) for height in heights))
+    else:
+        pile = part_of(joined(*((positions + np.array([0, 0, height]), triangles) for height in heights)))
+    assert find_contacts([pile], [0.001], Cache()).complete
+    monkeypatch.setattr(search, "BASE_RECORDS", 0)
+    assert not find_contacts([pile], [0.001], Cache()).complete

@@ -204,6 +204,19 @@ def test_a_fit_keeps_a_sleeve_off_its_body_where_the_position_limit_would_not():
     assert "fighting_triangles" in {fitted.held_by for own in kept.objects for fitted in own.fit}
 
 
+def test_the_search_ends_among_5000_cards_that_run_through_each_other(monkeypatch):
+    """A road runs under them, and each of its ten markings sinks into it."""
+    rng = np.random.default_rng(0)
+    turns, _ = np.linalg.qr(rng.normal(size=(5000, 3, 3)))
+    add_quads("Cards", *(flat_quad(-0.5, 0.5, -0.5, 0.5, 0) @ turns + rng.uniform(1, 4, (5000, 1, 3))))
+    add_road()
+    whole = {own: errors for own, errors in found(FIGHTING, format="gltf").items() if not errors.partly}
+    assert (whole.keys(), whole["Road"].count) == ({"Cards", "Road"}, 20)
+
+    monkeypatch.setattr(search, "BASE_TESTS", 0)
+    assert "thin out the densest pile" in found(FIGHTING, format="gltf")["Cards"].partly.message
+
+
 def test_a_search_that_stops_early_says_so(monkeypatch):
     monkeypatch.setattr(search, "BASE_TESTS", 0)
     add_quads("Pile", *(flat_quad(0, 1, 0, 1, height) for height in np.linspace(0, 1e-5, 200)))
