@@ -1,9 +1,10 @@
 """Indexed triangle meshes: what is read from Blender, and what decoding gives back."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from .animation.skin import Skin
 from .arrays import Floats, Ints, normalized
 
 Weights = Mapping[str, float]  # the value of each shape key, by name
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +79,11 @@ class Mesh:
                 digest.update(np.ascontiguousarray(array).data)
         return digest.digest()
 
+    @cached_property
+    def _derived(self) -> dict[str, Any]:
+        """What `cached_on_mesh` keeps. It is not a field, so that a changed copy starts without it."""
+        return {}
+
     def take(self, vertices: Ints, triangles: Ints) -> "Mesh":
         """With these of its vertices, and `triangles` between them."""
 
@@ -123,3 +131,18 @@ class Mesh:
             corner_vertices=None if self.corner_vertices is None else self.corner_vertices[:, ::sign],
             morphs=morphs,
         )
+
+
+def cached_on_mesh(derive: Callable[Concatenate[Mesh, P], T]) -> Callable[Concatenate[Mesh, P], T]:
+    """Like `cached_property`, for a function of a mesh: the mesh keeps the result for the latest further arguments."""
+    name = f"{derive.__module__}.{derive.__qualname__}"
+
+    @wraps(derive)
+    def cached(mesh: Mesh, /, *args: P.args, **keywords: P.kwargs) -> T:
+        arguments, result = mesh._derived.get(name, (None, None))
+        if arguments != (args, keywords):
+            result = derive(mesh, *args, **keywords)
+            mesh._derived[name] = (args, keywords), result
+        return result
+
+    return cached

@@ -1,11 +1,9 @@
 """The clusters and strips of a mesh. This is the slow part of packing; it depends on no step, so it is done once."""
 
-from weakref import WeakKeyDictionary
-
 import numpy as np
 
 from ...model.arrays import Floats, Ints
-from ...model.mesh import Mesh
+from ...model.mesh import Mesh, cached_on_mesh
 from ..topology import clustering, strips
 from ..topology.clustering import Clustering
 from ..topology.connected import components
@@ -15,15 +13,13 @@ from .triangles import Strips
 
 _OWN_CLUSTERS = 32  # triangles from which an island saves more by its narrow ranges than a header of its own costs
 _FACINGS = 6
-_KNOWN: WeakKeyDictionary[Mesh, tuple[Clustering, Strips]] = WeakKeyDictionary()
 
 
+@cached_on_mesh
 def topology(mesh: Mesh) -> tuple[Clustering, Strips]:
-    if mesh not in _KNOWN:
-        groups = _groups(mesh.triangles, mesh.materials, mesh.normals)
-        clusters = clustering.split(mesh.positions, mesh.triangles, groups, LIMIT)
-        _KNOWN[mesh] = triangles.encode(strips.stripped(clusters))
-    return _KNOWN[mesh]
+    groups = _groups(mesh.triangles, mesh.materials, mesh.normals)
+    clusters = clustering.split(mesh.positions, mesh.triangles, groups, LIMIT)
+    return triangles.encode(strips.stripped(clusters))
 
 
 def _groups(corners: Ints, materials: Ints, normals: Floats) -> Ints:

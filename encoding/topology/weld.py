@@ -4,20 +4,18 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache, reduce
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...model.arrays import Bools, Ints
-from ...model.mesh import Mesh
+from ...model.mesh import Mesh, cached_on_mesh
 
 Rows = NDArray[Any]  # (N, columns) of a 4-byte type
 _FEW = 1024  # rows, which a dict tells apart in less time than numpy's calls take
 _BLOCK = 16384  # corners at a time: the temporaries then stay in the cache
 _WORTH_SKIPPING = 0.8  # the share of new rows below which gathering them pays
 _SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)  # odd, so that hashes which differ still do
-_BARE: WeakKeyDictionary[Mesh, Mesh] = WeakKeyDictionary()
 
 
 def weld(corner_vertices: Ints, per_vertex: Sequence[Rows], per_corner: Sequence[Rows]) -> tuple[Ints, Ints]:
@@ -67,15 +65,14 @@ def once_for_repeats(function: Callable[[Rows], Rows], rows: Rows) -> Rows:
     return function(rows)
 
 
+@cached_on_mesh
 def without_tangents(mesh: Mesh) -> Mesh:
     """With the vertices merged that only they told apart. A mesh always gives the same object, which caches rely on."""
-    if mesh not in _BARE:
-        skin = [mesh.skin.joints, mesh.skin.weights] if mesh.skin else []
-        morphs = [*mesh.morphs.positions, *mesh.morphs.normals] if mesh.morphs else []
-        layers = [*mesh.uvs.values(), *mesh.colors.values(), *mesh.attributes.values()]
-        kept, merged = distinct([mesh.positions, mesh.normals, *layers, *skin, *morphs])
-        _BARE[mesh] = replace(mesh, tangents=None).take(kept, merged.take(mesh.triangles))
-    return _BARE[mesh]
+    skin = [mesh.skin.joints, mesh.skin.weights] if mesh.skin else []
+    morphs = [*mesh.morphs.positions, *mesh.morphs.normals] if mesh.morphs else []
+    layers = [*mesh.uvs.values(), *mesh.colors.values(), *mesh.attributes.values()]
+    kept, merged = distinct([mesh.positions, mesh.normals, *layers, *skin, *morphs])
+    return replace(mesh, tangents=None).take(kept, merged.take(mesh.triangles))
 
 
 def _firsts_of_few(arrays: Sequence[Rows]) -> Ints:
