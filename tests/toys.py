@@ -7,16 +7,16 @@ import numpy as np
 
 from vertpack.analysis.checks import CHECKS
 from vertpack.analysis.checks.check import Check, Errors, each
-from vertpack.encoding.codecs.codec import FLOAT32, SNORM8
+from vertpack.encoding.codecs.codec import DIRECTION8, FLOAT32, Field
 from vertpack.encoding.format import Format, Holds
 from vertpack.encoding.indexed import slots
 from vertpack.encoding.indexed.buffers import Indexed, Submesh, encode_streams
-from vertpack.encoding.indexed.layout import Field, Layout
+from vertpack.encoding.indexed.layout import Layout
 from vertpack.encoding.packed import Encoded
 from vertpack.model.units import LENGTH
 from vertpack.targets.formats import FORMATS
 
-LAYOUT = Layout((Field("position", FLOAT32, 3), Field("normal", SNORM8, 3)))
+LAYOUT = Layout.aligned((Field("position", FLOAT32, 3), Field("normal", DIRECTION8, 3)))
 
 
 @dataclass(frozen=True, eq=False)

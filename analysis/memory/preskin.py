@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from ...encoding.codecs.octahedral import on_octahedron
 from ...encoding.parts import PackedPart
 from ...model.arrays import Floats, angle_deg, length, normalized
 
@@ -13,9 +14,9 @@ NORMAL_STEPS, TANGENT_STEPS = 32767, 16383  # as in decode_posed20.glsl
 def rounded(directions: Floats, steps: int) -> Floats:
     """(N, 3) as the shader packs and unpacks them: to the nearest code on an octahedron, without a search."""
     points = directions / np.abs(directions).sum(axis=1, keepdims=True)
-    flat = np.floor(_folded(points[:, :2], points[:, 2]) * steps + 0.5) / steps
-    z = 1 - np.abs(flat).sum(axis=1)
-    return normalized(np.column_stack([_folded(flat, z), z]))
+    flat, below = points[:, :2], points[:, 2:] < 0
+    unfolded = np.where(below, (1 - np.abs(flat[:, ::-1])) * np.where(flat < 0, -1, 1), flat)
+    return normalized(np.column_stack(on_octahedron(np.floor(unfolded * steps + 0.5), steps)))
 
 
 def preskin_errors_deg(parts: Sequence[PackedPart]) -> Iterator[tuple[float, str]]:
@@ -35,7 +36,3 @@ def preskin_errors_deg(parts: Sequence[PackedPart]) -> Iterator[tuple[float, str
 def _turn_deg(vectors: Floats, steps: int) -> float:
     directions = normalized(vectors[length(vectors) > 0])  # a bone that is scaled to nothing leaves none
     return float(angle_deg(rounded(directions, steps), directions).max(initial=0))
-
-
-def _folded(flat: Floats, z: Floats) -> Floats:
-    return np.where(z[:, None] < 0, (1 - np.abs(flat[:, ::-1])) * np.where(flat < 0, -1, 1), flat)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...model.arrays import Floats, Ints
+from ...model.arrays import Floats, Ints, length
 
 _LENGTH_TOLERANCE = 0.0067  # Khronos's validator refuses a normal whose length is further from 1
 _BLOCK = 4096  # vectors at a time: the temporaries then stay in the cache
@@ -17,6 +17,13 @@ def encode(vectors: Floats, bits: int, scalar: str) -> Ints:
     steps = min(2 ** (bits - 1) - 1, full)
     codes = [_nearest(vectors[at : at + _BLOCK, :3], steps, steps == full) for at in range(0, len(vectors), _BLOCK)]
     return np.hstack([np.rint(np.concatenate(codes) * (full / steps)), vectors[:, 3:] * full]).astype(scalar)
+
+
+def unit(directions: Floats) -> Floats:
+    """Decoded normals or tangents at unit length. A fourth component is the bitangent's sign."""
+    sizes = length(directions[:, :3])[:, None]
+    signs = np.where(directions[:, 3:] < 0, np.float32(-1), np.float32(1))
+    return np.hstack([directions[:, :3] / np.where(sizes > 0, sizes, 1), signs])
 
 
 def _nearest(vectors: Floats, steps: int, unit_length: bool) -> Floats:

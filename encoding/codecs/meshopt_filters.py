@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...model.arrays import Floats, Ints, dot, length, normalized
+from .octahedral import on_octahedron
 
 _MOST_MANTISSA = 2**23 - 1
 _MOST_EXPONENT = 100
@@ -41,10 +42,7 @@ def octahedral(vectors: Floats, bits: int, scalar: str) -> Filtered:
     codes, values, best = np.zeros((len(exact), 4), scalar), np.zeros(vectors.shape, scalar), np.full(len(exact), -2.0)
     for corner in itertools.product((0, 1), repeat=2):
         tried = (below + corner).clip(-one, one)
-        height = one - np.abs(tried).sum(axis=1, keepdims=True)
-        back = np.rint(
-            full * normalized(np.hstack([tried + np.where(tried < 0, -1, 1) * np.minimum(height, 0), height]))
-        )
+        back = np.rint(full * normalized(np.column_stack(on_octahedron(tried, one))))
         better = (cosines := dot(back, exact) / length(back)) > best
         codes[better, :2], values[better, :3], best[better] = tried[better], back[better], cosines[better]
     codes[:, 2] = one

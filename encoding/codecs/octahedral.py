@@ -1,4 +1,4 @@
-"""Unit vectors as two snorm16 on an unfolded octahedron.
+"""Unit vectors as two signed integers on an unfolded octahedron, each from `-one` to `one`.
 
 Follows Cigolle et al., "A Survey of Efficient Representations for Independent Unit Vectors", JCGT 3(2), 2014.
 """
@@ -8,21 +8,21 @@ import numpy as np
 from ...model.arrays import Floats, Ints
 from ..topology.weld import once_for_repeats
 
-_SNORM = 32767
+_SNORM16 = 32767
 _BLOCK = 8192  # vectors at a time: the temporaries then stay in the cache
 
 
-def encode(vectors: Floats, bits: int = 16) -> Ints:
-    """(N, 3) -> (N, 2) int16: the best of the four neighbouring codes. Fewer `bits` leave the low ones zero."""
+def encode(vectors: Floats, one: int = _SNORM16, stride: int = 1) -> Ints:
+    """(N, 3) -> (N, 2) int16, as `nearest`."""
 
     def codes(some: Floats) -> Ints:
-        return np.stack([*nearest(some, _SNORM, 2 ** (16 - bits)).astype(np.int16)], axis=1)
+        return np.stack([*nearest(some, one, stride).astype(np.int16)], axis=1)
 
     return once_for_repeats(codes, vectors)
 
 
 def nearest(vectors: Floats, one: int, stride: int = 1) -> Ints:
-    """(2, N) int32 from `-one` to `one`: those or multiples of `stride`."""
+    """(2, N) int32: the best of the four neighbouring codes, among `one` and the multiples of `stride`."""
     codes = np.empty((2, len(vectors)), np.int32)
     for start in range(0, len(vectors), _BLOCK):
         block = slice(start, start + _BLOCK)
@@ -30,17 +30,22 @@ def nearest(vectors: Floats, one: int, stride: int = 1) -> Ints:
     return codes
 
 
-def decode(codes: Ints) -> Floats:
-    """(N, 2) int16 -> (N, 3) float32, unit."""
+def decode(codes: Ints | Floats, one: int = _SNORM16) -> Floats:
+    """(N, 2) -> (N, 3) float32, unit."""
     vectors = np.empty((len(codes), 3), np.float32)
     for start in range(0, len(codes), 2 * _BLOCK):
         block = slice(start, start + 2 * _BLOCK)
-        u, v = np.maximum(codes[block].T.astype(np.float32, order="C") / _SNORM, -1)
-        x, y, z = _lifted(np.abs(u), np.abs(v), 1)
+        x, y, z = on_octahedron(codes[block].astype(np.float32, order="F", copy=False), one)
         size = np.sqrt(x * x + y * y + z * z)
-        vectors[block, 0], vectors[block, 1] = np.copysign(x, u) / size, np.copysign(y, v) / size
-        vectors[block, 2] = z / size
+        vectors[block, 0], vectors[block, 1], vectors[block, 2] = x / size, y / size, z / size
     return vectors
+
+
+def on_octahedron(codes: Floats, one: int) -> tuple[Floats, Floats, Floats]:
+    """The x, y and z of the points that (N, 2) codes stand for. Their sizes sum to `one`."""
+    u, v = codes.T
+    x, y, z = _lifted(np.abs(u), np.abs(v), one)
+    return np.copysign(x, u) + 0, np.copysign(y, v) + 0, z  # adding zero makes -0.0 positive
 
 
 def _best_codes(vectors: Floats, one: int, stride: int) -> Floats:

@@ -4,14 +4,14 @@ import numpy as np
 
 from ...model.animation.skin import Skin
 from ...model.arrays import Ints
-from .codec import Codec
+from .codec import Codec, Kind
 
 
 def quantized(skin: Skin, codec: Codec, influences: int) -> Skin:
     """With that many influences a vertex, and weights that `codec` stores exactly."""
-    if np.dtype(codec.scalar).kind == "f":
+    if codec.kind == Kind.FLOAT:
         return skin.strongest(influences)
-    full = np.iinfo(codec.scalar).max
+    full = 2 ** codec.bits[-1] - 1
     joints, codes = apportioned(skin, full, influences)
     return Skin(joints, codes / full)
 

@@ -11,6 +11,7 @@ from ...model.arrays import Ints
 from ...model.mesh import Mesh
 from .. import bitstream, runs
 from ..cluster.format import ranges_of
+from ..codecs import octahedral, tangent_angles
 from ..packed import Encoded, Layer
 from ..topology.clustering import Clustering
 from . import attributes, culling
@@ -68,11 +69,11 @@ def layers_of(mesh: Mesh, spec: Spec) -> dict[str, Layer]:
 
 def _codes(mesh: Mesh, clusters: Clustering, spec: Spec) -> tuple[Descriptor, Ints, Ints]:
     """The (components, stored vertices) codes with their descriptor, and the words of the joint table."""
-    frame = [attributes.encode_normals(mesh.normals, spec.normal_scale)]
+    frame = [octahedral.nearest(mesh.normals, spec.normal_scale)]
     if spec.tangent_scale:
         assert mesh.tangents is not None
-        normals = attributes.decode_normals(frame[0], spec.normal_scale)
-        frame.append(attributes.encode_tangents(mesh.tangents, normals, spec.tangent_scale))
+        normals = octahedral.decode(frame[0].T, spec.normal_scale)
+        frame.append(tangent_angles.encode(mesh.tangents, normals, spec.tangent_scale))
     uvs = [attributes.encode_uvs(mesh, *each, spec.palettes) for each in zip(mesh.uvs, spec.uv_steps, strict=False)]
     colors = list(map(attributes.encode_colors, mesh.colors.values(), spec.color_steps))
     custom = list(map(attributes.encode_lattice, mesh.attributes.values(), spec.attribute_steps))

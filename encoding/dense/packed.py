@@ -9,6 +9,7 @@ from ...model.animation.skin import Skin
 from ...model.arrays import Floats, Ints, Records
 from ...model.mesh import Mesh
 from .. import bitstream, runs
+from ..codecs import octahedral, tangent_angles
 from ..packed import ClusterFigures, Sizes
 from . import attributes, culling, morphs, triangles
 from .fields import Fields
@@ -175,7 +176,7 @@ class Dense:
             decode = attributes.decode_colors if kind == "color" else attributes.decode_lattice
             return {f"{kind}{index}": decode(codes[f"{kind}{index}"], step) for index, step in enumerate(steps)}
 
-        normals = attributes.decode_normals(codes["normal"], spec.normal_scale)
+        normals = octahedral.decode(codes["normal"].T, spec.normal_scale)
         first_vertices = np.repeat(runs.starts(counts.vertices).astype(np.int32), counts.triangles)
         materials = np.repeat(self.ranges["material"].astype(np.int32), self.ranges["cluster_count"].astype(np.int64))
         targets = self.descriptor.morph_targets
@@ -183,7 +184,7 @@ class Dense:
             name="",
             positions=attributes.decode_lattice(codes["position"], spec.position_step),
             normals=normals,
-            tangents=attributes.decode_tangents(codes["tangent"], normals, spec.tangent_scale)
+            tangents=tangent_angles.decode(codes["tangent"], normals, spec.tangent_scale)
             if spec.tangent_scale
             else None,
             triangles=self.read_strips().decode() + first_vertices[:, None],

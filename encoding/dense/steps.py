@@ -11,9 +11,10 @@ from ...model.arrays import Floats
 from ...model.messages import InputError, Notice
 from ...model.options.view import ALL_BITS, WhatIf
 from ...model.units import LENGTH
+from ..codecs.srgb import to_srgb
 from ..codecs.texels import plan_palettes
 from ..format import Candidates, Request, precisions
-from .attributes import finest_step, to_srgb
+from .attributes import finest_step
 from .fields import MAX_CODE
 from .layout import MAX_ATTRIBUTES, MAX_COLORS, MAX_STEP, MAX_UV_MAPS
 from .spec import Spec

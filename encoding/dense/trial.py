@@ -3,21 +3,18 @@
 from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from ...model.arrays import Floats
-from ...model.mesh import Mesh
+from ...model.mesh import Mesh, cached_on_mesh
 from ...model.options.view import ALL_BITS
+from ..codecs import octahedral, tangent_angles
 from ..format import Attribute, Request
 from ..packed import Encoded, as_decoded
 from . import attributes as stored
 from .encoder import layers_of
 from .steps import plan
-
-# The scale and the values of each mesh's latest normals, which every candidate for its tangents needs again.
-_NORMALS: WeakKeyDictionary[Mesh, tuple[int, Floats]] = WeakKeyDictionary()
 
 
 def quantize(request: Request, attributes: Collection[Attribute]) -> Encoded[Any]:
@@ -29,8 +26,8 @@ def quantize(request: Request, attributes: Collection[Attribute]) -> Encoded[Any
     if "normal" in attributes or "tangent" in attributes:
         rounded["normals"] = normals = _normals(mesh, spec.normal_scale)
         if "tangent" in attributes and mesh.tangents is not None:
-            codes = stored.encode_tangents(mesh.tangents, normals, spec.tangent_scale)
-            rounded["tangents"] = stored.decode_tangents(codes, normals, spec.tangent_scale)
+            codes = tangent_angles.encode(mesh.tangents, normals, spec.tangent_scale)
+            rounded["tangents"] = tangent_angles.decode(codes, normals, spec.tangent_scale)
     by_kind: dict[str, Any] = {"uvs": {}, "colors": {}, "attributes": {}}
     for (channel, layer), step in zip(layers.items(), spec.layer_steps, strict=True):
         values = layer.values(mesh)
@@ -51,7 +48,7 @@ def _snapped(values: Floats, step: float) -> Floats:
     return stored.decode_lattice(stored.encode_lattice(values, step), step)
 
 
+@cached_on_mesh
 def _normals(mesh: Mesh, scale: int) -> Floats:
-    if mesh not in _NORMALS or _NORMALS[mesh][0] != scale:
-        _NORMALS[mesh] = scale, stored.decode_normals(stored.encode_normals(mesh.normals, scale), scale)
-    return _NORMALS[mesh][1]
+    """Every candidate for the tangents needs them again."""
+    return octahedral.decode(octahedral.nearest(mesh.normals, scale).T, scale)

@@ -11,18 +11,18 @@ from ...model.mesh import Mesh
 from ...model.messages import Notice, counted
 from ...model.options.view import ALL_BITS, WhatIf
 from .. import runs
-from ..codecs import octahedral
+from ..codecs import directions, weights
+from ..codecs.codec import OCTAHEDRAL16, Field, Kind
 from ..codecs.grid import Grid
 from ..codecs.texels import Palette, kept_in_texels
-from ..codecs.weights import apportioned
 from ..indexed import slots, vertex_cache
 from ..packed import Encoded, Layer
 from ..topology.weld import distinct
 from . import codecs, morphs
 from .engines import ENGINES
-from .layout import Field, layer_names
+from .layout import layer_names
 from .packed import Flex
-from .records import FIELD, GRID, JOINTS, NO_GRID, SEMANTICS, SLOT, WEIGHTS, Kind, role_of
+from .records import FIELD, GRID, JOINTS, NO_GRID, SEMANTICS, SLOT, WEIGHTS, role_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,12 +52,11 @@ def encode(mesh: Mesh, spec: Spec) -> Encoded[Flex]:
     words = np.zeros(int((records["first_word"] + len(source) * records["stride_words"].astype(int)).max()), "<u4")
     normals = values["normal"]
     for field, record in zip(fields, records, strict=True):
-        kind, stride = field.codec.kind, int(record["stride_words"])
-        codes = codecs.encode(kind, field.bits, values[field.semantic], normals, truncates)
+        stride = int(record["stride_words"])
         stream = words[record["first_word"] :][: len(source) * stride].reshape(len(source), stride)
-        codecs.write(stream, field.first_bit, field.bits, codes)
+        codecs.write(stream, field, field.codec.encode(values[field.semantic], normals, truncated=truncates))
         if field.semantic == "normal":
-            normals = codecs.unit(codecs.decode(kind, field.bits, codes, normals))
+            normals = directions.unit(field.codec.decode(codecs.read(stream, field)))
 
     packed = Flex(
         records,
@@ -103,14 +102,8 @@ def _values(mesh: Mesh, fields: Sequence[Field], spec: Spec, truncates: bool) ->
 
 def _skin_values(skin: Skin, fields: Sequence[Field], truncates: bool) -> dict[str, Floats]:
     codec, count = fields[0].codec, sum(len(field.bits) for field in fields)
-    if codec.kind == Kind.FLOAT or truncates:
-        strongest = skin.strongest(count)
-        joints, shares = strongest.joints, strongest.weights
-    else:
-        full = 2 ** codec.bits[-1] - 1
-        joints, codes = apportioned(skin, full, count)
-        shares = codes / full
-    named = ((JOINTS, joints.astype(np.float32)), (WEIGHTS, shares.astype(np.float32)))
+    kept = skin.strongest(count) if truncates else weights.quantized(skin, codec, count)
+    named = ((JOINTS, kept.joints.astype(np.float32)), (WEIGHTS, kept.weights.astype(np.float32)))
     return {name: rows[:, 4 * group : 4 * group + 4] for names, rows in named for group, name in enumerate(names)}
 
 
@@ -128,10 +121,10 @@ def _coarsened(values: Floats, bits: int) -> Floats:
     return grid.decode(np.rint(grid.encode(values))).astype(np.float32)
 
 
-def _turned(directions: Floats, bits: int) -> Floats:
+def _turned(vectors: Floats, bits: int) -> Floats:
     if bits == 16:
-        return directions
-    return np.hstack([octahedral.decode(octahedral.encode(directions[:, :3], bits)), directions[:, 3:]])
+        return vectors
+    return np.hstack([OCTAHEDRAL16.decode(OCTAHEDRAL16.encode(vectors[:, :3], most_bits=bits)), vectors[:, 3:]])
 
 
 def _storable_triangles(mesh: Mesh, values: Mapping[str, Floats]) -> Ints:

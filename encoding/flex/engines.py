@@ -8,8 +8,8 @@ import numpy as np
 from ...model.arrays import Floats, bounds
 from ...model.mesh import Mesh
 from ...model.messages import InputError
+from ..codecs.codec import Codec
 from ..codecs.grid import Grid
-from .codecs import Codec
 from .records import UV_MAPS, role_of
 from .text import Pins, parse_pins, words_of
 

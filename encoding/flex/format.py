@@ -12,12 +12,13 @@ from ...model.arrays import bounds
 from ...model.mesh import Mesh
 from ...model.messages import Notice
 from ...model.options.view import WhatIf
+from ..codecs.codec import Field
 from ..codecs.texels import plan_palettes
 from ..format import Candidates, Encoding, Format, Holds, Remedy, Request
 from ..indexed import shared_grid
 from .encoder import Spec, encode
 from .engines import ENGINES, engine_of
-from .layout import Field, lay_out, open_codecs
+from .layout import lay_out, open_codecs
 from .records import ATTRIBUTES, MAX_INFLUENCES, role_of
 from .text import parse_pins, words_of
 

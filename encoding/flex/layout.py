@@ -1,33 +1,21 @@
 """Which fields a mesh's vertex has, the codec of each, and where each lies."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from ...model.mesh import Mesh
 from ...model.messages import InputError
-from .codecs import CODECS, Codec
+from ..codecs.codec import Field, Kind
+from .codecs import CODECS, is_plain
 from .engines import engine_of, pins_of
-from .records import JOINTS, LAYERS, MAX_INFLUENCES, WEIGHTS, Kind, role_of
+from .records import JOINTS, LAYERS, MAX_INFLUENCES, WEIGHTS, role_of
 from .text import NONE, Pin, Pins
 
 _DEFAULTS = {"position": "snorm16", "normal": "oct16", "tangent": "angle16", "uv": "unorm16", "attribute": "float32"}
 _WIDTHS = {"position": 3, "normal": 3, "tangent": 4, "uv": 2, "color": 4, "attribute": 4}
 _SEARCHED = {"position": "snorm", "normal": "oct", "tangent": "angle", "uv": "unorm", "color": "srgb"}
-
-
-@dataclass(frozen=True)
-class Field:
-    semantic: str
-    codec: Codec
-    bits: tuple[int, ...]  # of each component that is stored
-    stream: int
-    first_bit: int = 0  # within a vertex of its stream
-
-    @property
-    def end_bit(self) -> int:
-        return self.first_bit + sum(self.bits)
 
 
 def layer_names(mesh: Mesh) -> dict[str, tuple[str, str]]:
@@ -72,7 +60,7 @@ def lay_out(mesh: Mesh, layout: str, chosen: Mapping[str, str]) -> tuple[Field, 
     for field in sorted(fields, key=rank):
         beside = sorted((f for f in placed if f.stream == field.stream and any(f.bits)), key=lambda f: f.first_bit)
         ends = [0, *(other.end_bit for other in beside)]
-        if _fills_words(field) or (field.codec.is_plain and pins.key_of(field.semantic)):
+        if _fills_words(field) or (is_plain(field.codec) and pins.key_of(field.semantic)):
             first = max(ends) + -max(ends) % 32
         else:
             gaps = (end for end, later in zip(ends, beside, strict=False) if later.first_bit - end >= sum(field.bits))
@@ -82,7 +70,7 @@ def lay_out(mesh: Mesh, layout: str, chosen: Mapping[str, str]) -> tuple[Field, 
 
 
 def _fills_words(field: Field) -> bool:
-    return field.codec.is_plain and sum(field.bits) % 32 == 0
+    return is_plain(field.codec) and sum(field.bits) % 32 == 0
 
 
 def _semantics(mesh: Mesh, layout: str) -> list[str]:
@@ -111,9 +99,9 @@ def _fields(mesh: Mesh, layout: str, pins: Pins, chosen: Mapping[str, str]) -> I
         if pin.codec != NONE:
             codec, values = CODECS[role][pin.codec], layers.get(semantic)
             width = _WIDTHS[role] if values is None else values.shape[1]
-            if codec.kind == Kind.SRGB and not codec.is_plain and values is not None and (values[:, 3] == 1).all():
+            if codec.kind == Kind.SRGB and not is_plain(codec) and values is not None and (values[:, 3] == 1).all():
                 width = 3
-            yield Field(semantic, codec, codec.bits[:width], pin.stream)
+            yield Field(semantic, codec, width, pin.stream)
 
 
 def _skin_fields(mesh: Mesh, pins: Pins, chosen: Mapping[str, str]) -> Iterator[Field]:
@@ -123,16 +111,16 @@ def _skin_fields(mesh: Mesh, pins: Pins, chosen: Mapping[str, str]) -> Iterator[
     usual = chosen.get("weights") or ("implied16" if count <= 2 else "unorm16")
     weights_pin = pins.fields.get("weights", Pin(usual, pins.fields.get("joints", Pin("", pins.last_stream)).stream))
     weights = CODECS["weights"][weights_pin.codec]
-    if weights.is_plain and not pins.influences:
+    if is_plain(weights) and not pins.influences:
         count += -count % 4
     needed = max(int(mesh.skin.joints.max()).bit_length(), 1)
-    tight = "weights" in chosen and not weights.is_plain
+    tight = "weights" in chosen and not is_plain(weights)
     joints_pin = pins.fields.get("joints", Pin(f"uint{needed if tight else needed + -needed % 8}", weights_pin.stream))
     joints = CODECS["joints"].get(joints_pin.codec)
     if not joints or joints.bits[0] < needed:
         raise InputError(f'"{mesh.name}" uses {mesh.skin.joints.max() + 1:,} joints: too many for {joints_pin.codec}')
     for group, first in enumerate(range(0, count, 4)):
         width = min(count - first, 4)
-        yield Field(JOINTS[group], joints, joints.bits[:width], joints_pin.stream)
-        shares = (weights.bits[-1],) * width if group else weights.bits[:width]
-        yield Field(WEIGHTS[group], weights, shares, weights_pin.stream)
+        yield Field(JOINTS[group], joints, width, joints_pin.stream)
+        yield Field(WEIGHTS[group], weights, width, weights_pin.stream)
+        weights = replace(weights, bits=weights.bits[-1:] * 4)  # no later weight is implied

@@ -9,12 +9,12 @@ import numpy as np
 from ...model.animation.skin import Skin
 from ...model.arrays import Floats, Ints, Records
 from ...model.mesh import Mesh
+from ..codecs import directions
+from ..codecs.codec import NO_NORMALS, Codec, Field, Kind
 from ..packed import Sizes
 from ..topology.weld import distinct
 from . import codecs, morphs
 from .records import JOINTS, LAYERS, NO_GRID, SEMANTICS, WEIGHTS, role_of
-
-_NO_NORMALS = np.empty((0, 3), np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,12 +78,16 @@ class Flex:
         first, count = self.by_semantic[semantic][["grid", "components"]].item()
         return None if first == NO_GRID else self.grids.reshape(len(self.slots), -1)[:, first : first + count]
 
-    def stored(self, semantic: str, normals: Floats = _NO_NORMALS) -> Floats:
+    def codec_of(self, semantic: str) -> Codec:
+        """With the bits of just the components that are stored."""
+        record = self.by_semantic[semantic]
+        return Codec(Kind(record["kind"]), tuple(record["bits"][: record["components"]].tolist()))
+
+    def stored(self, semantic: str, normals: Floats = NO_NORMALS) -> Floats:
         """(V, components) float32, before any grid."""
-        field = self.by_semantic[semantic]
-        bits = field["bits"][: field["components"]].tolist()
-        codes = codecs.read(self._stream(field), int(field["first_bit"]), bits)
-        return codecs.decode(field["kind"], bits, codes, normals)
+        record, codec = self.by_semantic[semantic], self.codec_of(semantic)
+        field = Field(semantic, codec, len(codec.bits), first_bit=int(record["first_bit"]))
+        return codec.decode(codecs.read(self._stream(record), field), normals)
 
     def values(self, semantic: str) -> Floats:
         values, grids = self.stored(semantic), self.grids_of(semantic)
@@ -95,14 +99,14 @@ class Flex:
         return values
 
     def decode(self) -> Mesh:
-        normals, has = codecs.unit(self.stored("normal")), self.by_semantic
+        normals, has = directions.unit(self.stored("normal")), self.by_semantic
         layers: Any = {kind: {name: self.values(name) for name in own if name in has} for kind, own in LAYERS.items()}
         firsts = np.repeat(self.slots["vertex_offset"].astype(np.int32), self.slots["index_count"])
         return Mesh(
             name="",
             positions=self.values("position"),
             normals=normals,
-            tangents=codecs.unit(self.stored("tangent", normals)) if "tangent" in has else None,
+            tangents=directions.unit(self.stored("tangent", normals)) if "tangent" in has else None,
             triangles=(firsts + self.indices).reshape(-1, 3),
             materials=np.repeat(self.slots["material"].astype(np.int32), self.slots["index_count"] // 3),
             skin=self._skin() if JOINTS[0] in has else None,

@@ -1,7 +1,5 @@
 """The records of a flex mesh, as docs/formats/flex.md specifies them."""
 
-from enum import IntEnum
-
 import numpy as np
 
 MAX_INFLUENCES = 8
@@ -12,21 +10,6 @@ JOINTS, WEIGHTS = ("joints0", "joints1"), ("weights0", "weights1")  # of four in
 # In the order of their codes.
 SEMANTICS = ("position", "normal", "tangent", *UV_MAPS, *COLORS, *JOINTS, *WEIGHTS, *ATTRIBUTES)
 NO_GRID = 255
-
-
-class Kind(IntEnum):
-    """What the bits of a field stand for."""
-
-    FLOAT = 0
-    UINT = 1
-    SINT = 2
-    UNORM = 3
-    SNORM = 4
-    BIASED = 5  # a unorm that stands for -1 to 1, since D3D12 has no signed 10:10:10:2
-    SRGB = 6
-    OCTAHEDRAL = 7
-    ANGLE = 8
-
 
 FIELD = np.dtype(
     [

@@ -13,6 +13,7 @@ from ...model.arrays import Floats, Ints, Records
 from ...model.mesh import Mesh, Morphs
 from ...model.options.view import WhatIf
 from .. import runs
+from ..codecs.codec import Codes
 from ..codecs.grid import Grid
 from ..packed import Sizes
 from ..topology.weld import distinct
@@ -51,9 +52,13 @@ class Submesh:
 
 
 def encode_streams(
-    layout: Layout, values: Mapping[str, Floats], grids: Mapping[str, Grid], bits: WhatIf
+    layout: Layout,
+    values: Mapping[str, Floats],
+    grids: Mapping[str, Grid],
+    bits: WhatIf,
+    given: Mapping[str, Codes] = {},
 ) -> tuple[Records, ...]:
-    """From the (v, width) values of one submesh's vertices, by semantic."""
+    """From the (v, width) values of one submesh's vertices, by semantic. The `given` fields are encoded already."""
     most = {
         "position": bits.position_bits,
         "uv0": bits.uv_bits,
@@ -62,9 +67,9 @@ def encode_streams(
     }
     streams = tuple(np.zeros(len(values["position"]), dtype) for dtype in layout.dtypes)
     for name, stored in layout.by_semantic.items():
-        codes = stored.codec.encode(
-            grids[name].encode(values[name]) if name in grids else values[name], most.get(name, 16)
-        )
+        if (codes := given.get(name)) is None:
+            steps = grids[name].encode(values[name]) if name in grids else values[name]
+            codes = stored.codec.encode(steps, most_bits=most.get(name))
         target = streams[stored.stream][name].reshape(len(codes), -1)
         for column, own in zip(target.T, codes.reshape(target.shape).T, strict=True):  # numpy is slow on short rows
             column[:] = own

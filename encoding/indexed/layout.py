@@ -6,8 +6,9 @@ four, and so on. Any other is an attribute of the user's own.
 """
 
 import itertools
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -15,7 +16,7 @@ import numpy as np
 
 from ...model.animation.skin import Skin
 from ...model.arrays import Floats
-from ..codecs.codec import Codec
+from ..codecs.codec import Codec, Field, Kind
 
 DRAWN = ("position", "normal", "tangent", "flags", "uv0")  # what the preview shades with
 
@@ -38,22 +39,18 @@ def skin_values(skin: Skin) -> dict[str, Floats]:
 
 
 @dataclass(frozen=True)
-class Field:
-    semantic: str
-    codec: Codec
-    width: int  # the components of its value
-    stream: int = 0
-
-    @property
-    def dtype(self) -> np.dtype[Any]:
-        count = self.codec.components or self.width
-        return np.dtype((self.codec.scalar, (count,) if count > 1 else ()))
-
-
-@dataclass(frozen=True)
 class Layout:
-    fields: tuple[Field, ...]
-    alignment: int = 4  # of each field, in bytes. A whole vertex is always a multiple of four
+    fields: tuple[Field, ...]  # of whole bytes, in the order in which they lie in each stream
+
+    @classmethod
+    def aligned(cls, fields: Iterable[Field], alignment: int = 4) -> "Layout":
+        """With each field at the next multiple of so many bytes in its stream. A vertex fills whole words."""
+        placed, ends = [], dict[int, int]()
+        for field in fields:
+            end = ends.get(field.stream, 0)
+            placed.append(replace(field, first_bit=end + -end % max(8 * alignment, field.bits[0])))
+            ends[field.stream] = placed[-1].end_bit
+        return cls(tuple(placed))
 
     @cached_property
     def by_semantic(self) -> dict[str, Field]:
@@ -73,7 +70,7 @@ class Layout:
     def dtypes(self) -> tuple[np.dtype[Any], ...]:
         """Of a vertex in each stream."""
         count = 1 + max(field.stream for field in self.fields)
-        return tuple(self._dtype([f for f in self.fields if f.stream == stream]) for stream in range(count))
+        return tuple(_dtype([f for f in self.fields if f.stream == stream]) for stream in range(count))
 
     @cached_property
     def field_bytes(self) -> dict[str, int]:
@@ -84,40 +81,58 @@ class Layout:
             sizes |= dict(zip(dtype.names or (), np.diff([*starts, dtype.itemsize]).tolist(), strict=True))
         return sizes
 
-    def offset(self, field: Field) -> int:
-        """In bytes, within its stream's vertex."""
-        return int(dict(self.dtypes[field.stream].fields or {})[field.semantic][1])
-
     def glsl(self, semantics: tuple[str, ...], word: Word) -> str:
         """For each of `semantics` that it has: `HAS_POSITION` and `vec4 vp_position(int index)`, and so on."""
         lines = []
         for field in (field for field in self.fields if field.semantic in semantics):
-            codes = [*self._components(field, word)]
+            codes = [*_components(field, word)]
             codes += ["0.0", "0.0", "0.0", "1.0"][len(codes) :]
             lines += [
                 f"#define HAS_{field.semantic.upper()}",
                 f"vec4 vp_{field.semantic}(int index) {{",
                 f"  vec4 c = vec4({', '.join(codes)});",
-                f"  return {field.codec.glsl};",
+                f"  return {_glsl_value(field.codec)};",
                 "}",
             ]
         return "\n".join([*lines, ""])
 
-    def _dtype(self, fields: list[Field]) -> np.dtype[Any]:
-        offsets, end = [], 0
-        for field in fields:
-            offsets.append(end + -end % max(self.alignment, field.dtype.base.itemsize))
-            end = offsets[-1] + field.dtype.itemsize
-        names, formats = [field.semantic for field in fields], [field.dtype for field in fields]
-        return np.dtype({"names": names, "formats": formats, "offsets": offsets, "itemsize": end + -end % 4})
 
-    def _components(self, field: Field, word: Word) -> Iterator[str]:
-        scalar, first = field.dtype.base, self.offset(field)
-        for at in range(first, first + field.dtype.itemsize, scalar.itemsize):
-            stored, spare = word(field.stream, at // 4), 32 - 8 * scalar.itemsize
-            highest = f"({stored} << {spare - 8 * (at % 4)})"  # shifted back down, a signed code keeps its sign
-            yield {
-                "f": f"uintBitsToFloat({stored})",
-                "i": f"float(int{highest} >> {spare})",
-                "u": f"float({highest} >> {spare})",
-            }[scalar.kind]
+def _dtype(fields: list[Field]) -> np.dtype[Any]:
+    return np.dtype(
+        {
+            "names": [field.semantic for field in fields],
+            "formats": [(field.codec.scalar, (len(field.bits),) if field.bits[1:] else ()) for field in fields],
+            "offsets": [field.first_bit // 8 for field in fields],
+            "itemsize": 4 * math.ceil(fields[-1].end_bit / 32),
+        }
+    )
+
+
+def _components(field: Field, word: Word) -> Iterator[str]:
+    """The GLSL of each of its codes, as a float."""
+    spare = 32 - field.bits[0]
+    for first_bit in range(field.first_bit, field.end_bit, field.bits[0]):
+        stored = word(field.stream, first_bit // 32)
+        highest = f"({stored} << {spare - first_bit % 32})"  # shifted back down, a signed code keeps its sign
+        if field.codec.kind == Kind.FLOAT:
+            yield f"uintBitsToFloat({stored})"
+        else:
+            yield f"float({'int' if field.codec.is_signed else ''}{highest} >> {spare})"
+
+
+def _glsl_value(codec: Codec) -> str:
+    """The vec4 value, from the vec4 `c` of codes. Absent components of `c` are 0, and w is 1."""
+    match codec.kind:
+        case Kind.FLOAT if codec.bits[0] == 32:
+            return "c"
+        case Kind.UINT:
+            return "c"
+        case Kind.UNORM:
+            return f"c / {codec.largest()}.0"
+        case Kind.DIRECTION:
+            return "vec4(normalize(c.xyz), sign(c.w))"
+        case Kind.OCTAHEDRAL if codec.bits[0] == 16:
+            return "vec4(vp_octahedral(ivec2(c.xy)), 1.0)"
+        case Kind.SIGN:
+            return "vec4(1.0 - 2.0 * mod(c.x, 2.0))"
+    raise ValueError(f"only the flex format's shader decodes {codec}")

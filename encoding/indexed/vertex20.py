@@ -1,7 +1,7 @@
 """The 20-byte vertex with 16-bit indices. Its bytes never change."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, chain, islice
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from ...model.mesh import Mesh
 from ...model.messages import InputError, Notice
 from ...model.options.view import WhatIf
 from ..codecs import weights
-from ..codecs.codec import OCTAHEDRAL16, SIGN_FLAG, UINT8, UINT16, UNORM8, UNORM16
+from ..codecs.codec import OCTAHEDRAL16, SIGN_FLAG, UINT8, UINT16, UNORM8, UNORM16, Field
 from ..codecs.grid import Grid
 from ..codecs.texels import Palette, kept_in_texels, plan_palettes
 from ..format import Candidates, Format, Holds, Remedy, Request
@@ -21,9 +21,9 @@ from ..packed import Encoded, Layer
 from ..topology.weld import distinct
 from . import shared_grid, slots, vertex_cache
 from .buffers import Indexed, Submesh, encode_in_batches
-from .layout import Field, Layout, skin_values
+from .layout import Layout, skin_values
 
-RIGID = Layout(
+RIGID = Layout.aligned(
     (
         Field("position", UINT16, 3),
         Field("flags", SIGN_FLAG, 1),
@@ -35,11 +35,11 @@ RIGID = Layout(
 )
 # By the bytes of the second stream.
 SKINNED = {
-    size: replace(RIGID, fields=(*RIGID.fields, Field("joints", joints, 4, 1), Field("weights", shares, 4, 1)))
+    size: Layout.aligned((*RIGID.fields, Field("joints", joints, 4, 1), Field("weights", shares, 4, 1)), alignment=2)
     for size, joints, shares in ((16, UINT16, UNORM16), (8, UINT8, UNORM8))
 }
 # The streams as a file names their fields.
-VERTEX = np.dtype([(field.semantic.removesuffix("0"), field.dtype) for field in RIGID.fields])
+VERTEX = np.dtype([(field.semantic.removesuffix("0"), RIGID.dtypes[0][field.semantic]) for field in RIGID.fields])
 WEIGHTS = {size: layout.dtypes[1] for size, layout in SKINNED.items()}
 SLOT = np.dtype(
     [

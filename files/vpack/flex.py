@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ...encoding.flex.codecs import CODECS, largest_codes
+from ...encoding.codecs.codec import Kind
+from ...encoding.flex.codecs import CODECS
 from ...encoding.flex.packed import Flex
-from ...encoding.flex.records import DELTA, FIELD, GRID, JOINTS, MORPH, NO_GRID, SEMANTICS, SLOT, WEIGHTS, Kind, role_of
+from ...encoding.flex.records import DELTA, FIELD, GRID, JOINTS, MORPH, NO_GRID, SEMANTICS, SLOT, WEIGHTS, role_of
 from ...encoding.indexed.slots import MAX_VERTICES
 from ...encoding.packed import Layer
 from ...model.arrays import bounds
@@ -130,13 +131,13 @@ def _pins(packed: Flex, semantics: list[str]) -> Iterator[str]:
 
 def _spans(packed: Flex, semantic: str) -> bool:
     """Whether the codes on each grid reach both of its ends. Only then does packing find the same grid again."""
-    field, grids, steps = packed.by_semantic[semantic], packed.grids_of(semantic), packed.stored(semantic)
+    codec, grids, steps = packed.codec_of(semantic), packed.grids_of(semantic), packed.stored(semantic)
     assert grids is not None
-    full = largest_codes(field["kind"], field["bits"][: field["components"]].tolist())
+    span = codec.largest(len(codec.bits)) * (2 if codec.is_signed else 1)
     labels = np.unique(grids.view("<f4"), axis=0, return_inverse=True)[1].ravel()
     for label, first in zip(*np.unique(labels, return_index=True), strict=True):
         low, high = bounds(steps[np.repeat(labels == label, packed.piece_vertices)])
-        if not ((high - low == full * (1 + (field["kind"] == Kind.SINT))) | (grids["scale"][first] == 0)).all():
+        if not ((high - low == span) | (grids["scale"][first] == 0)).all():
             return False
     return True
 

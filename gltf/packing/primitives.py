@@ -1,17 +1,17 @@
 """Packing a mesh as the primitives of a .glb."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from ...encoding.codecs import weights
-from ...encoding.codecs.codec import FLOAT32, SNORM8, SNORM16, STEPS16, UINT8, UINT16, UNORM8, UNORM16, Codec
+from ...encoding.codecs.codec import DIRECTION8, DIRECTION16, FLOAT32, UINT8, UINT16, UNORM8, UNORM16, Codec, Field
 from ...encoding.codecs.meshopt_filters import Filtered, exponentials_like, octahedral
 from ...encoding.codecs.texels import Palette, kept_in_texels
 from ...encoding.indexed import slots, vertex_cache
 from ...encoding.indexed.buffers import Indexed, Submesh, encode_streams
-from ...encoding.indexed.layout import Field, Layout, skin_values
+from ...encoding.indexed.layout import Layout, skin_values
 from ...encoding.packed import Encoded, Layer
 from ...model.arrays import Floats, Ints
 from ...model.asset import MaterialBinding
@@ -25,7 +25,7 @@ _CODES = 65535
 _NAMES = {"indices": "indices", "morphs": "targets"}
 _NUMBERED = {"uv": "TEXCOORD", "color": "COLOR", "_color": "_COLOR", "joints": "JOINTS", "weights": "WEIGHTS"}
 _SHARES = {8: UNORM8, 16: UNORM16, 32: FLOAT32}
-_DIRECTIONS = {"i1": SNORM8, "<i2": SNORM16, "<f4": FLOAT32}
+_DIRECTIONS = {"i1": DIRECTION8, "<i2": DIRECTION16, "<f4": FLOAT32}
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +95,8 @@ def encode(source: Mesh, spec: Spec) -> Encoded[Primitives]:
         grids |= {"position": spec.lattice.grid} if spec.lattice else {}
         layout = _layout(values, uvs, spec)
         filtered.append(dict(_filtered(values, uvs, spec)))
-        streams = encode_streams(_giving(layout, filtered[-1]), values, grids, spec.bits)
+        given = {name: each.values for name, each in filtered[-1].items()}
+        streams = encode_streams(layout, values, grids, spec.bits, given)
         targets = mesh.morphs and morphs.rounded(mesh.morphs, own, _span(spec), precision)
         primitives.append(Submesh(binding.slot, layout, streams, slot.indices.astype("<u2"), grids, morphs=targets))
 
@@ -118,35 +119,26 @@ def _layout(values: Mapping[str, Floats], uvs: Sequence[UvSet], spec: Spec) -> L
     """What every material needs is interleaved. Then come the skin, and a stream for each further attribute."""
     precision = spec.precision
     codecs: dict[str, Codec] = {
-        "position": STEPS16 if spec.lattice else FLOAT32,
+        "position": UINT16 if spec.lattice else FLOAT32,
         "normal": _DIRECTIONS[precision.normal.scalar],
         "tangent": _DIRECTIONS[precision.tangent.scalar],
         **{name: UINT16 if values[name].max() > 255 else UINT8 for name in values if name.startswith("joints")},
         **{name: _SHARES[precision.weight_bits] for name in values if name.startswith("weights")},
         **{name: _SHARES[precision.color_bits] for name in values if name.startswith("color")},
-        **{f"uv{index}": STEPS16 for index, uv in enumerate(uvs) if uv.box},
+        **{f"uv{index}": UINT16 for index, uv in enumerate(uvs) if uv.box},
     }
     together = [
         [name for name in ("position", "uv0", "normal", "tangent") if name in values],
         [name for name in values if name.startswith(("joints", "weights"))],
     ]
     streams = [*filter(None, together), *([name] for name in values if not any(name in names for names in together))]
-    return Layout(
-        tuple(
+    return Layout.aligned(
+        (
             Field(name, codecs.get(name, FLOAT32), values[name].shape[1], at)
             for at, names in enumerate(streams)
             for name in names
         )
     )
-
-
-def _giving(layout: Layout, filtered: Mapping[str, Filtered]) -> Layout:
-    """With encoders that give what the filters have made already."""
-
-    def given(field: Field) -> Field:
-        return replace(field, codec=replace(field.codec, encode=lambda *_: filtered[field.semantic].values))
-
-    return Layout(tuple(given(field) if field.semantic in filtered else field for field in layout.fields))
 
 
 def _filtered(values: Mapping[str, Floats], uvs: Sequence[UvSet], spec: Spec) -> Iterator[tuple[str, Filtered]]:

@@ -6,7 +6,6 @@ Vertices that no bone deforms are bound to that last joint, so that they stay pu
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 
@@ -18,7 +17,7 @@ class Skin:
     joints: Ints  # (V, I) rows of the palette; 0 where the weight is 0
     weights: Floats  # (V, I) float32, largest first, summing to 1
 
-    @cached_property
+    @property
     def influences(self) -> int:
         """The most that any vertex has."""
         return int(self.weights.any(axis=0).sum())

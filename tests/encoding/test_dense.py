@@ -9,6 +9,7 @@ from denses import JOINTS, dense, sheet, tangle, with_everything
 from support import ROOT, array_mesh, random_skin, unit_vectors
 
 from vertpack.encoding import runs
+from vertpack.encoding.codecs import octahedral, tangent_angles
 from vertpack.encoding.dense import attributes, layout
 from vertpack.encoding.dense.encoder import encode
 from vertpack.files.vpack import dense_checks
@@ -91,8 +92,8 @@ def test_a_vertex_decodes_alike_in_every_cluster_and_without_packing(step):
     decoded, source = encoded.packed.decode(), encoded.source_vertices
     assert len(source) > 1.2 * len(mesh.positions)
     positions = attributes.decode_lattice(attributes.encode_lattice(mesh.positions, step), step)
-    normals = attributes.decode_normals(attributes.encode_normals(mesh.normals, 90), 90)
-    tangents = attributes.decode_tangents(attributes.encode_tangents(mesh.tangents, normals, 51), normals, 51)
+    normals = octahedral.decode(octahedral.nearest(mesh.normals, 90).T, 90)
+    tangents = tangent_angles.decode(tangent_angles.encode(mesh.tangents, normals, 51), normals, 51)
     for found, expected in ((decoded.positions, positions), (decoded.normals, normals), (decoded.tangents, tangents)):
         np.testing.assert_array_equal(found, expected[source])
 

@@ -12,7 +12,6 @@ from flexes import LAYOUTS, SAMPLE_LAYOUT, flex, sample
 from support import ROOT, array_mesh, left_out, random_skin
 
 from vertpack.analysis.checks.color import levels
-from vertpack.encoding.flex import records
 from vertpack.encoding.flex.codecs import CODECS
 from vertpack.encoding.flex.layout import lay_out, open_codecs
 from vertpack.files.vpack.reader import read_vpack
@@ -236,7 +235,8 @@ def test_godot_truncates_in_its_own_axes(tiles):
 
 
 def test_the_page_has_the_kinds_and_the_codecs():
-    assert re.findall(r"(?m)^\| (\d) \| `([a-z]+)` \|", PAGE) == [(str(k.value), k.name.lower()) for k in records.Kind]
+    kinds = sorted({codec.kind for codecs in CODECS.values() for codec in codecs.values()})
+    assert re.findall(r"(?m)^\| (\d) \| `([a-z]+)` \|", PAGE) == [(str(k.value), k.name.lower()) for k in kinds]
     for role, codecs in CODECS.items():
         [row] = re.findall(rf"(?m)^\| `{role}`.*", PAGE)
         runs = re.findall(r"`([a-z]+)(\d+)` to `[a-z]+(\d+)`", row)

@@ -5,6 +5,7 @@ import pytest
 from support import unit_vectors
 
 from vertpack.encoding.codecs import octahedral
+from vertpack.encoding.codecs.codec import OCTAHEDRAL16
 
 
 def slow_decode(u, v):
@@ -22,7 +23,7 @@ def degrees(a, b):
 
 def test_decoding_follows_the_definition():
     codes = np.int16([*product((-32768, -32767, -20000, 0, 1, 16384, 32767), repeat=2)])
-    assert np.abs(octahedral.decode(codes) - [slow_decode(*map(int, code)) for code in codes]).max() < 2e-7
+    assert np.abs(OCTAHEDRAL16.decode(codes) - [slow_decode(*map(int, code)) for code in codes]).max() < 2e-7
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -15,6 +15,7 @@ from support import ROOT, unavailable
 from toolchain import STRICT, compiled, tool
 from vpacks import refusal, repaired
 
+from vertpack.encoding.codecs.codec import Kind
 from vertpack.encoding.flex import records
 from vertpack.files.vpack import flex as storage
 from vertpack.files.vpack.reader import parse
@@ -88,7 +89,7 @@ def test_each_field_is_given_a_format_that_vulkan_and_d3d12_fetch_it_with(c_read
             assert 8 * offset <= first <= first + sum(bits) <= 8 * offset + sum(widths) <= 32 * field["stride_words"]
             if words:
                 assert (set(widths), kind) == ({32}, "UINT")
-                assert layout in (LAYOUTS[1], LAYOUTS[3]) or field["kind"] == records.Kind.ANGLE
+                assert layout in (LAYOUTS[1], LAYOUTS[3]) or field["kind"] == Kind.ANGLE
             else:
                 assert (8 * offset, widths[: len(bits)], kind) == (first, bits, kinds[field["kind"]])
 
