@@ -117,7 +117,7 @@ def simulate(
 
 def reschedule(simulation: Simulation, settings: Settings, *, on_progress: OnProgress | None = None) -> Simulation:
     """The same motion under other settings, without sampling it again."""
-    return run(reschedule_job(simulation.motion, settings), on_progress)
+    return run(reschedule_job(simulation.facts, settings), on_progress)
 
 
 def tune(
@@ -129,7 +129,7 @@ def tune(
     on_progress: OnProgress | None = None,
 ) -> Tuning:
     """Search from `settings` for the cheapest within a pixel limit, or the most accurate within a cost."""
-    job = tune_job(simulation.motion, settings, max_error_px=max_error_px, max_cost_ratio=max_cost_ratio)
+    job = tune_job(simulation.facts, settings, max_error_px=max_error_px, max_cost_ratio=max_cost_ratio)
     return run(job, on_progress)
 
 

@@ -19,6 +19,7 @@ from ..model.animation.skin import Skin
 from ..model.arrays import Floats
 from ..model.job import run
 from ..model.mesh import Mesh
+from ..refit.facts import Facts, facts_of
 from ..refit.schedule import make_schedule
 from ..refit.trace import trace_bytes
 from ..scene.animation.crowd.motion import sample_motion
@@ -35,17 +36,17 @@ _BUILDS = {"AVX": "-mavx", "SSE2": "-msse2", "Plain C": "-DREFIT_NO_SIMD"}
 def rows(inputs: Inputs) -> Iterator[Row]:
     party, settings, runs = scenes.party(inputs.character), api.Settings(), min(inputs.runs, _MOST_RUNS)
     sampled = partial(_sampled, party)
-    motion = api.simulate(party).motion
-    simulate, play = partial(api.simulate, party), partial(_play, party, motion.scene_frames)
+    facts = api.simulate(party).facts
+    simulate, play = partial(api.simulate, party), partial(_play, party, facts.motion.scene_frames)
     simulating, playing, sampling = medians(runs, simulate, play, sampled)
     yield _row("Sampling and simulating", simulating, "Blender's playback", playing)
 
     for policy in _POLICIES:
         for label, values in _VARIANTS.items():
-            [time] = medians(inputs.runs, partial(_reschedule, motion, settings.updated(policy=policy, **values)))
+            [time] = medians(inputs.runs, partial(_reschedule, facts, settings.updated(policy=policy, **values)))
             yield _row(f"Rescheduling `{policy}`{label}", time, "sampling", sampling)
-    # Each run tunes a motion of its own, since true errors are kept once they have been measured.
-    fresh = [run(reschedule_job(replace(motion), settings)).motion for _ in range(runs)]
+    # Each run tunes facts of its own, since true errors are kept once they have been measured.
+    fresh = [run(reschedule_job(run(facts_of(facts.motion)), settings)).facts for _ in range(runs)]
     [time] = medians(runs, lambda: run(tune_job(fresh.pop(), settings, max_error_px=1)))
     yield _row("Tuning to 1 px", time, "sampling", sampling)
 
@@ -56,7 +57,7 @@ def rows(inputs: Inputs) -> Iterator[Row]:
 
 def scheduler_rows(inputs: Inputs) -> Iterator[Row]:
     """Milliseconds of CPU a frame, as refit_replay.c measures them. It also checks every decision."""
-    motion, folder = _enlarged(_sampled(scenes.party(inputs.character))), inputs.folder
+    facts, folder = run(facts_of(_enlarged(_sampled(scenes.party(inputs.character))))), inputs.folder
     write_decoders(folder)
     for build, flag in _BUILDS.items():
         subprocess.run(["cc", "-O2", "-std=c99", flag, "refit_replay.c", "-o", build, "-lm"], cwd=folder, check=True)
@@ -64,7 +65,7 @@ def scheduler_rows(inputs: Inputs) -> Iterator[Row]:
     for policy in _POLICIES:
         for lead in (False, True):
             settings = api.Settings().updated(policy=policy, lead=lead)
-            trace.write_bytes(trace_bytes(motion, run(make_schedule(motion, settings)), settings))
+            trace.write_bytes(trace_bytes(facts, run(make_schedule(facts, settings)), settings))
             times = {build: _replay(folder / build, trace, inputs.runs) for build in _BUILDS}
             yield {"Work": f"`{policy}`{' with a lead' * lead}", **{build: ms for build, (ms, _) in times.items()}}
     yield {"Work": "`refit_fit_box` for every group", **{build: ms for build, (_, ms) in times.items()}}
@@ -84,8 +85,8 @@ def _sampled(party: Any) -> Motion:
     return run(sample_motion(party, api.RefitOptions().rate_hz))
 
 
-def _reschedule(motion: Motion, settings: api.Settings) -> None:
-    run(reschedule_job(motion, settings, exact=False))
+def _reschedule(facts: Facts, settings: api.Settings) -> None:
+    run(reschedule_job(facts, settings, exact=False))
 
 
 def _play(party: Any, frames: Floats) -> None:

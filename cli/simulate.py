@@ -52,7 +52,7 @@ def run(arguments: Namespace, terminal: Terminal) -> Status:
         if path:
             output.write_csv(path, csv(simulation))
     if arguments.trace:
-        output.write(arguments.trace, trace_bytes(simulation.motion, simulation.schedule, settings))
+        output.write(arguments.trace, trace_bytes(simulation.facts, simulation.schedule, settings))
     if arguments.write_settings and not missed:
         output.write(arguments.write_settings, settings_text(settings).encode())
     verdict, message = incomplete(simulation.warnings) or (None, None)

@@ -18,6 +18,7 @@ from ..model.job import Job, Progress
 from ..model.lights import Lights
 from ..model.messages import InputError, Notice
 from ..model.options.view import Framing, WhatIf
+from ..refit.facts import facts_of
 from ..scene.animation.crowd.motion import sample_motion
 from ..scene.gpu_context import has_gpu_context
 from ..scene.lookup import depsgraph_of
@@ -74,7 +75,8 @@ def render_job(
         plots = timeline(simulation, scene.frame_float)
     elif mode.simulation and any(part.rig for part in asset.parts):
         motion = yield from sample_motion(scene, settings.refit.rate_hz)
-        simulation = yield from reschedule_job(motion, settings, exact=False)
+        facts = yield from facts_of(motion)
+        simulation = yield from reschedule_job(facts, settings, exact=False)
     lights = read_lights(scene, depsgraph_of(scene)) if mode.lit else Lights()
     placements = {part.key: part for part in asset.parts}
     picture = mode.picture(Inputs(analysis, placements, options, simulation, scene.frame_float, lights))

@@ -9,6 +9,7 @@ from ..model.animation.crowd import Motion
 from ..model.job import Job
 from ..model.messages import InputError
 from ..refit.budgets import over_refit_budgets
+from ..refit.facts import Facts, facts_of
 from ..refit.schedule import make_schedule, with_errors
 from ..refit.statistics import Simulation, summarize
 from ..refit.tuning import Tuning, search
@@ -18,30 +19,31 @@ from ..scene.animation.crowd.motion import sample_motion
 def simulate_job(scene: Any, settings: Settings, armature: str | None = None) -> Job[Simulation]:
     """The scene as it plays, with true errors. With `armature`, that avatar alone."""
     motion = yield from sample_motion(scene, settings.refit.rate_hz, armature)
-    return (yield from reschedule_job(motion, settings))
+    facts = yield from facts_of(motion)
+    return (yield from reschedule_job(facts, settings))
 
 
-def reschedule_job(motion: Motion, settings: Settings, *, exact: bool = True) -> Job[Simulation]:
-    """Other settings for a `Simulation.motion`. Without `exact`, errors are only bounded, which is much faster."""
-    _require_rate(motion, settings)
-    schedule = yield from make_schedule(motion, settings)
+def reschedule_job(facts: Facts, settings: Settings, *, exact: bool = True) -> Job[Simulation]:
+    """Other settings for a `Simulation.facts`. Without `exact`, errors are only bounded, which is much faster."""
+    _require_rate(facts.motion, settings)
+    schedule = yield from make_schedule(facts, settings)
     if exact:
-        schedule = yield from with_errors(motion, schedule)
-    simulation = summarize(motion, schedule, settings.refit, settings.hardware)
+        schedule = yield from with_errors(facts, schedule)
+    simulation = summarize(facts, schedule, settings.refit, settings.hardware)
     return replace(simulation, over_budget=tuple(over_refit_budgets(simulation, settings)))
 
 
 def tune_job(
-    motion: Motion, settings: Settings, *, max_error_px: float | None = None, max_cost_ratio: float | None = None
+    facts: Facts, settings: Settings, *, max_error_px: float | None = None, max_cost_ratio: float | None = None
 ) -> Job[Tuning]:
     """The cheapest settings within a true error, or the most accurate within a mean cost ratio."""
-    _require_rate(motion, settings)
+    _require_rate(facts.motion, settings)
     limits = [limit for limit in (max_error_px, max_cost_ratio) if limit is not None]
     if not limits or not all(0 <= limit < math.inf for limit in limits):
         raise InputError("tuning needs a pixel limit or a cost limit, of zero or more")
-    if not motion.groups:
+    if not facts.motion.groups:
         raise InputError("there is no skinned mesh, so there is nothing to tune")
-    return (yield from search(motion, settings, max_error_px, max_cost_ratio))
+    return (yield from search(facts, settings, max_error_px, max_cost_ratio))
 
 
 def _require_rate(motion: Motion, settings: Settings) -> None:

@@ -107,7 +107,7 @@ class VERTPACK_OT_tune(NeedsSimulation, JobOperator):
 
         results, limit = live.begin(context.scene), {self._limit: round(getattr(self, self._limit), 6)}
         assert results.simulation
-        results.tuning = yield from tune_job(results.simulation.motion, saved.saved_settings(context.scene), **limit)
+        results.tuning = yield from tune_job(results.simulation.facts, saved.saved_settings(context.scene), **limit)
         controls().chart = "TUNING"
 
 

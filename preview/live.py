@@ -213,10 +213,10 @@ class Live:
         if not results.simulation:
             return
         results.outdated |= _timing(scene, settings) != results.timing
-        motion = results.simulation.motion
-        if settings != results.scheduled_with and settings.refit.rate_hz == motion.rate_hz:
+        facts = results.simulation.facts
+        if settings != results.scheduled_with and settings.refit.rate_hz == facts.motion.rate_hz:
             for exact in (False, True):  # bounds come at once; true errors take longer
-                results.simulation = yield from reschedule_job(motion, settings, exact=exact)
+                results.simulation = yield from reschedule_job(facts, settings, exact=exact)
                 self.changed()
             results.scheduled_with = settings
 

@@ -1,8 +1,7 @@
-"""All that the schedulers need and that no setting changes, worked out once for each Motion."""
+"""All that the schedulers need and that no setting changes, worked out once from a Motion."""
 
 from dataclasses import replace
 from functools import cache
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -21,10 +20,10 @@ Resolution = tuple[int, ...] | None  # the engine's, or None for the scene's
 
 
 class Facts:
-    """Holds no reference to its Motion, so that the two are freed together."""
+    """Made by `facts_of`. It keeps the true errors that it is asked for, so each further schedule is quicker."""
 
     def __init__(self, motion: Motion) -> None:
-        self._groups, self._cameras, self._sun = motion.groups, motion.cameras, motion.sun
+        self.motion = motion
         shape = len(motion.scene_frames), len(motion.groups)
         self.triangles = np.array([len(group.mesh.triangles) for group in motion.groups], np.int64)
         self.visible = np.array([group.visible for group in motion.groups], bool).T.reshape(shape).copy()
@@ -40,8 +39,8 @@ class Facts:
 
     def measure(self) -> Job[None]:
         bones_of = cache(bone_boxes)
-        for index, group in enumerate(self._groups):
-            yield Progress("Bounding errors", index, len(self._groups))
+        for index, group in enumerate(self.motion.groups):
+            yield Progress("Bounding errors", index, len(self.motion.groups))
             self.bones.append(bones_of(group.mesh))
             self.boxes[:, index], self.drifts[:, index] = measure(group, self.bones[index])
 
@@ -54,7 +53,7 @@ class Facts:
         for mesh, batch in self._by_mesh(groups, np.flatnonzero(np.isnan(found))):
             changes, matrices = [], []
             for own in np.split(batch, np.flatnonzero(np.diff(groups[batch])) + 1):
-                group, now = self._groups[groups[own[0]]], frames[own]
+                group, now = self.motion.groups[groups[own[0]]], frames[own]
                 changes.append(group.palettes[now] - snapshot_palettes(group, now - ages[own], leads[own]))
                 matrices.append(group.matrices[now])
             found[batch] = errors.stale_error_m(self._blocks(mesh), np.concatenate(changes), np.concatenate(matrices))
@@ -63,11 +62,11 @@ class Facts:
 
     def cameras(self, resolution: Resolution) -> tuple[Camera, ...]:
         if not resolution:
-            return self._cameras
-        return tuple(replace(camera, resolution=(resolution[0], resolution[1])) for camera in self._cameras)
+            return self.motion.cameras
+        return tuple(replace(camera, resolution=(resolution[0], resolution[1])) for camera in self.motion.cameras)
 
     def views(self, resolution: Resolution) -> Records:
-        return views_of(self.cameras(resolution), self._sun, self._cuts)
+        return views_of(self.cameras(resolution), self.motion.sun, self._cuts)
 
     def sight(self, resolution: Resolution) -> Sight:
         if resolution not in self._sights:
@@ -80,13 +79,13 @@ class Facts:
         distinct, starts = np.unique(groups[wanted], return_index=True)
         alike: dict[tuple[Mesh, int], list[Ints]] = {}
         for index, own in zip(distinct.tolist(), np.split(wanted, starts)[1:], strict=True):
-            alike.setdefault((self._groups[index].mesh, len(self._groups[index].heads)), []).append(own)
+            alike.setdefault((self.motion.groups[index].mesh, len(self.motion.groups[index].heads)), []).append(own)
         joined = ((mesh, np.concatenate(parts)) for (mesh, _), parts in alike.items())
         return [(mesh, of[at : at + errors.POSES]) for mesh, of in joined for at in range(0, len(of), errors.POSES)]
 
     def _avatar_boxes(self) -> Floats:
         """(F, G, 2, 3) around each group and the others of its avatar that are visible."""
-        boxes, avatars = self.boxes.copy(), np.array([group.avatar for group in self._groups], int)
+        boxes, avatars = self.boxes.copy(), np.array([group.avatar for group in self.motion.groups], int)
         for avatar in np.flatnonzero(np.bincount(avatars) > 1):
             members = avatars == avatar
             own, shown = boxes[:, members], self.visible[:, members, None]
@@ -96,12 +95,7 @@ class Facts:
         return boxes
 
 
-_known: WeakKeyDictionary[Motion, Facts] = WeakKeyDictionary()
-
-
 def facts_of(motion: Motion) -> Job[Facts]:
-    if motion not in _known:
-        facts = Facts(motion)
-        yield from facts.measure()
-        _known[motion] = facts
-    return _known[motion]
+    facts = Facts(motion)
+    yield from facts.measure()
+    return facts

@@ -10,7 +10,7 @@ from ..model.arrays import Floats, Ints
 from ..model.job import Job, Progress
 from ..model.options.refit import AvatarOptions, RefitOptions
 from . import policies
-from .facts import Facts, facts_of
+from .facts import Facts
 from .importance import periods_of, tiers_of
 from .outcome import Outcome, is_refit
 from .policies import Now
@@ -49,8 +49,8 @@ class Schedule:
         return None if self.error_m is None else self.error_m * self.pixels_per_metre
 
 
-def make_schedule(motion: Motion, settings: Settings) -> Job[Schedule]:
-    facts, options = (yield from facts_of(motion)), settings.refit
+def make_schedule(facts: Facts, settings: Settings) -> Job[Schedule]:
+    motion, options = facts.motion, settings.refit
     sight, avatars = facts.sight(options.resolution), avatar_options(motion, settings)
     tiers = tiers_of(sight, options, avatars)
     free = facts.visible & (facts.forced == Outcome.HIDDEN.value)
@@ -97,11 +97,10 @@ def _within_limit(leads: Floats, bound_px: Floats, options: RefitOptions) -> tup
     return leads * allowed, bound_px * allowed
 
 
-def with_errors(motion: Motion, schedule: Schedule) -> Job[Schedule]:
-    facts = yield from facts_of(motion)
+def with_errors(facts: Facts, schedule: Schedule) -> Job[Schedule]:
     error_m, frames = np.zeros(schedule.staleness.shape), np.arange(len(schedule.staleness))
     for index, (ages, leads) in enumerate(zip(schedule.staleness.T, schedule.leads.T, strict=True)):
-        yield Progress("Measuring stale error", index, len(motion.groups))
+        yield Progress("Measuring stale error", index, len(facts.motion.groups))
         error_m[:, index] = facts.errors_m(frames, np.full(len(frames), index), ages, leads)
     return replace(schedule, error_m=error_m)
 

@@ -17,6 +17,7 @@ from ..model.hardware import Hardware
 from ..model.messages import Notice
 from ..model.options.refit import RefitOptions
 from .cost import estimate
+from .facts import Facts
 from .outcome import REASONS, Outcome, is_refit
 from .schedule import Schedule
 
@@ -80,10 +81,14 @@ class Simulation:
     groups: tuple[GroupStatistics, ...]  # in the order of `motion.groups`
     frames: FrameStatistics
     warnings: tuple[Notice, ...]
-    motion: Motion
+    facts: Facts
     schedule: Schedule
     over_budget: tuple[Any, ...] = ()  # of `analysis.budgets.Excess`, which is above this package
     schema: int = 1
+
+    @property
+    def motion(self) -> Motion:
+        return self.facts.motion
 
     @property
     def worst_avatar(self) -> str | None:
@@ -129,9 +134,9 @@ class _Tally:
         }
 
 
-def summarize(motion: Motion, schedule: Schedule, options: RefitOptions, hardware: Hardware) -> Simulation:
+def summarize(facts: Facts, schedule: Schedule, options: RefitOptions, hardware: Hardware) -> Simulation:
     outcomes, error_m, error_px = schedule.outcomes, schedule.error_m, schedule.error_px
-    triangles = np.array([len(group.mesh.triangles) for group in motion.groups], np.int64)
+    motion, triangles = facts.motion, facts.triangles
     refitted, shown = is_refit(outcomes) * triangles, (outcomes != Outcome.HIDDEN.value) * triangles
     times = estimate(triangles, refitted, shown, hardware, options.every_frame_ms)
     tally = _Tally(motion, schedule, triangles, times.by_group)
@@ -163,7 +168,7 @@ def summarize(motion: Motion, schedule: Schedule, options: RefitOptions, hardwar
         worst_group=groups[np.argmax(tally.badness)].name if any(tally.badness) else None,
         **tally.figures(slice(None)),
     )
-    return Simulation(options, totals, groups, frames, motion.notices, motion, schedule)
+    return Simulation(options, totals, groups, frames, motion.notices, facts, schedule)
 
 
 def _listed(values: Floats | None) -> list[float]:

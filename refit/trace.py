@@ -7,8 +7,7 @@ import numpy as np
 from ..analysis.settings import OPTIONS, Settings
 from ..model.animation.crowd import Motion
 from ..model.arrays import Records
-from ..model.job import run
-from .facts import Facts, facts_of
+from .facts import Facts
 from .importance import VIEW, world_to_clip
 from .schedule import Schedule, avatar_options
 
@@ -51,9 +50,9 @@ STEP = np.dtype(
 )
 
 
-def trace_bytes(motion: Motion, schedule: Schedule, settings: Settings) -> bytes:
+def trace_bytes(facts: Facts, schedule: Schedule, settings: Settings) -> bytes:
     """`schedule` is the one that `settings` gave."""
-    return b"".join(_sections(motion, run(facts_of(motion)), schedule, settings))
+    return b"".join(_sections(facts.motion, facts, schedule, settings))
 
 
 def _sections(motion: Motion, facts: Facts, schedule: Schedule, settings: Settings) -> Iterator[bytes]:

@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 
 from ..analysis.settings import Settings
-from ..model.animation.crowd import Motion
 from ..model.job import Job, Progress
 from ..model.messages import Notice
-from .facts import facts_of
+from .facts import Facts
 from .outcome import is_refit
 from .schedule import Schedule, make_schedule, worst_error_px
 
@@ -41,16 +40,15 @@ class Tuning:
     schema: int = 1
 
 
-def search(motion: Motion, settings: Settings, max_error_px: float | None, max_cost_ratio: float | None) -> Job[Tuning]:
+def search(facts: Facts, settings: Settings, max_error_px: float | None, max_cost_ratio: float | None) -> Job[Tuning]:
     """With both limits, the cheapest that keeps to both. The cap, the lead and rules for avatars stay as they are."""
-    facts = yield from facts_of(motion)
     trials: list[Trial] = []
 
     def attempt(values: dict[str, Any]) -> Job[Trial]:
         progress = Progress("Tuning", len(trials), len(_DIALS) * (_HALVINGS + 2) + 1)
         if known := next((trial for trial in trials if trial.values == values), None):
             return known
-        schedule = yield from _as_one_step(make_schedule(motion, settings.updated(**values)), progress)
+        schedule = yield from _as_one_step(make_schedule(facts, settings.updated(**values)), progress)
         refitted, shown = is_refit(schedule.outcomes[1:]) @ facts.triangles, facts.visible[1:] @ facts.triangles
         cost, peak = refitted.sum() / max(shown.sum(), 1), (refitted / np.maximum(shown, 1)).max(initial=0)
         error_px = worst_error_px(facts, schedule)
@@ -77,7 +75,8 @@ def search(motion: Motion, settings: Settings, max_error_px: float | None, max_c
         return first, trial.cost_ratio, trial.peak_cost_ratio, trial.max_error_px
 
     best = min((trial for trial in trials if trial.within_limit), key=merit, default=None)
-    return Tuning(tuple(sorted(trials, key=lambda trial: (trial.policy, trial.cost_ratio))), best, motion.notices)
+    trials.sort(key=lambda trial: (trial.policy, trial.cost_ratio))
+    return Tuning(tuple(trials), best, facts.motion.notices)
 
 
 def _as_one_step(job: Job[Schedule], progress: Progress) -> Job[Schedule]:

@@ -43,7 +43,7 @@ def python_names():
             for index, parameter in enumerate(inspect.signature(member).parameters.values()):
                 yield f"{name} {parameter.name}" + f" at {index}" * (parameter.kind != parameter.KEYWORD_ONLY)
         elif dataclasses.is_dataclass(member):
-            fields = {field.name for field in dataclasses.fields(member)} - {"motion", "schedule"}
+            fields = {field.name for field in dataclasses.fields(member)} - {"facts", "schedule"}
             yield from (f"{name} {field}" for field in fields)
 
 

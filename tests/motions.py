@@ -9,6 +9,7 @@ from vertpack.model.animation.crowd import Avatar, Group, Motion
 from vertpack.model.animation.skin import Rig, Skin
 from vertpack.model.camera import Camera, looking
 from vertpack.model.job import run
+from vertpack.refit.facts import facts_of
 from vertpack.refit.schedule import make_schedule, with_errors
 from vertpack.refit.statistics import summarize
 
@@ -123,9 +124,9 @@ def settings_of(rules=None, **values):
 
 
 def simulated(motion, rules=None, **values):
-    settings = settings_of(rules, **values)
-    schedule = run(with_errors(motion, run(make_schedule(motion, settings))))
-    return summarize(motion, schedule, settings.refit, settings.hardware)
+    facts, settings = run(facts_of(motion)), settings_of(rules, **values)
+    schedule = run(with_errors(facts, run(make_schedule(facts, settings))))
+    return summarize(facts, schedule, settings.refit, settings.hardware)
 
 
 def timeline(simulation):

@@ -12,6 +12,7 @@ from vertpack.analysis.settings import Settings
 from vertpack.jobs.simulation import reschedule_job, simulate_job, tune_job
 from vertpack.model.job import run
 from vertpack.model.messages import InputError
+from vertpack.refit.facts import facts_of
 from vertpack.reports.simulation import (
     frames_csv,
     groups_csv,
@@ -66,7 +67,7 @@ def test_the_reference_party():
     assert cadence.peak_cost_ratio <= 1.25 * cadence.cost_ratio
     assert 3.5 < cadence.max_error_px < 5
     for policy, most_px in (("bounded", 1), ("budget", 1.6)):
-        totals = run(reschedule_job(simulation.motion, Settings().updated(policy=policy))).totals
+        totals = run(reschedule_job(simulation.facts, Settings().updated(policy=policy))).totals
         assert totals.cost_ratio == pytest.approx(0.4, abs=0.005)
         assert totals.peak_cost_ratio <= 0.5
         assert totals.max_error_px <= most_px
@@ -83,17 +84,17 @@ def test_without_a_skinned_mesh():
     for policy in ("every-frame", "bounded", "budget"):
         assert simulate(policy=policy).totals.max_error_px is None
     with pytest.raises(InputError, match="nothing to tune"):
-        run(tune_job(simulation.motion, Settings(), max_error_px=1))
+        run(tune_job(simulation.facts, Settings(), max_error_px=1))
 
 
 def test_rescheduling_with_bounds_alone():
-    motion = motion_of(figure(50))
-    simulation = run(reschedule_job(motion, Settings(), exact=False))
+    facts = run(facts_of(motion_of(figure(50))))
+    simulation = run(reschedule_job(facts, Settings(), exact=False))
     assert (simulation.totals.max_error_px, simulation.totals.worst_group) == (None, "Body 0")
     assert "at most 6 px" in simulation_text(simulation)
     assert simulation_json(simulation)["frames"][3]["max_error_m"] is None
     with pytest.raises(InputError, match="sampled at 60 Hz"):
-        run(reschedule_job(motion, Settings().updated(rate_hz=30)))
+        run(reschedule_job(facts, Settings().updated(rate_hz=30)))
 
 
 def test_text_json_and_csv():
@@ -120,9 +121,9 @@ def test_text_json_and_csv():
     [({"max_error_px": 1.5}, 0.5, 1), ({"max_cost_ratio": 0.34}, 1 / 3, 2), ({"max_error_px": 0}, 1, 0)],
 )
 def test_tuning(limits, cost, error_px):
-    motion = motion_of(figure(50, step=0.05))  # a pixel a frame
-    tuning = run(tune_job(motion, Settings(), **limits))
-    totals = run(reschedule_job(motion, Settings().updated(**tuning.best.values))).totals
+    facts = run(facts_of(motion_of(figure(50, step=0.05))))  # a pixel a frame
+    tuning = run(tune_job(facts, Settings(), **limits))
+    totals = run(reschedule_job(facts, Settings().updated(**tuning.best.values))).totals
     assert (totals.cost_ratio, totals.max_error_px) == pytest.approx((cost, error_px), abs=1e-4)
     assert len({trial.policy for trial in tuning.trials}) == 4
     assert f"Best: --policy {tuning.best.policy}" in tuning_text(tuning)
@@ -130,8 +131,9 @@ def test_tuning(limits, cost, error_px):
 
 
 def test_tuning_for_a_cost_below_what_the_cap_needs():
-    tuning = run(tune_job(motion_of(figure()), Settings(), max_cost_ratio=0.1))
+    facts = run(facts_of(motion_of(figure())))
+    tuning = run(tune_job(facts, Settings(), max_cost_ratio=0.1))
     assert tuning.best is None
     assert "No setting" in tuning_text(tuning)
     with pytest.raises(InputError, match="needs a pixel limit or a cost limit"):
-        run(tune_job(motion_of(figure()), Settings()))
+        run(tune_job(facts, Settings()))

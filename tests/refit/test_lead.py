@@ -5,6 +5,7 @@ import pytest
 from motions import FRAMES, erratic_motion, figure, motion_of, random_values, settings_of, simulated, timeline
 
 from vertpack.model.job import run
+from vertpack.refit.facts import facts_of
 from vertpack.refit.tuning import search
 from vertpack.reports.simulation import simulation_text
 
@@ -78,6 +79,6 @@ def test_the_bound_and_the_cap_hold_under_the_other_policies(policy):
 
 
 def test_tuning_keeps_the_lead_and_gains_by_it():
-    motion = motion_of(figure(10, step=0.007))
-    plain, leading = (run(search(motion, settings_of(lead=lead), 1, None)).best for lead in (False, True))
+    facts = run(facts_of(motion_of(figure(10, step=0.007))))
+    plain, leading = (run(search(facts, settings_of(lead=lead), 1, None)).best for lead in (False, True))
     assert (plain.cost_ratio, leading.cost_ratio) == (6 / 12, 4 / 12)

@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 from motions import FRAMES, camera_at, figure, motion_of, random_motion, random_values, simulated, timeline
 
-from vertpack.refit.facts import _known
 from vertpack.refit.outcome import Outcome, is_refit
 
 POLICIES = ["every-frame", "cadence", "bounded", "budget"]
@@ -68,10 +67,8 @@ def test_pixels_follow_the_resolution_and_an_orthographic_camera():
     assert simulated(flat).totals.max_error_px == pytest.approx(0.3 * 1000 / 50)
 
 
-def test_the_cache_is_freed_with_its_motion():
-    motion = simulated(motion_of(figure())).motion
-    facts = weakref.ref(_known[motion])
-    del motion
+def test_the_facts_are_freed_with_their_simulation():
+    facts = weakref.ref(simulated(motion_of(figure())).facts)
     gc.collect()
     assert facts() is None
 

@@ -9,6 +9,7 @@ from motions import erratic_motion, random_motion, random_values, settings_of, s
 from vertpack.model.animation.bones import bone_boxes
 from vertpack.model.job import run
 from vertpack.refit import schedule, snapshots
+from vertpack.refit.facts import facts_of
 from vertpack.refit.tuning import search
 
 
@@ -43,7 +44,7 @@ def test_the_bound_is_the_furthest_move_of_a_corner(make):
 @pytest.mark.parametrize("lead", [False, True])
 def test_each_trial_of_a_tuning_has_the_figures_of_a_whole_simulation(lead):
     motion, again = (erratic_motion(np.random.default_rng(3), frames=15) for _ in range(2))
-    for trial in run(search(motion, settings_of(lead=lead), 2, None)).trials[::3]:
+    for trial in run(search(run(facts_of(motion)), settings_of(lead=lead), 2, None)).trials[::3]:
         totals = simulated(again, lead=lead, **trial.values).totals
         expected = totals.cost_ratio, totals.peak_cost_ratio, totals.max_error_px
         assert (trial.cost_ratio, trial.peak_cost_ratio, trial.max_error_px) == pytest.approx(expected, rel=1e-5)

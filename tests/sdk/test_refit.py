@@ -14,9 +14,9 @@ from rigs import add_camera, limb
 from support import vertpack_here
 from toolchain import STRICT, tool
 
-from vertpack.files.sdk import write_decoders
 from vertpack.model.job import run
 from vertpack.refit import trace
+from vertpack.refit.facts import facts_of
 from vertpack.refit.outcome import Outcome
 from vertpack.refit.schedule import make_schedule
 from vertpack.scene.files import save_copy
@@ -29,12 +29,10 @@ SAME = "0 decisions differ, and 0 bounds, leads or boxes"
 
 
 @pytest.fixture(scope="module")
-def kit(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("kit")
-    write_decoders(folder)
+def kit(kit):
     for name, flags in BUILDS.items():
-        tool("gcc", "-std=c99", *STRICT, *flags, folder / "refit_replay.c", "-o", folder / name, "-lm")
-    return folder
+        tool("gcc", "-std=c99", *STRICT, *flags, kit / "refit_replay.c", "-o", kit / name, "-lm")
+    return kit
 
 
 def replayed(kit, content, build="default"):
@@ -44,7 +42,8 @@ def replayed(kit, content, build="default"):
 
 
 def traced(motion, settings):
-    return trace.trace_bytes(motion, run(make_schedule(motion, settings)), settings)
+    facts = run(facts_of(motion))
+    return trace.trace_bytes(facts, run(make_schedule(facts, settings)), settings)
 
 
 def test_the_c_decides_as_the_python_does_to_the_last_bit(kit):
@@ -55,13 +54,14 @@ def test_the_c_decides_as_the_python_does_to_the_last_bit(kit):
         if seed == 1:
             cameras = (camera_at(half_extent=25, orthographic=True),) * 40
             motion = replace(motion, cameras=cameras, cuts=np.arange(40) == 20)
+        facts = run(facts_of(motion))
         rules = {"Rig 0": {"own_avatar": seed == 2}, "Rig 1": {"pinned_period": seed or None}}
         for policy, lead in [("every-frame", True), *product(("cadence", "bounded", "budget"), (False, True))]:
             settings = settings_of(rules, lead=lead, **random_values(rng, policy))
-            schedule = run(make_schedule(motion, settings))
+            schedule = run(make_schedule(facts, settings))
             seen.update(schedule.outcomes.ravel().tolist())
             for build in BUILDS:
-                done = replayed(kit, trace.trace_bytes(motion, schedule, settings), build)
+                done = replayed(kit, trace.trace_bytes(facts, schedule, settings), build)
                 assert SAME in done.stdout, (seed, policy, lead, build, done.stdout, done.stderr)
     assert seen == set(Outcome)
 
@@ -85,10 +85,10 @@ def test_simulate_writes_a_trace_of_the_tuned_settings(kit, tmp_path):
 
 
 def test_a_decision_that_differs_is_named(kit):
-    motion, settings = motion_of(figure(50)), settings_of()
-    schedule = run(make_schedule(motion, settings))
+    facts, settings = run(facts_of(motion_of(figure(50)))), settings_of()
+    schedule = run(make_schedule(facts, settings))
     schedule.outcomes[6], schedule.leads[7] = Outcome.DUE, 1
-    done = replayed(kit, trace.trace_bytes(motion, schedule, settings))
+    done = replayed(kit, trace.trace_bytes(facts, schedule, settings))
     assert done.returncode == 1
     assert "first in frame 6, for Body: outcome 1, where the trace has 9" in done.stdout
     assert "1 decisions differ, and 1 bounds" in done.stdout

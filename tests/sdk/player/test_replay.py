@@ -30,7 +30,7 @@ def dancers(empty_scene):
 
 def files(folder, settings, frame=FRAME):
     simulation = api.simulate(settings=settings)
-    (folder / "a.trace").write_bytes(trace_bytes(simulation.motion, simulation.schedule, settings))
+    (folder / "a.trace").write_bytes(trace_bytes(simulation.facts, simulation.schedule, settings))
     bpy.context.scene.frame_set(frame)
     api.export(folder / "a.vpack", settings=settings)
     bpy.context.scene.frame_set(FRAME)
