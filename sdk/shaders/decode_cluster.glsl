@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// The cluster format. Define these two first; each gives one little-endian word of a mesh:
+// The cluster format. Include decode_types.glsl and define these two first; each gives one little-endian word of a mesh:
 //   uint vp_header_word(uint index);
 //   uint vp_data_word(uint index);
 
@@ -56,17 +56,15 @@ vec3 vp_cluster_position(VpCluster c, uint v)
   uint bit = v * (c.bits.x + c.bits.y + c.bits.z);
   uint xy = vp_bits_at(c.positions, bit);
   uvec3 offset = uvec3(xy, xy >> c.bits.x, vp_bits_at(c.positions, bit + c.bits.x + c.bits.y));
-  return vec3(c.anchor + ivec3(offset & ((uvec3(1u) << c.bits) - 1u))) * c.spacing;
+  return vec3(c.anchor + ivec3(offset & ((uvec3(1u, 1u, 1u) << c.bits) - 1u))) * c.spacing;
 }
 
 vec3 vp_cluster_normal(VpCluster c, uint v)
 {
   // Three halves always lie within two words.
   uint at = c.normals + 3u * v / 2u;
-  uint low = vp_data_word(at);
-  uint high = vp_data_word(at + 1u);
-  ivec4 halves = ivec4(uvec4(low << 16, low, high << 16, high)) >> 16;
-  return normalize(max(vec3((v & 1u) == 0u ? halves.xyz : halves.yzw) / 32767.0, vec3(-1.0)));
+  ivec4 halves = ivec4(vp_signed_halves(vp_data_word(at)), vp_signed_halves(vp_data_word(at + 1u)));
+  return normalize(max(vec3((v & 1u) == 0u ? halves.xyz : halves.yzw) / 32767.0, -1.0));
 }
 
 vec2 vp_cluster_uv(VpCluster c, uint channel, uint v)
@@ -77,7 +75,7 @@ vec2 vp_cluster_uv(VpCluster c, uint channel, uint v)
 
 vec4 vp_cluster_color(VpCluster c, uint channel, uint v)
 {
-  return unpackUnorm4x8(vp_data_word(c.colors + channel * c.vertex_count + v));
+  return vec4(vp_bytes(vp_data_word(c.colors + channel * c.vertex_count + v))) / 255.0;
 }
 
 VpInfluences vp_cluster_influences(VpCluster c, uint group, uint v)
@@ -91,9 +89,10 @@ VpInfluences vp_cluster_influences(VpCluster c, uint group, uint v)
   return decoded;
 }
 
-uvec3 vp_cluster_triangle(VpCluster c, uint triangle)
+uvec3 vp_cluster_triangle(VpCluster c, uint index)
 {
-  return (uvec3(vp_bits_at(c.triangles, 18u * triangle)) >> uvec3(0u, 6u, 12u)) & 63u;
+  uint corners = vp_bits_at(c.triangles, 18u * index);
+  return uvec3(corners, corners >> 6, corners >> 12) & 63u;
 }
 
 VpVertex vp_decode_cluster_vertex(VpCluster c, uint v)
@@ -101,8 +100,11 @@ VpVertex vp_decode_cluster_vertex(VpCluster c, uint v)
   VpVertex decoded;
   decoded.position = vp_cluster_position(c, v);
   decoded.normal = vp_cluster_normal(c, v);
-  decoded.tangent = vec4(0.0);
-  decoded.uv = c.uv_channels == 0u ? vec2(0.0) : vp_cluster_uv(c, 0u, v);
+  decoded.tangent = vec4(0.0, 0.0, 0.0, 0.0);
+  decoded.uv = vec2(0.0, 0.0);
+  if (c.uv_channels != 0u) {  // not `?:`, which reads both sides before HLSL 2021
+    decoded.uv = vp_cluster_uv(c, 0u, v);
+  }
   return decoded;
 }
 
@@ -110,8 +112,8 @@ VpVertex vp_decode_cluster_vertex(VpCluster c, uint v)
 vec3 vp_cluster_box(uint index, vec3 corner)
 {
   VpCluster c = vp_cluster(index);
-  uvec3 words = uvec3(vp_header_word(8u * index + 4u), vp_header_word(8u * index + 5u), vp_header_word(8u * index + 6u));
-  vec3 low = vec3(c.anchor + ivec3(words.x & 0xFFFFu, words.x >> 16, words.y & 0xFFFFu));
-  vec3 high = vec3(c.anchor + ivec3(words.y >> 16, words.z & 0xFFFFu, words.z >> 16));
+  uvec2 middle = vp_halves(vp_header_word(8u * index + 5u));
+  vec3 low = vec3(c.anchor + ivec3(vp_halves(vp_header_word(8u * index + 4u)), middle.x));
+  vec3 high = vec3(c.anchor + ivec3(middle.y, vp_halves(vp_header_word(8u * index + 6u))));
   return mix(low, high, corner) * c.spacing;
 }

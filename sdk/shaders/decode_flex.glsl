@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 // The flex format in any layout, which it reads from the mesh's field records. docs/formats/flex.md specifies it.
 //
-// Define these first. Each gives a 32-bit word of one section, counted from the start of the mesh's span:
+// Include decode_types.glsl and define these first. Each gives a 32-bit word of the mesh's span of one section:
 //   uint vp_flex_field_word(uint index), vp_flex_grid_word(uint index), vp_flex_vertex_word(uint index)
 // With VP_FLEX_MORPHS defined, also:
 //   uint vp_flex_morph_word(uint index), vp_flex_delta_word(uint index)
@@ -53,7 +53,7 @@ VpFlexField vp_flex_field(VpFlexSlot slot, uint semantic)
   field.kind = (head >> 8) & 0xFFu;
   field.components = (head & 0xFFu) == semantic ? (head >> 16) & 0xFFu : 0u;
   field.grid = head >> 24;
-  field.bits = uvec4(widths, widths >> 8, widths >> 16, widths >> 24) & 0xFFu;
+  field.bits = vp_bytes(widths);
   field.first_word = vp_flex_field_word(at + 2u);
   field.stride_words = place & 0xFFFFu;
   field.first_bit = place >> 16;

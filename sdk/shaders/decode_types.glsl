@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// What both formats decode to.
+// What every format decodes to, and the parts of a word.
 
 struct VpVertex {
   vec3 position;
@@ -12,3 +12,18 @@ struct VpInfluences {
   ivec4 joints;
   vec4 weights;
 };
+
+uvec2 vp_halves(uint word)
+{
+  return uvec2(word & 0xFFFFu, word >> 16);
+}
+
+ivec2 vp_signed_halves(uint word)
+{
+  return ivec2(uvec2(word << 16, word)) >> 16;
+}
+
+uvec4 vp_bytes(uint word)
+{
+  return uvec4(word, word >> 8, word >> 16, word >> 24) & 0xFFu;
+}

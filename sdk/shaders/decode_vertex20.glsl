@@ -1,27 +1,28 @@
 // SPDX-License-Identifier: MIT
-// The 20-byte vertex and its weight streams.
+// The 20-byte vertex and its weight streams. Include decode_types.glsl first.
 
+// In HLSL it serves as a vertex shader's input, with the layouts of vpack_d3d12.h.
 struct VpVertex20 {
-  uvec4 position_flags;
-  uvec2 uv;
-  ivec2 normal;
-  ivec2 tangent;
+  uvec4 position_flags;  // HLSL semantic: POSITION
+  uvec2 uv;              // HLSL semantic: TEXCOORD
+  ivec2 normal;          // HLSL semantic: NORMAL
+  ivec2 tangent;         // HLSL semantic: TANGENT
 };
 
 // From the five words of a vertex, read from a buffer or fetched as two attributes.
 VpVertex20 vp_vertex20_from_words(uvec4 first, uint last)
 {
   VpVertex20 v;
-  v.position_flags = uvec4(first.x & 0xFFFFu, first.x >> 16, first.y & 0xFFFFu, first.y >> 16);
-  v.uv = uvec2(first.z & 0xFFFFu, first.z >> 16);
-  v.normal = ivec2(int(first.w << 16), int(first.w)) >> 16;
-  v.tangent = ivec2(int(last << 16), int(last)) >> 16;
+  v.position_flags = uvec4(vp_halves(first.x), vp_halves(first.y));
+  v.uv = vp_halves(first.z);
+  v.normal = vp_signed_halves(first.w);
+  v.tangent = vp_signed_halves(last);
   return v;
 }
 
 vec3 vp_octahedral(ivec2 code)
 {
-  vec2 e = max(vec2(code) / 32767.0, vec2(-1.0));
+  vec2 e = max(vec2(code) / 32767.0, -1.0);
   float z = 1.0 - abs(e.x) - abs(e.y);
   if (z < 0.0) {
     e = (1.0 - abs(e.yx)) * vec2(code.x < 0 ? -1.0 : 1.0, code.y < 0 ? -1.0 : 1.0);
@@ -42,19 +43,17 @@ VpVertex vp_decode_vertex20(VpVertex20 v, vec3 position_offset, vec3 position_sc
 
 VpInfluences vp_decode_weights16(uvec4 words)
 {
-  uvec4 shifts = uvec4(0u, 16u, 0u, 16u);
   VpInfluences decoded;
-  decoded.joints = ivec4((words.xxyy >> shifts) & 0xFFFFu);
-  decoded.weights = vec4((words.zzww >> shifts) & 0xFFFFu) / 65535.0;
+  decoded.joints = ivec4(vp_halves(words.x), vp_halves(words.y));
+  decoded.weights = vec4(vp_halves(words.z), vp_halves(words.w)) / 65535.0;
   return decoded;
 }
 
 // These joints index the slot's part of the joint table.
 VpInfluences vp_decode_weights8(uvec2 words)
 {
-  uvec4 shifts = uvec4(0u, 8u, 16u, 24u);
   VpInfluences decoded;
-  decoded.joints = ivec4((words.xxxx >> shifts) & 0xFFu);
-  decoded.weights = vec4((words.yyyy >> shifts) & 0xFFu) / 255.0;
+  decoded.joints = ivec4(vp_bytes(words.x));
+  decoded.weights = vec4(vp_bytes(words.y)) / 255.0;
   return decoded;
 }

@@ -17,7 +17,6 @@ from vertpack.analysis.plan import Packer, pack, plan
 from vertpack.analysis.settings import Settings
 from vertpack.encoding import runs
 from vertpack.encoding.indexed import vertex20
-from vertpack.files.sdk import write_decoders
 from vertpack.files.vpack import layout
 from vertpack.files.vpack.contents import unpack
 from vertpack.files.vpack.reader import parse, read_vpack
@@ -41,13 +40,6 @@ C_VERTEX = np.dtype(
 
 
 @pytest.fixture(scope="module")
-def kit(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("kit")
-    write_decoders(folder)
-    return folder
-
-
-@pytest.fixture(scope="module")
 def c_reader(kit, tmp_path_factory):
     folder = tmp_path_factory.mktemp("c")
     shutil.copy(kit / "vpack.h", folder)  # it needs no other file
@@ -65,9 +57,8 @@ def any_reader(request, kit, c_reader, tmp_path_factory):
 
 def test_the_kit_is_whole_and_mit(kit):
     names = {path.relative_to(kit).as_posix() for path in kit.rglob("*") if path.is_file()}
-    assert {
-        f"decode_{part}.{suffix}" for part in ("types", "vertex20", "cluster") for suffix in ("glsl", "hlsli")
-    } < names
+    parts = ("types", "vertex20", "cluster", "dense", "flex")
+    assert {f"decode_{part}.{suffix}" for part in parts for suffix in ("glsl", "hlsli")} < names
     assert (kit / "LICENSE").read_text().startswith("MIT License")
     for name in names - {"LICENSE"}:
         assert "SPDX-License-Identifier: MIT" in (kit / name).read_text().splitlines()[0]
@@ -211,6 +202,18 @@ def test_the_vertex_layouts_are_the_dtypes(kit, tmp_path, system):
     folders = [f"-I{kit}", "-I/usr/include/directx", "-I/usr/include/wsl/stubs"]
     tool("g++", *folders, tmp_path / "a.cpp", "-o", tmp_path / "a")
     tool(tmp_path / "a")
+
+
+def test_the_hlsl_vertex_has_the_semantics_of_the_d3d12_layout(kit):
+    declared = re.findall(r"^  u?int\d \w+ : (\w+);$", (kit / "decode_vertex20.hlsli").read_text(), re.MULTILINE)
+    assert declared == re.findall(r'ELEMENT\("(\w+)"', (kit / "vpack_d3d12.h").read_text())[:4]
+
+
+def test_no_hlsl_vector_is_made_from_a_lone_number(kit):
+    """glslang would repeat it, as GLSL does, but Microsoft's compilers refuse it."""
+    text = "".join(path.read_text() for path in kit.glob("*.hlsli"))
+    assert "float3(" in text
+    assert re.findall(r"(?:float|int)[234]\([-\d.u]+\)", text) == []
 
 
 # In a process of its own: Blender may hold this one's GL context.

@@ -1,4 +1,4 @@
-"""The dense format's decoders for engines, compiled and run. tests/test_gpu_benchmark.py runs the GLSL."""
+"""The dense format's decoders for engines, compiled and run. tests/test_gpu_checks.py runs the GLSL."""
 
 import os
 import struct
@@ -133,10 +133,10 @@ gpu_dense.check(moderngl.create_standalone_context(require=430, backend="egl"), 
 """
 
 
-def test_the_hlsl_decodes_as_numpy_does(tmp_path):
+def test_the_hlsl_decodes_as_numpy_does(kit, tmp_path):
     """Through glslang and SPIRV-Cross, on OpenGL."""
     if subprocess.run([sys.executable, "-c", "import moderngl"], capture_output=True).returncode:
         unavailable("no moderngl")
-    flags = ["-V", "-D", "-S", "comp", "-e", "main", f"-I{SDK / 'shaders'}"]
+    flags = ["-V", "-D", "-S", "comp", "-e", "main", f"-I{kit}"]
     tool("glslangValidator", *flags, HERE / "decode_dense.hlsl", "-o", tmp_path / "a.spv")
     tool(sys.executable, "-P", "-c", CHECK, input=tool("spirv-cross", "--version", "430", tmp_path / "a.spv"))

@@ -162,16 +162,14 @@ void main() {{ decode(gl_WorkGroupID.x); }}
 """
 
 
-def shader(language, folder):
+def shader(language, kit, folder):
     if language == "hlsl":
-        flags = ["-V", "-D", "-S", "comp", "-e", "main", f"-I{SDK / 'shaders'}"]
+        flags = ["-V", "-D", "-S", "comp", "-e", "main", f"-I{kit}"]
         tool("glslangValidator", *flags, HERE / "decode_flex.hlsl", "-o", folder / "a.spv")
         return tool("spirv-cross", "--version", "430", folder / "a.spv").decode()
     text = re.search(r"(?s)uint vp_flex_field_word.*(?=\[numthreads)", (HERE / "decode_flex.hlsl").read_text())[0]
     included = re.compile(r'#include "(\w+)\.hlsli"')
-    return GLSL.format(
-        included.sub(lambda f: (SDK / "shaders" / f"{f[1]}.glsl").read_text(), text.replace("float4", "vec4"))
-    )
+    return GLSL.format(included.sub(lambda f: (kit / f"{f[1]}.glsl").read_text(), text.replace("float4", "vec4")))
 
 
 def words_of(packed):
@@ -197,12 +195,12 @@ def rows_of(mesh):
 
 
 @pytest.mark.parametrize("language", ["glsl", "hlsl"])
-def test_the_shaders_decode_as_numpy_does(language, tmp_path):
+def test_the_shaders_decode_as_numpy_does(language, kit, tmp_path):
     """The HLSL goes through glslang and SPIRV-Cross."""
     if subprocess.run([sys.executable, "-c", "import moderngl"], capture_output=True).returncode:
         unavailable("no moderngl")
     meshes = [flex(with_everything(sheet(9)), layout).packed for layout in LAYOUTS]
     cases = [(words_of(packed), packed.count) for packed in meshes]
-    output = tool(sys.executable, "-c", RUN, input=pickle.dumps((shader(language, tmp_path), cases)))
+    output = tool(sys.executable, "-c", RUN, input=pickle.dumps((shader(language, kit, tmp_path), cases)))
     expected = np.concatenate([rows_of(packed.decode()) for packed in meshes])
     np.testing.assert_allclose(np.frombuffer(output, "<f4").reshape(-1, 17, 4), expected, rtol=0, atol=3e-6)
