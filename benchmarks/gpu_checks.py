@@ -1,4 +1,4 @@
-"""Every function of both decoders against numpy, on random values in every channel."""
+"""Every function of the vertex20 and cluster decoders against numpy, on random values in every channel."""
 
 import moderngl
 import numpy as np
@@ -72,8 +72,7 @@ def _check_clusters(context: moderngl.Context, packed: format.Clusters) -> None:
     firsts = runs.starts(counts)
     out = poisoned(context, 16 * _ROWS * len(mesh.positions))
     bind(*(upload(context, array) for array in (packed.headers, packed.data, firsts.astype("<u4"))), out)
-    sizes = {"CLUSTERS": len(counts), "DATA_WORDS": packed.data.size}
-    text = source("decode_types", "cluster_words", "decode_cluster", "check_cluster.comp", ROWS=_ROWS, **sizes)
+    text = source("decode_types", "words", "decode_cluster", "check_cluster.comp", ROWS=_ROWS)
     context.compute_shader(text).run(len(counts))
     # Strips have fewer triangles than vertices, so the threads between them reach every one.
     owner = np.repeat(np.arange(len(counts)), counts)

@@ -25,8 +25,8 @@ def check(context: moderngl.Context, shader: str | None = None) -> None:
     count = len(packed.headers)
     out = poisoned(context, 16 * _ROWS * LIMIT * count)
     bind(upload(context, packed.headers), upload(context, packed.data), out)
-    names = "decode_types", "dense_words", "decode_dense", "check_dense.comp"
-    context.compute_shader(shader or source(*names, CLUSTERS=count, DATA_WORDS=packed.data.size)).run(count)
+    names = "decode_types", "words", "decode_dense", "check_dense.comp"
+    context.compute_shader(shader or source(*names)).run(count)
     *rows, culled = download(out, "<f4").reshape(count, LIMIT, _ROWS, 4).transpose(2, 0, 1, 3)
     for found, (name, expected, slack) in zip(rows, _expected(packed), strict=True):
         require_equal(f"dense {name}", found[..., : expected.shape[-1]], expected, slack)

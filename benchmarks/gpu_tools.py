@@ -1,7 +1,5 @@
-"""What the GPU benchmarks share: shader text, buffers, comparing and timing."""
+"""What the checks of the decoders share: shader text, buffers and comparing."""
 
-import statistics
-from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 _HERE = Path(__file__).parent
-_REPEATS = 5  # in one timer query, so that its own cost does not count beside a pass of under a millisecond
 
 
 def source(*names: str, **defines: int) -> str:
@@ -20,8 +17,8 @@ def source(*names: str, **defines: int) -> str:
     return "\n".join(["#version 430", *(f"#define {name} {value:d}" for name, value in defines.items()), *texts])
 
 
-def upload(context: moderngl.Context, array: NDArray[Any], copies: int = 1) -> moderngl.Buffer:
-    return context.buffer(array.tobytes() * copies)
+def upload(context: moderngl.Context, array: NDArray[Any]) -> moderngl.Buffer:
+    return context.buffer(array.tobytes())
 
 
 def poisoned(context: moderngl.Context, size: int) -> moderngl.Buffer:
@@ -30,13 +27,8 @@ def poisoned(context: moderngl.Context, size: int) -> moderngl.Buffer:
 
 
 def download(buffer: moderngl.Buffer, dtype: str) -> NDArray[Any]:
-    """Through a copy: NVIDIA's driver moves a buffer that is read to host memory, where it is 40 times slower."""
-    staging = buffer.ctx.buffer(reserve=buffer.size)
     buffer.ctx.memory_barrier()
-    buffer.ctx.copy_buffer(staging, buffer)
-    array = np.frombuffer(staging.read(), dtype)
-    staging.release()
-    return array
+    return np.frombuffer(buffer.read(), dtype)
 
 
 def bind(*buffers: moderngl.Buffer) -> None:
@@ -52,19 +44,3 @@ def require_equal(what: str, found: NDArray[Any], expected: NDArray[Any], slack:
             f"Mismatch in {what}: {wrong.sum():,} of {wrong.size:,} values; "
             f"at {first} the GPU gave {found[first]}, not {np.broadcast_to(expected, found.shape)[first]}"
         )
-
-
-def medians_ms(context: moderngl.Context, cases: Mapping[str, Callable[[], object]], runs: int) -> dict[str, float]:
-    """GPU time. The cases take turns, so that a change of clock speed meets them alike; the first turn is a warm-up."""
-    query = context.query(time=True)
-    samples: dict[str, list[int]] = {name: [] for name in cases}
-    for _ in range(1 + runs):
-        for name, case in cases.items():
-            with query:
-                for _ in range(_REPEATS):
-                    case()
-                    context.memory_barrier()
-            samples[name].append(query.elapsed)
-    if (error := context.error) != "GL_NO_ERROR":
-        raise SystemExit(f"The driver reported {error}")
-    return {name: statistics.median(elapsed_ns[1:]) / _REPEATS / 1e6 for name, elapsed_ns in samples.items()}

@@ -1,6 +1,5 @@
-"""The GPU benchmark, small, in a process of its own: Blender may hold this one's GL context."""
+"""The checks of the GLSL decoders, in a process of its own: Blender may hold this one's GL context."""
 
-import re
 import shutil
 import subprocess
 import sys
@@ -21,17 +20,15 @@ def checkout(tmp_path):
     return tmp_path / "copied"
 
 
-def benchmark(checkout):
-    command = [sys.executable, "-c", WITHOUT_BLENDER, "--side", "48", "--copies", "2", "--runs", "1"]
+def checked(checkout):
+    command = [sys.executable, "-c", WITHOUT_BLENDER]
     return subprocess.run(command, cwd=checkout.parent, capture_output=True, text=True, timeout=300)
 
 
-def test_it_checks_and_times_without_blender(checkout):
-    done = benchmark(checkout)
+def test_it_finds_the_decoders_right_without_blender(checkout):
+    done = checked(checkout)
     assert done.returncode == 0, done.stderr
-    assert "The decoders match numpy.\n18,432 triangles" in done.stdout
-    assert len(re.findall(r" ms \| \d+\.\d\d \|$", done.stdout, re.MULTILINE)) == 4 + 4
-    assert re.search(r"^\| `dense` \| 144 \|.* billion", done.stdout, re.MULTILINE)
+    assert done.stdout.endswith("The decoders match numpy.\n")
 
 
 @pytest.mark.parametrize(
@@ -39,12 +36,13 @@ def test_it_checks_and_times_without_blender(checkout):
     [
         ("decode_vertex20", "== 0u ? 1.0 : -1.0", "== 0u ? 1.0 : 1.0", "vertex20 tangents"),
         ("decode_cluster", "(31u - shift)", "(30u - shift)", "cluster positions"),
+        ("decode_dense", "(31u - shift)", "(30u - shift)", "dense positions"),
     ],
 )
 def test_a_fault_in_a_shipped_decoder_stops_it(checkout, shader, right, wrong, named):
     path = checkout / "sdk" / "shaders" / f"{shader}.glsl"
     path.write_text(path.read_text().replace(right, wrong))
-    done = benchmark(checkout)
+    done = checked(checkout)
     assert done.returncode == 1
     assert f"Mismatch in {named}" in done.stderr
-    assert " ms" not in done.stdout
+    assert "match" not in done.stdout
