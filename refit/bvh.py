@@ -1,7 +1,4 @@
-"""A bounding-volume hierarchy whose tree is built once, and whose boxes are fitted again and again.
-
-The tree is a linear BVH: items sorted along a Morton curve, each range split where its codes first differ.
-"""
+"""A linear BVH laid out for tracing rays. Its tree is built once, and its boxes are fitted again and again."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,9 +6,8 @@ from itertools import product
 
 import numpy as np
 
-from ..model.arrays import Floats, Ints, bounds
-
-_BITS = 21  # an axis
+from ..model.arrays import Floats, Ints
+from ..model.lbvh import radix_trees
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,26 +45,25 @@ class Tree:
 
 def build(lows: Floats, highs: Floats, leaf_size: int) -> Tree:
     """Over the boxes of one or more items."""
-    codes = _morton_codes((lows + highs) / 2)
-    order = np.argsort(codes, kind="stable")
-    codes = codes[order]
+    radix = radix_trees((lows + highs).T, np.array([len(lows)]))
+    sizes = np.ones(radix.nodes, int)  # the items under each node
+    for run in radix.rounds:
+        sizes[run] = sizes[radix.children_of(run)].sum(axis=0)
 
     levels, inner, total = [], [], 0
-    firsts, ends, skips = np.array([0]), np.array([len(order)]), np.array([-1])
-    while len(firsts):
-        parents = np.flatnonzero(ends - firsts > leaf_size)
+    nodes, firsts, skips = radix.roots, np.array([0]), np.array([-1])
+    while len(nodes):
+        parents = np.flatnonzero(sizes[nodes] > leaf_size)
         inner.append(total + parents)
-        total += len(firsts)
+        total += len(nodes)
         children = np.zeros_like(firsts)
         children[parents] = total + 2 * np.arange(len(parents))
-        levels.append((firsts, ends - firsts, children, skips))
-        cuts = _cuts(codes, firsts[parents], ends[parents])
-        firsts, ends, skips = (
-            np.column_stack(pair).ravel()
-            for pair in ((firsts[parents], cuts), (cuts, ends[parents]), (children[parents] + 1, skips[parents]))
-        )
+        levels.append((firsts, sizes[nodes], children, skips))
+        nodes = radix.children[nodes[parents] - len(lows)].ravel()
+        firsts = np.column_stack([firsts[parents], firsts[parents] + sizes[nodes[::2]]]).ravel()
+        skips = np.column_stack([children[parents] + 1, skips[parents]]).ravel()
     firsts, counts, children, skips = (np.concatenate(column) for column in zip(*levels, strict=True))
-    return Tree(order, firsts, counts, children, skips, tuple(inner))
+    return Tree(radix.order, firsts, counts, children, skips, tuple(inner))
 
 
 def triangle_boxes(positions: Floats, triangles: Ints) -> tuple[Floats, Floats]:
@@ -85,21 +80,3 @@ def box_corners(box: Floats) -> Floats:
 def placed_corners(box: Floats, matrices: Floats) -> Floats:
     """(N, 8, 3) a box's corners through each of N affine matrices."""
     return box_corners(box) @ matrices[:, :3, :3].swapaxes(1, 2) + matrices[:, None, :3, 3]
-
-
-def _morton_codes(points: Floats) -> Ints:
-    low, high = bounds(points)
-    cells = ((points - low) / ((high - low).max() or 1) * (2**_BITS - 1)).astype(np.int64)
-    for run in (16, 8, 4, 2, 1):  # bits move apart in ever shorter runs, until two zeros follow each
-        mask = sum(1 << (bit // run * 3 * run + bit % run) for bit in range(_BITS))
-        cells = (cells | cells << 2 * run) & mask
-    return cells[:, 0] | cells[:, 1] << 1 | cells[:, 2] << 2
-
-
-def _cuts(codes: Ints, firsts: Ints, ends: Ints) -> Ints:
-    """Where the highest bit that varies in each range turns to 1; the middle if all its codes are equal."""
-    lasts = codes[ends - 1]
-    varying = codes[firsts] ^ lasts
-    for shift in (1, 2, 4, 8, 16, 32):
-        varying |= varying >> shift
-    return np.where(varying > 0, np.searchsorted(codes, lasts & ~(varying >> 1)), (firsts + ends) // 2)

@@ -1,8 +1,4 @@
-"""Box trees, and the pairs of their leaves that overlap. Many trees are built, and walked, in each numpy call.
-
-A tree is the radix tree of its leaves' Morton codes (Lauterbach et al., "Fast BVH Construction on GPUs", 2009), built
-from the leaves up (Apetrei, "Fast and Simple Agglomerative LBVH Construction", 2014).
-"""
+"""Box trees, and the pairs of their leaves that overlap. Many trees are built, and walked, in each numpy call."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,12 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...model.arrays import Bools, Floats, Ints, dot
+from ...model.lbvh import radix_trees
 
 ALONE = -1  # the label of a leaf that may meet any other, and of a node whose leaves' labels differ
 _BATCH = 32768  # pairs at a time: the temporaries then stay in the cache
-_CELL_BITS = 14  # on each axis, which leaves 21 bits of a code for its tree's number
-_CELLS = np.arange(2**_CELL_BITS, dtype=np.int64)  # on Windows, the default has 32 bits before numpy 2
-_SPREAD = np.sum([(_CELLS >> bit & 1) << 3 * bit for bit in range(_CELL_BITS)], axis=0)
 _TO_CENTRE_AND_HALF = np.kron([[-0.5, 0.5], [0.5, 0.5]], np.eye(3)).astype(np.float32)
 
 
@@ -47,48 +41,20 @@ class Forest:
 
 def grow(low: Floats, high: Floats, labels: Ints, counts: Ints) -> Forest:
     """`low` and `high` are (3, L). The leaves come tree by tree, `counts` in each."""
-    leaves, nodes = len(labels), 2 * len(labels) - len(counts)
-    codes = _codes(low + high, counts)
-    tops = np.argsort(codes).astype(np.int32)  # the nodes that have no parent yet
-    codes, places = codes.take(tops), np.arange(leaves)
-    # How far up the tree each leaf parts from the next. Equal codes part by their places, which keeps them balanced.
-    parting = np.where(codes[1:] == codes[:-1], (places[1:] ^ places[:-1]) - 2 * leaves, codes[1:] ^ codes[:-1])
-    never = np.iinfo(np.int64).max
-    parting[np.cumsum(counts)[:-1] - 1] = never
-    parting = np.concatenate([[never], parting, [never]])
-
+    trees = radix_trees(low + high, counts)
+    leaves, nodes = len(labels), trees.nodes
     ends = np.empty((nodes, 2, 3), np.float32)  # the low corner negated, so that one maximum joins two boxes
     ends[:leaves, 0], ends[:leaves, 1] = -low.T, high.T
-    labels, children = np.resize(labels, nodes), np.empty((nodes - leaves, 2), np.int32)
-    made = leaves
-    while made < nodes:
-        joined = np.flatnonzero((parting[1:-1] < parting[:-2]) & (parting[1:-1] < parting[2:]))
-        left, right, new = tops.take(joined), tops.take(joined + 1), slice(made, made + len(joined))
-        np.maximum(ends.take(left, axis=0), ends.take(right, axis=0), out=ends[new])
+    labels = np.resize(labels, nodes)
+    for parents in trees.rounds:
+        left, right = trees.children_of(parents)
+        np.maximum(ends.take(left, axis=0), ends.take(right, axis=0), out=ends[parents])
         label = labels.take(left)
-        labels[new] = np.where(label == labels.take(right), label, ALONE)
-        children[new.start - leaves : new.stop - leaves] = np.array([left, right]).T
-        tops[joined] = np.arange(new.start, new.stop)
-        stays = np.ones(len(parting), bool)
-        stays[joined + 1] = False
-        kept = np.flatnonzero(stays)
-        tops, parting, made = tops.take(kept[:-1]), parting.take(kept), new.stop
+        labels[parents] = np.where(label == labels.take(right), label, ALONE)
     rows = ends.reshape(nodes, 6)
     for start in range(0, nodes, _BATCH):
         rows[start : start + _BATCH] = rows[start : start + _BATCH] @ _TO_CENTRE_AND_HALF
-    return Forest(ends, labels, children, tops)
-
-
-def _codes(centres: Floats, counts: Ints) -> Ints:
-    firsts = np.cumsum(counts) - counts
-    least = np.minimum.reduceat(centres, firsts, axis=1)
-    extent = (np.maximum.reduceat(centres, firsts, axis=1) - least).max(axis=0)
-    scale = np.repeat((2**_CELL_BITS - 1) / np.maximum(extent, 1e-30), counts)
-    codes = np.repeat(np.arange(len(counts), dtype=np.int64) << 3 * _CELL_BITS, counts)
-    for axis in range(3):
-        cells = ((centres[axis] - np.repeat(least[axis], counts)) * scale).astype(np.intp)
-        codes |= (_SPREAD << axis).take(cells)
-    return codes
+    return Forest(ends, labels, trees.children, trees.roots)
 
 
 def pairs_within(forest: Forest, allowance: Allowance) -> Iterator[Ints]:

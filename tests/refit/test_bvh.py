@@ -46,3 +46,11 @@ def test_a_shuffled_lattice_falls_into_cubes():
     tree = bvh.build(cells, cells + 1, 8)
     boxes = tree.fit(cells, cells + 1)[tree.leaves]
     assert (boxes[:, 1] - boxes[:, 0] == 2).all()
+
+
+def test_a_lattice_still_falls_into_cubes_beside_an_item_far_away():
+    cells = np.random.default_rng(0).permutation(np.indices((16, 16, 16)).reshape(3, -1).T).astype(float)
+    cells = np.vstack([cells, np.full(3, 2**20 - 1)])
+    tree = bvh.build(cells, cells + 1, 8)
+    boxes = tree.fit(cells, cells + 1)[tree.leaves]
+    assert (boxes[:, 1] - boxes[:, 0] <= 2).all()
