@@ -1,11 +1,9 @@
 """What the shadow, probe and ray modes show."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -17,11 +15,9 @@ from ..model.lights import Lights
 from ..model.messages import counted
 from ..refit.bvh import box_corners, placed_corners
 from .mode import Inputs, Mode
+from .mode_options import ModeOptions
 from .packing import shaded
 from .refits import frame_note, simulated_items
-
-if TYPE_CHECKING:
-    from .options import ViewOptions
 
 _TITLES = {
     "shadow": "Shadow map from packed data",
@@ -39,7 +35,7 @@ def _picture(technique: Any, inputs: Inputs) -> Picture:
     if not picture.items:
         return picture
     setting = Setting(technique, lights, np.empty(0), None, options.ab, options.split)
-    notes = [*_light_notes(options, lights)]
+    notes = [*_light_notes(technique, options, lights)]
     if setting.is_traced:
         items, about = _traced(picture.items, inputs)
         picture, notes = (
@@ -71,9 +67,9 @@ def _traced(items: tuple[Item, ...], inputs: Inputs) -> tuple[tuple[Item, ...], 
     return items, notes
 
 
-def _light_notes(options: ViewOptions, lights: Lights) -> Iterator[str]:
+def _light_notes(technique: str, options: ModeOptions, lights: Lights) -> Iterator[str]:
     yield f"Sun: {lights.sun_object or 'a default one'}"
-    if options.mode == "probe":
+    if technique == "probe":
         place = "the given position" if options.probe_position else lights.probe_object or "the 3D cursor"
         yield f"Captured at {place}"
 

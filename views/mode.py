@@ -1,10 +1,8 @@
 """What a view mode is."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from ..analysis.checks.check import Check
 from ..analysis.measuring import MeasuredPart
@@ -15,9 +13,7 @@ from ..model.asset import Part
 from ..model.lights import Lights
 from ..model.units import figure
 from ..refit.statistics import Simulation
-
-if TYPE_CHECKING:
-    from .options import ViewOptions
+from .mode_options import ModeOptions
 
 
 @dataclass(frozen=True)
@@ -26,7 +22,7 @@ class Inputs:
 
     analysis: Analysis
     placements: Mapping[Hashable, Part]  # by key, where the parts stand now. One that has none is not drawn
-    options: ViewOptions
+    options: ModeOptions
     simulation: Simulation | None = None
     scene_frame: float = 0.0
     lights: Lights = field(default_factory=Lights)  # the scene's, for a mode that is `lit`

@@ -1,55 +1,19 @@
-"""What a preview or a rendered picture shows."""
+"""What a preview or a rendered picture shows: a mode, and its options."""
 
 from dataclasses import dataclass
 
 from ..model.options.option import Options, option
-from ..model.units import SHARE
+from .mode_options import ModeOptions
 from .modes import MODES
 
 
 @dataclass(frozen=True, kw_only=True)
-class ViewOptions(Options):
+class _ModeChoice(Options):
     mode: str = option("shaded", "Mode", "What the picture shows", choices=MODES)
-    exaggeration: float = option(
-        1.0, "Exaggeration", "Draw the errors this many times larger. Colours keep their true values", range=(1, 1e5)
-    )
-    scale: str = option(
-        "limit",
-        "Scale",
-        "What the top of a heat map's ramp stands for",
-        choices={
-            "auto": "The worst error",
-            "budget": "The budget, where there is one: anything over it is orange",
-            "limit": "Each object's limit, which is its budget or what an eye could notice: anything over it is orange",
-        },
-    )
-    split: float = option(0.5, "Split", "Where the line of a split picture stands", unit=SHARE, range=(0, 1))
-    gain: float = option(100.0, "Gain", "How much the difference mode amplifies", range=(1, 1e6))
-    cluster_boxes: bool = option(
-        False, "Cluster Boxes", "Draw each cluster's box. Skinned meshes then show their bind pose"
-    )
-    ab: str = option(
-        "off",
-        "Compare",
-        "Compare a lighting mode with its baseline: the source for shadow and probe, every-frame refits for rays",
-        choices={
-            "off": "The result alone",
-            "baseline": "The baseline alone",
-            "split": "The baseline left of a line, the result right of it",
-            "difference": "Mark the pixels that differ",
-        },
-    )
-    floor: bool = option(
-        True, "Floor", "In the lighting modes, a floor under the scene, to catch shadows and reflections"
-    )
-    probe_position: tuple[float, ...] | None = option(
-        None,
-        "Probe Position",
-        "Where the probe mode captures, in metres, if not at a probe object or the 3D cursor",
-        range=(-1e6, 1e6),
-        suggested=(0.0, 0.0, 1.0),
-    )
 
+
+@dataclass(frozen=True, kw_only=True)
+class ViewOptions(ModeOptions, _ModeChoice):  # the last base's fields come first, in the help too
     @property
     def has_split_line(self) -> bool:
         controls = MODES[self.mode].controls
