@@ -101,8 +101,9 @@ class Resident:
     @cached_property
     def _source(self) -> Any:
         source = self._mesh.source
-        assert source.tangents is not None
-        columns = [source.positions, source.uv[:, 0], source.normals, source.uv[:, 1], source.tangents]
+        # Zeros stand for no tangents, as they do from a decoder.
+        tangents = np.zeros((len(source.positions), 4), np.float32) if source.tangents is None else source.tangents
+        columns = [source.positions, source.uv[:, 0], source.normals, source.uv[:, 1], tangents]
         return tables.floats(self._mesh.original(np.column_stack(columns)))
 
     @cached_property

@@ -171,6 +171,32 @@ def test_every_mode_draws_a_skinned_cluster_mesh_beside_a_static_one(mode):
     assert all((at(pixels, x, 1.2) != at(pixels, 0.3, 1.9)).any() for x in (-1.1, 1))
 
 
+@pytest.mark.parametrize("mode", MODES)
+def test_every_mode_draws_meshes_that_lack_tangents_or_uvs(mode):
+    """The skinned sheet and the rock lose their tangents, and the squares have no UVs or material in any format."""
+    settings = api.Settings().updated(**add_swinging_sheet(), format="flex", tangents="normal-mapped")
+    add_rock(location=(1, 1, 0))
+    places = {name: -1.6 + 0.8 * index for index, name in enumerate(FORMATS)}
+    for name, x in places.items():
+        add_mesh(name, [(x - 0.2, 0.1, 0), (x + 0.2, 0.1, 0), (x + 0.2, 0.4, 0), (x - 0.2, 0.4, 0)], [range(4)])
+    settings = settings.with_rules([api.Rule(name, {"format": name}) for name in FORMATS])
+    view = api.ViewOptions(mode=mode, exaggeration=2, floor=False)
+    pixels = run(render_job(bpy.context.scene, settings, view, api.WhatIf(), api.Framing(), None)).pixels
+    for place in ((-1.1, 1.2), (1, 1.2), *((x + 0.1, 0.25) for x in places.values())):
+        assert (at(pixels, *place) != at(pixels, 0.3, 1.9)).any(), place
+
+
+@pytest.mark.parametrize("mode", ["split", "difference"])
+def test_without_a_normal_map_dropping_the_tangents_changes_no_comparison(mode):
+    add_rock(location=(0, 0.9, 0))
+    kept, dropped = (
+        above_legend(picture({"format": "flex", "tangents": tangents}, mode=mode, gain=10))
+        for tangents in ("always", "normal-mapped")
+    )
+    assert (dropped[110, 150:250] != dropped[0, 0]).any(axis=1).all()
+    assert np.abs(dropped - kept).max() <= 1
+
+
 @pytest.mark.parametrize("packed_format", FORMATS)
 def test_picking_finds_object_slot_and_vertex(packed_format):
     rock = add_rock(location=(-1, 0, 0))
