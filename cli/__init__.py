@@ -1,20 +1,17 @@
 """The `vertpack` command. Each command is a module with `add_arguments` and `run`, imported only when it is chosen."""
 
-import ctypes
 import errno
 import importlib
-import os
-import shutil
 import sys
 import traceback
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NoReturn
 
 from ..model.messages import InputError
 from ..model.version import MANIFEST, VERSION
 from ..reports.table import printable
 from .arguments import HelpRequested, Parser
+from .ending import INTERRUPTED, end_on_interrupt, end_process
 from .terminal import Status, Terminal
 
 COMMANDS = {
@@ -37,7 +34,18 @@ _NO_BLENDER = (
 
 def main(argv: Sequence[str]) -> int:
     """Run one command and return its exit status. Takes over the process's standard output for good."""
+    return _status(argv, Terminal(verbose="--verbose" in argv))
+
+
+def console(argv: Sequence[str] | None = None) -> NoReturn:
+    """Run one command and end the process."""
+    argv = sys.argv[1:] if argv is None else argv
     terminal = Terminal(verbose="--verbose" in argv)
+    end_on_interrupt(terminal)
+    end_process(_status(argv, terminal))
+
+
+def _status(argv: Sequence[str], terminal: Terminal) -> int:
     try:
         try:
             return int(_run(argv, terminal))
@@ -48,7 +56,7 @@ def main(argv: Sequence[str]) -> int:
         terminal.say(f"vertpack: {printable(str(error))}")
         return Status.BAD_INPUT.value
     except KeyboardInterrupt:
-        terminal.say("vertpack: interrupted")
+        terminal.say(INTERRUPTED)
         return Status.INTERRUPTED.value
     except Exception as error:
         if isinstance(error, ModuleNotFoundError) and error.name == "bpy":
@@ -60,19 +68,6 @@ def main(argv: Sequence[str]) -> int:
         terminal.release_log()
         terminal.say(f"{traceback.format_exc()}vertpack: an internal fault; please report it with the lines above")
         return Status.FAULT.value
-
-
-def console(argv: Sequence[str] | None = None) -> NoReturn:
-    """Run one command and end the process, without Python's own shutdown.
-
-    That waits for whatever a file has left behind: for ever after a Python driver in bpy 4.5, or a script's thread.
-    """
-    status = main(sys.argv[1:] if argv is None else argv)
-    # So these two are left to do: Blender's log is buffered in C, and it has a folder for this session.
-    ctypes.CDLL("ucrtbase" if os.name == "nt" else None).fflush(None)
-    if (bpy := sys.modules.get("bpy")) and (folder := Path(bpy.app.tempdir)).name.startswith("blender_"):
-        shutil.rmtree(folder, ignore_errors=True)
-    os._exit(status)
 
 
 def _run(argv: Sequence[str], terminal: Terminal) -> Status:

@@ -105,7 +105,7 @@ def _task(name: str, file: Path, folder: Path, arguments: Namespace, options: Ba
 def _work(
     tasks: dict[str, Task], ledger: Ledger, options: BatchOptions, scheduler: str | None, terminal: Terminal
 ) -> list[Entry]:
-    # Blender keeps Ctrl-C for itself, and a CI job is cancelled with SIGTERM: both must end the children.
+    # Ctrl-C, and the SIGTERM that cancels a CI job, must unwind so that the children are ended too.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
 

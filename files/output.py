@@ -9,6 +9,8 @@ from pathlib import Path
 
 from ..model.messages import InputError
 
+_unfinished: set[Path] = set()
+
 
 @dataclass(frozen=True, kw_only=True)
 class ContentBytes:
@@ -27,6 +29,7 @@ def replacing(path: Path) -> Iterator[Path]:
     target = Path(os.path.realpath(path))  # a link stays one
     # Not named after the process: machines that share a folder have the same IDs.
     temporary = target.parent / f".vertpack-{secrets.token_hex(6)}{path.suffix}"
+    _unfinished.add(temporary)
     try:
         # Renaming asks neither what it replaces nor whether that may be written.
         if path.exists() and not path.is_file():
@@ -39,8 +42,19 @@ def replacing(path: Path) -> Iterator[Path]:
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror}") from None
     finally:
-        with suppress(OSError):
-            temporary.unlink()
+        _discard(temporary)
+
+
+def discard_unfinished() -> None:
+    """For a process that ends without leaving its `replacing` blocks."""
+    for temporary in list(_unfinished):
+        _discard(temporary)
+
+
+def _discard(temporary: Path) -> None:
+    with suppress(OSError):
+        temporary.unlink()
+    _unfinished.discard(temporary)
 
 
 def write(path: Path, content: bytes) -> None:

@@ -20,7 +20,8 @@ _CHANNELS = {"location": 3, "rotation_quaternion": 4, "rotation_euler": 3, "rota
 def run_exporter(scene: Any) -> bytes:
     if "gltf" not in dir(bpy.ops.export_scene):
         raise InputError('a .glb needs Blender\'s "glTF 2.0 format" add-on: enable it in the preferences')
-    with tempfile.TemporaryDirectory() as folder, _showing(scene):
+    # In Blender's own folder, which an interrupted command removes.
+    with tempfile.TemporaryDirectory(dir=bpy.app.tempdir) as folder, _showing(scene):
         path = Path(folder, "materials.glb")
         logging.disable(logging.WARNING)  # its remarks are about our copies, and would only puzzle the user
         try:
