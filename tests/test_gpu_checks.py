@@ -15,8 +15,7 @@ WITHOUT_BLENDER = "import sys; sys.modules['bpy'] = None; from copied.benchmarks
 def checkout(tmp_path):
     if subprocess.run([sys.executable, "-c", "import moderngl"], capture_output=True).returncode:
         unavailable("no moderngl")
-    for folder in ("benchmarks", "encoding", "model", "sdk/shaders"):
-        shutil.copytree(ROOT / folder, tmp_path / "copied" / folder)
+    shutil.copytree(ROOT, tmp_path / "copied", ignore=shutil.ignore_patterns(".*", "tests", "docs", "build", "dist"))
     return tmp_path / "copied"
 
 
