@@ -3,8 +3,9 @@
 They are looked for across slots, instances and objects, and within one character in all of its poses.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +24,9 @@ from .nearby import contacts_of, together
 from .posed import Moment, clip_palettes
 
 MOST_POSED = 400_000_000  # touching vertices times frames, between two parts: about a minute
+_KEPT = 16  # parts whose palettes are kept for their next contact
+
+_Poses = Callable[[Part], tuple[Floats, list[Moment]]]
 
 
 class _Opened(NamedTuple):
@@ -37,12 +41,13 @@ class _Opened(NamedTuple):
 
 def _find(parts: Sequence[PackedPart], asset: Asset) -> Iterator[Errors]:
     contacts, partly = contacts_of(parts, asset, "cracks-partly-measured", "cracks")
+    poses_of = lru_cache(_KEPT)(lambda part: _poses(part, asset))
     for packed, own in zip(parts, contacts.by_part, strict=True):
-        errors = _cracks(packed, own, parts, asset)
+        errors = _cracks(packed, own, parts, poses_of)
         yield replace(errors, partly=partly) if partly else errors
 
 
-def _cracks(packed: PackedPart, contacts: Iterable[Contact], parts: Sequence[PackedPart], asset: Asset) -> Errors:
+def _cracks(packed: PackedPart, contacts: Iterable[Contact], parts: Sequence[PackedPart], poses_of: _Poses) -> Errors:
     """The widest gap at each vertex of one part, between its own slots and at its contacts."""
     part, mesh = packed.part, packed.mesh
     found = list(_between_slots(packed))
@@ -52,7 +57,7 @@ def _cracks(packed: PackedPart, contacts: Iterable[Contact], parts: Sequence[Pac
             kinds += (contact.found.junctions, at_junctions), (contact.found.vertex_faces, at_vertex_faces)
         for rows, gaps in kinds:
             if rows.counts[contact.directed_pairs].any():
-                found += _opened(contact, Touches.of(contact, rows, gaps, parts), asset)
+                found += _opened(contact, Touches.of(contact, rows, gaps, parts), poses_of)
     widths, among = np.zeros(len(mesh.positions)), np.zeros(len(mesh.positions), bool)
     if not found:
         return Errors(widths, among=among)
@@ -95,9 +100,9 @@ def _between_slots(packed: PackedPart) -> Iterator[_Opened]:
         yield _Opened(vertices, lengths_in_world(packed.part, widest[place_of[vertices]]).values, None)
 
 
-def _opened(contact: Contact, touches: Touches, asset: Asset) -> Iterator[_Opened]:
+def _opened(contact: Contact, touches: Touches, poses_of: _Poses) -> Iterator[_Opened]:
     instances = None if contact.within else contact.instances[0, touches.directed_pairs]
-    opened = _in_poses(_Opened(touches.vertices[0, 0], touches.in_bind_pose(), instances), touches, asset)
+    opened = _in_poses(_Opened(touches.vertices[0, 0], touches.in_bind_pose(), instances), touches, poses_of)
     yield opened
     users, pairs = contact.users.shape[1], len(contact.directed_pairs)
     if users > pairs and len(cracked := np.flatnonzero(opened.widths_m)[: MOST * pairs // users + 1]):
@@ -105,12 +110,12 @@ def _opened(contact: Contact, touches: Touches, asset: Asset) -> Iterator[_Opene
         yield _Opened(opened.vertices[cracked[which]], opened.widths_m[cracked[which]], instances)
 
 
-def _in_poses(opened: _Opened, touches: Touches, asset: Asset) -> _Opened:
+def _in_poses(opened: _Opened, touches: Touches, poses_of: _Poses) -> _Opened:
     """Widened by what the poses open, if both sides are skinned meshes of one character."""
     armatures = {p.part.rig.armature if p.part.rig and p.mesh.decoded.skin else None for p in touches.sides}
     if len(armatures) > 1 or None in armatures:
         return opened
-    (first, moments), (second, others) = (_poses(packed.part, asset) for packed in touches.sides)
+    (first, moments), (second, others) = (poses_of(packed.part) for packed in touches.sides)
     if not moments or moments != others:
         return opened
     stride = -(-len(touches.directed_pairs) * len(moments) // MOST_POSED)
