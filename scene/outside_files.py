@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 import bpy
 
+from .node_trees import unlinked_values, used_inputs, used_nodes
+
 _MDD_HEADER = struct.Struct(">2i")  # frames, points; then a time for each frame
 _PC2_HEADER = struct.Struct("<12s2i2fi")  # signature, version, points, start, rate, frames
 
@@ -46,6 +48,19 @@ def outside_files(datablocks: Iterable[Any]) -> list[OutsideFile]:
     return list(dict.fromkeys(found))
 
 
+def modifier_inputs(modifier: Any, kinds: tuple[type, ...]) -> list[Any]:
+    """The datablocks of these `kinds` that a Geometry Nodes modifier is given, and that its tree uses."""
+    if hasattr(modifier, "properties"):
+        inputs = getattr(modifier.properties, "inputs", None)
+        keys = inputs.bl_rna.properties.keys() if inputs else ()
+        values = {key: getattr(getattr(inputs, key), "value", None) for key in keys}
+    else:  # before Blender 5.2 they are its custom properties
+        values = dict(modifier.items())
+    given = {key: value for key, value in values.items() if isinstance(value, kinds)}
+    used = used_inputs(modifier.node_group) if given else set()
+    return [value for key, value in given.items() if key in used]
+
+
 def _named_by(data: Any) -> _Named:
     match data:
         case bpy.types.Object():
@@ -81,19 +96,11 @@ def _of_modifier(modifier: Any, obj: Any) -> _Named:
             yield from _of_point_cache(modifier.particle_system.point_cache, obj)
         case "NODES":
             yield from _of_node_bakes(modifier, obj)
-            for value in _inputs(modifier):
+            for value in modifier_inputs(modifier, (bpy.types.Image, bpy.types.VectorFont)):
                 yield from _of_datablock(value)
     for name in ("texture", "mask_texture"):  # of Displace, Wave, Warp and the modifiers of weights
         if (texture := getattr(modifier, name, None)) and texture.type == "IMAGE":
             yield from _of_datablock(texture.image)
-
-
-def _inputs(modifier: Any) -> list[Any]:
-    """Of a Geometry Nodes modifier. Before Blender 5.2 they are its custom properties."""
-    if not hasattr(modifier, "properties"):
-        return list(modifier.values())
-    inputs = getattr(modifier.properties, "inputs", None)
-    return [getattr(getattr(inputs, key), "value", None) for key in inputs.bl_rna.properties.keys()] if inputs else []  # noqa: SIM118
 
 
 def _of_point_cache(cache: Any, owner: Any) -> _Named:
@@ -112,16 +119,12 @@ def _of_node_bakes(modifier: Any, obj: Any) -> _Named:
 
 
 def _of_nodes(tree: Any) -> _Named:
-    for node in tree.nodes:
-        if node.mute or not any(output.is_linked for output in node.outputs):
-            continue
-        for value in (getattr(node, "font", None), getattr(node, "image", None)):
+    for node in used_nodes(tree):
+        for value in unlinked_values(node):
             yield from _of_datablock(value)
-        for socket in (socket for socket in node.inputs if not socket.is_linked):
-            if socket.bl_idname == "NodeSocketStringFilePath":  # of an Import node
-                yield "imported file", socket.default_value, tree
-            elif socket.type in ("IMAGE", "FONT"):
-                yield from _of_datablock(socket.default_value)
+        for socket in node.inputs:
+            if socket.bl_idname == "NodeSocketStringFilePath" and not socket.is_linked:  # of an Import node
+                yield "imported file", socket.default_value, node.id_data
 
 
 def _of_text(text: Any) -> _Named:

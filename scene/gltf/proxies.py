@@ -14,7 +14,7 @@ import numpy as np
 from ...gltf.container import Glb, Json
 from ...model.messages import Notice, listed
 from ..animation.actions import has_clips
-from ..read.materials import images_of
+from ..read.materials import images_of, is_missing, missing_images
 from ..read.properties import custom_properties
 from ..scratch import Scratch
 from .exporter import run_exporter
@@ -91,8 +91,7 @@ class ProxyMeshes:
 
 def left_out_of_materials(name: str, materials: Sequence[Any]) -> Iterator[Notice]:
     materials = [material for material in materials if material]
-    images = {image for material in materials for image in images_of(material.node_tree)}
-    if missing := sorted(image.name_full for image in images if _is_missing(image)):
+    if missing := sorted({image for material in materials for image in missing_images(material)}):
         yield Notice("textures-left-out", name, f"images not found, so their textures are left out: {listed(missing)}")
     if animated := [m.name_full for m in materials if has_clips(m) or has_clips(m.node_tree)]:
         yield Notice("motion-left-out", name, f"animated materials are written as they are now: {listed(animated)}")
@@ -101,14 +100,10 @@ def left_out_of_materials(name: str, materials: Sequence[Any]) -> Iterator[Notic
 def _is_broken(node: Any) -> bool:
     if node.type == "GROUP":  # that of a missing library is empty
         return not node.node_tree or all(inner.type != "GROUP_OUTPUT" for inner in node.node_tree.nodes)
-    return bool(node.type == "TEX_IMAGE" and node.image and _is_missing(node.image))
-
-
-def _is_missing(image: Any) -> bool:
-    return not image.size[0] or (image.source == "TILED" and not all(tile.size[0] for tile in image.tiles))
+    return bool(node.type == "TEX_IMAGE" and node.image and is_missing(node.image))
 
 
 def is_tiled(material: Any) -> bool:
     return bool(material) and any(
-        image.source == "TILED" and not _is_missing(image) for image in images_of(material.node_tree)
+        image.source == "TILED" and not is_missing(image) for image in images_of(material.node_tree)
     )

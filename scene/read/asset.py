@@ -96,11 +96,13 @@ def read_asset(
     # A scatter that is all instances has no faces of its own, and loses nothing.
     owners = {part.object for part in parts}
     read = (use for use in packed if triangles[use.key] or use.source.name_full not in owners)
+    on_faces = {use: _materials_on_faces(use, known) for use in packed}
+    needed = {data for use, materials in on_faces.items() for data in (use.source, *materials)}
     notices = [
-        *file_notices(depsgraph),
+        *file_notices(depsgraph, names, renderable_only, needed),
         *not_meshes(depsgraph, names),
         *(notice for use in read for notice in known[use.key].notices),
-        *_use_notices(packed),
+        *_image_notices(on_faces),
         *of_levels,
     ]
     camera = read_camera(scene.camera and scene.camera.evaluated_get(depsgraph), scene)
@@ -214,11 +216,17 @@ def _palette(rig: Rig, use: Use, depsgraph: Any) -> Floats:
     return read_palette(rig, use.source.evaluated_get(depsgraph), use.armature.evaluated_get(depsgraph))
 
 
-def _use_notices(uses: list[Use]) -> Iterator[Notice]:
+def _materials_on_faces(use: Use, known: Known) -> list[Any]:
+    mesh = known[use.key].mesh
+    triangles = np.bincount(mesh.materials) if mesh else ()
+    return [material for material, count in zip(use.materials, triangles, strict=False) if material and count]
+
+
+def _image_notices(on_faces: dict[Use, list[Any]]) -> Iterator[Notice]:
     missing_of = cache(missing_images)
-    for use in uses:
+    for use, materials in on_faces.items():
         name = use.source.name_full
-        if images := sorted({image for material in use.materials for image in missing_of(material)}):
+        if images := sorted({image for material in materials for image in missing_of(material)}):
             yield Notice(
                 "missing-image", name, f"images not found, so UV error cannot use their size: {listed(images)}"
             )

@@ -10,6 +10,7 @@ from mathutils import Matrix
 
 from ...model.asset import Material, Texture
 from ...model.unpacked import Image
+from ..node_trees import shader_tree, used_nodes
 
 STAND_IN = "vertpack_image"  # the property of an empty Image Texture node that says which image a .vpack named there
 
@@ -61,8 +62,13 @@ def named_images(material: Any) -> tuple[Image, ...]:
 
 
 def missing_images(material: Any) -> list[str]:
-    tree = material and material.node_tree
-    return [image.name_full for image in images_of(tree) if not image.size[0]] if tree else []
+    """Of those that it samples."""
+    images = (getattr(node, "image", None) for node in used_nodes(shader_tree(material)))
+    return [image.name_full for image in images if image and is_missing(image)]
+
+
+def is_missing(image: Any) -> bool:
+    return not image.size[0] or (image.source == "TILED" and not all(tile.size[0] for tile in image.tiles))
 
 
 def gpu_texture(name: str) -> Any:

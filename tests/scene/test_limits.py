@@ -80,7 +80,7 @@ def test_a_files_scripts_run_only_when_asked(tmp_path, command):
     file = save_blend(tmp_path / "a.blend", script=f"open({str(marker)!r}, 'w').close()")
     result = vertpack(command, file, "--json", cwd=tmp_path)
     assert (result.returncode, marker.exists()) == (0, False)
-    assert "scripts-not-run" in result.stdout
+    assert "scripts-skipped" in result.stdout
     result = vertpack(command, file, "--json", "--run-scripts", cwd=tmp_path)
     assert (result.returncode, marker.exists()) == (0, True)
-    assert "scripts-not-run" not in result.stdout
+    assert "scripts-skipped" not in result.stdout

@@ -107,9 +107,14 @@ def displacement(folder):
     return path
 
 
-def image_given_to_nodes(folder):
-    modifier, _ = node_modifier(add_cube(), "GeometryNodeTransform")
-    socket = modifier.node_group.interface.new_socket("Height", socket_type="NodeSocketImage")
+def image_given_to_nodes(folder, is_read=True):
+    modifier, node = node_modifier(add_cube(), "GeometryNodeSetPosition")
+    tree = modifier.node_group
+    socket = tree.interface.new_socket("Height", socket_type="NodeSocketImage")
+    texture = tree.nodes.new("GeometryNodeImageTexture")
+    tree.links.new(tree.nodes["Group Input"].outputs["Height"], texture.inputs["Image"])
+    if is_read:
+        tree.links.new(texture.outputs["Color"], node.inputs["Offset"])
     path, image = height_map(folder)
     if hasattr(modifier, "properties"):
         getattr(modifier.properties.inputs, socket.identifier).value = image
@@ -166,6 +171,8 @@ def test_a_missing_file_is_named(tmp_path, build):
     assert any(path.resolve().is_relative_to(needed) for path in input_files(file))
     needed.rename(tmp_path / "elsewhere")
     [(code, message)] = lacks(file).items()
+    assert api.analyze(objects=["Rock"]).verdict != "incomplete"
+    assert api.analyze(objects=[obj.name_full for obj in bpy.context.scene.objects]).verdict == "incomplete"
     assert code == ("missing-library" if build is library else "missing-file")
     assert needed.name in message
 
@@ -186,7 +193,7 @@ def test_what_a_library_no_longer_holds(tmp_path):
 
 
 def test_what_no_geometry_needs_may_be_missing(tmp_path):
-    gone = [point_cache(tmp_path), font(tmp_path), displacement(tmp_path)]
+    gone = [point_cache(tmp_path), font(tmp_path), displacement(tmp_path), image_given_to_nodes(tmp_path, False)]
     bpy.data.objects["Cube"].modifiers["Cache"].show_viewport = False
     bpy.data.objects["Title"].data.font.pack()
     bpy.data.objects["Cube.001"].hide_viewport = True
@@ -194,7 +201,7 @@ def test_what_no_geometry_needs_may_be_missing(tmp_path):
     bpy.data.images["Paint"].source, bpy.data.images["Paint"].filepath = "FILE", "//paint.png"
     node_modifier(add_cube(), "GeometryNodeBake")[0].bake_target = "DISK"  # and never baked
     file = save(tmp_path)
-    for path in gone:
+    for path in set(gone):
         path.unlink()
     assert lacks(file) == {}
 
