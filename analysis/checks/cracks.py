@@ -17,16 +17,16 @@ from ...model.asset import Asset, Part
 from ...model.messages import Notice
 from ...model.units import LENGTH
 from ..contacts.search import Contact, Rows
-from ..contacts.touches import Gaps, Touches, at_junctions, at_seams, at_vertex_faces
+from ..contacts.touches import Gaps, Palettes, Touches, at_junctions, at_seams, at_vertex_faces
 from .check import Check, Errors, lengths_in_world
 from .marks import MOST, marked
 from .nearby import contacts_of, together
 from .posed import Moment, clip_palettes
 
 MOST_POSED = 400_000_000  # touching vertices times frames, between two parts: about a minute
-_KEPT = 16  # parts whose palettes are kept for their next contact
+_KEPT = 128  # parts whose palettes are kept for their next contact
 
-_Poses = Callable[[Part], tuple[Floats, list[Moment]]]
+_Poses = Callable[[PackedPart], tuple[Palettes, list[Moment]]]
 
 
 class _Opened(NamedTuple):
@@ -41,7 +41,12 @@ class _Opened(NamedTuple):
 
 def _find(parts: Sequence[PackedPart], asset: Asset) -> Iterator[Errors]:
     contacts, partly = contacts_of(parts, asset, "cracks-partly-measured", "cracks")
-    poses_of = lru_cache(_KEPT)(lambda part: _poses(part, asset))
+
+    @lru_cache(_KEPT)
+    def poses_of(packed: PackedPart) -> tuple[Palettes, list[Moment]]:
+        palettes, moments = _poses(packed.part, asset)
+        return Palettes.of(packed, palettes), moments
+
     for packed, own in zip(parts, contacts.by_part, strict=True):
         errors = _cracks(packed, own, parts, poses_of)
         yield replace(errors, partly=partly) if partly else errors
@@ -115,11 +120,11 @@ def _in_poses(opened: _Opened, touches: Touches, poses_of: _Poses) -> _Opened:
     armatures = {p.part.rig.armature if p.part.rig and p.mesh.decoded.skin else None for p in touches.sides}
     if len(armatures) > 1 or None in armatures:
         return opened
-    (first, moments), (second, others) = (poses_of(packed.part) for packed in touches.sides)
+    (first, moments), (second, others) = map(poses_of, touches.sides)
     if not moments or moments != others:
         return opened
     stride = -(-len(touches.directed_pairs) * len(moments) // MOST_POSED)
-    widths, by_pose = touches.in_poses([first[::stride], second[::stride]])
+    widths, by_pose = touches.in_poses([first.every(stride), second.every(stride)])
     is_wider = by_pose.max() > opened.widths_m.max() + touches.noise_m.max()
     message = (
         f"so many of its vertices touch that cracks were looked for in one frame out of {stride}; "

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +18,23 @@ _BLOCK = 16384  # gaps at a time: the temporaries then stay in the cache
 # From n records and their source and decoded corners, each (2 sides, 3 axes, corners, n) in metres: how far each vertex
 # is from its place in the source, and how wide the gap is after packing.
 Gaps = Callable[[Records, Floats, Floats], tuple[Floats, Floats]]
+
+
+class Palettes(NamedTuple):
+    """F poses of only those joints that a mesh is weighted to."""
+
+    joints: Ints  # (J,) ascending
+    matrices: Floats  # (F, J, 3, 4)
+
+    @classmethod
+    def of(cls, packed: PackedPart, palettes: Floats) -> "Palettes":
+        """From those of all its rig's joints."""
+        skins = filter(None, (packed.mesh.source.skin, packed.mesh.decoded.skin))
+        joints = np.unique(np.concatenate([skin.joints.ravel() for skin in skins]))
+        return cls(joints, palettes[:, joints])
+
+    def every(self, stride: int) -> "Palettes":
+        return self._replace(matrices=self.matrices[::stride])
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,9 +72,9 @@ class Touches:
         still = np.array([[m.positions[v], m.decoded.positions[v]] for m, v in zip(meshes, self.vertices, strict=True)])
         return np.concatenate([self._widths(some, still[:, :, :, some, None])[:, 0] for some in self._blocks(1)])
 
-    def in_poses(self, palettes: Sequence[Floats]) -> tuple[Floats, Floats]:
-        """(n,) the widest of each, and (F,) the widest in each pose. Each side has (F, J + 1, 3, 4) palettes."""
-        widest, by_pose = np.empty(len(self.directed_pairs)), np.zeros(len(palettes[0]))
+    def in_poses(self, palettes: Sequence[Palettes]) -> tuple[Floats, Floats]:
+        """(n,) the widest of each, and (F,) the widest in each pose. `palettes` are by side."""
+        widest, by_pose = np.empty(len(self.directed_pairs)), np.zeros(len(palettes[0].matrices))
         for some in self._blocks(len(by_pose)):
             posed = np.array(list(map(_posed, self.sides, self.vertices[..., some], palettes)))
             widths = self._widths(some, posed)
@@ -113,7 +131,7 @@ def _face_axes(corners: Floats) -> tuple[Floats, Floats]:
     return cross(up, edge), np.where(dot(up, own[:, 1] + own[:, 2] - 2 * own[:, 0]) < 0, -up, up)
 
 
-def _posed(packed: PackedPart, vertices: Ints, palettes: Floats) -> Floats:
+def _posed(packed: PackedPart, vertices: Ints, palettes: Palettes) -> Floats:
     """(source and decoded, ..., F, 3) of some decoded vertices."""
     mesh, flat = packed.mesh, vertices.ravel()
     assert mesh.source.skin
@@ -123,11 +141,12 @@ def _posed(packed: PackedPart, vertices: Ints, palettes: Floats) -> Floats:
     return np.array([source, decoded]).reshape(2, *vertices.shape, -1, 3)
 
 
-def _skinned(positions: Floats, skin: Skin, palettes: Floats) -> Floats:
+def _skinned(positions: Floats, skin: Skin, palettes: Palettes) -> Floats:
     """(V, F x 3). A posed position is linear in the palette, so all poses come from one matrix product."""
     joints, columns = np.unique(skin.joints, return_inverse=True)
     terms, points = np.zeros((len(positions), len(joints), 4)), np.column_stack([positions, np.ones(len(positions))])
     at = np.arange(len(positions))[:, None], columns.reshape(skin.joints.shape)
     shares = skin.weights / skin.weights.sum(axis=1, keepdims=True, dtype=np.float64)
     np.add.at(terms, at, shares[:, :, None] * points[:, None])
-    return terms.reshape(len(positions), -1) @ palettes[:, joints].transpose(1, 3, 0, 2).reshape(4 * len(joints), -1)
+    matrices = palettes.matrices[:, np.searchsorted(palettes.joints, joints)]
+    return terms.reshape(len(positions), -1) @ matrices.transpose(1, 3, 0, 2).reshape(4 * len(joints), -1)
