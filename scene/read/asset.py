@@ -96,7 +96,7 @@ def read_asset(
     # A scatter that is all instances has no faces of its own, and loses nothing.
     owners = {part.object for part in parts}
     read = (use for use in packed if triangles[use.key] or use.source.name_full not in owners)
-    on_faces = {use: _materials_on_faces(use, known) for use in packed}
+    on_faces = _materials_on_faces(packed, known)
     needed = {data for use, materials in on_faces.items() for data in (use.source, *materials)}
     notices = [
         *file_notices(depsgraph, names, renderable_only, needed),
@@ -216,10 +216,13 @@ def _palette(rig: Rig, use: Use, depsgraph: Any) -> Floats:
     return read_palette(rig, use.source.evaluated_get(depsgraph), use.armature.evaluated_get(depsgraph))
 
 
-def _materials_on_faces(use: Use, known: Known) -> list[Any]:
-    mesh = known[use.key].mesh
-    triangles = np.bincount(mesh.materials) if mesh else ()
-    return [material for material, count in zip(use.materials, triangles, strict=False) if material and count]
+def _materials_on_faces(uses: Iterable[Use], known: Known) -> dict[Use, list[Any]]:
+    """A slot without faces is not exported."""
+    slots = {key: np.flatnonzero(np.bincount(each.mesh.materials)) for key, each in known.items() if each.mesh}
+    return {
+        use: [material for slot, material in enumerate(use.materials) if material and slot in slots.get(use.key, ())]
+        for use in uses
+    }
 
 
 def _image_notices(on_faces: dict[Use, list[Any]]) -> Iterator[Notice]:
