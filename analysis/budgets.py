@@ -59,7 +59,12 @@ class VerdictOptions(Options):
     strict: bool = option(
         False,
         "Strict",
-        "Fail on visible damage and on an incomplete result too, and write no export that is incomplete",
+        "Fail on visible damage and on an incomplete result too, and write no export that was only partly checked",
+    )
+    allow_incomplete: bool = option(
+        False,
+        "Allow Incomplete",
+        "Export even if a library, a cache or a texture is missing. The file then lacks what is missing",
     )
 
     @property

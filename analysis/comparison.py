@@ -9,7 +9,8 @@ from ..model.units import BYTES
 from ..targets.formats import FORMATS
 from ..targets.options import PackOptions
 from .plan import Packer
-from .report import Analysis, FormatFigures, Report, analyze_asset
+from .report import FormatFigures, Report
+from .verify import Analysis, verify
 
 
 def baselines_of(report: Report) -> set[str]:
@@ -22,7 +23,7 @@ def compared(analysis: Analysis, formats: Collection[str], packer: Packer) -> Jo
     """The analysis's report with a comparison, and a warning for each object that is larger than its baseline."""
     report, comparison = analysis.report, {}
     for name in (name for name in FORMATS if name in formats):
-        same = all(figures.format == name for figures in report.objects)
+        same = all(part.settings.pack.format == name for part in analysis.parts)
         own = report if same else (yield from _in_format(analysis, name, packer))
         by_name = {figures.name: figures for figures in own.objects}
         objects = tuple(by_name[figures.name] for figures in report.objects)
@@ -34,11 +35,11 @@ def compared(analysis: Analysis, formats: Collection[str], packer: Packer) -> Jo
 def _in_format(analysis: Analysis, name: str, packer: Packer) -> Job[Report]:
     settings = analysis.settings.updated(format=name)
     try:
-        return (yield from analyze_asset(analysis.asset, settings, packer)).report
+        return (yield from verify(analysis.asset, settings, packer)).report
     except InputError:
         # A setting that only this format reads, such as a left-over box, must not stop a report on another.
         defaults = {option.name: option.default for option in PackOptions.declared() if name in option.formats}
-        return (yield from analyze_asset(analysis.asset, settings.updated(**defaults), packer)).report
+        return (yield from verify(analysis.asset, settings.updated(**defaults), packer)).report
 
 
 def _larger_than_baselines(report: Report) -> Iterator[Notice]:

@@ -28,7 +28,7 @@ def left_out_notices(packed: PackedPart) -> Iterator[Notice]:
         message = f"packed in its current shape; shape keys left out: {listed(keys)}"
         yield Notice("shape-keys-left-out", part.names[-1], message)
     if (beside := packed.side_morphs) and beside.parted:
-        distance = LENGTH.show(beside.parted * float(part.stretch.max()))
+        distance = LENGTH.show(beside.parted * part.most_stretch)
         message = (
             f"its shape keys part corners by up to {distance}, but they meet in the current shape, so "
             f"{packed.format.name} holds them as one vertex: turn such a key up a little before exporting"

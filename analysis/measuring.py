@@ -11,7 +11,8 @@ from ..model.asset import Asset
 from ..model.job import Job, Progress
 from ..model.messages import Notice
 from .checks import CHECKS
-from .checks.check import Check, Errors, Finding, Skipped
+from .checks.check import Check, Errors, Finding, Skipped, worse, worst_of
+from .checks.posed import POSED
 from .settings import OPTIONS, Settings
 
 
@@ -21,6 +22,7 @@ class MeasuredPart:
     findings: Mapping[Check, Finding]
     settings: Settings  # as they hold for it. A lower level is under the rules for the drawn one too
     lower: tuple["MeasuredPart", ...] = ()
+    played: Errors | None = None  # what playing its file showed, which counts as posed error
     summed: dict[Hashable, Any] = field(default_factory=dict, init=False)  # the figures last made of its object
 
     @property
@@ -29,7 +31,10 @@ class MeasuredPart:
 
     @cached_property
     def errors(self) -> dict[Check, Errors]:
-        return {check: found for check, found in self.findings.items() if isinstance(found, Errors)}
+        errors = {check: found for check, found in self.findings.items() if isinstance(found, Errors)}
+        if self.played:
+            errors[POSED] = worst_of([errors.get(POSED, self.played), self.played])
+        return errors
 
     def error_ratio(self, check: Check) -> tuple[float, float]:
         """For finding the worst: how many times its limit the figure is, and the figure."""
@@ -55,12 +60,12 @@ def measure(
         taken = {p: known[p.part.key, p.mesh][check] for p in findings if check in known.get((p.part.key, p.mesh), ())}
         if check.domain == "pair" and len(taken) < len(findings):
             taken = {}  # any level that has changed may damage any neighbour
-        for subjects in _to_measure(parts, check, taken.keys()):
-            yield Progress(f"Running the {check.label} check", 0, len(subjects))
-            for done, (packed, found) in enumerate(zip(subjects, check.measure(subjects, asset), strict=True)):
-                taken[packed] = _worse(taken.get(packed), found)
+        for levels in _to_measure(parts, check, taken.keys()):
+            yield Progress(f"Running the {check.label} check", 0, len(levels))
+            for done, (packed, found) in enumerate(zip(levels, check.run(levels, asset), strict=True)):
+                taken[packed] = worse(taken.get(packed), found)  # a last level meets several of its neighbours'
                 if found:
-                    yield Progress(f"Running the {check.label} check", done, len(subjects))
+                    yield Progress(f"Running the {check.label} check", done, len(levels))
         for packed, own in findings.items():
             own[check] = taken[packed]
     measured = []
@@ -85,13 +90,6 @@ def _to_measure(parts: Sequence[PackedPart], check: Check, done: Collection[Pack
         for depth in range(max((len(packed.levels) for packed in parts), default=0))
     )
     return list(filter(None, scenes))
-
-
-def _worse(first: Finding, later: Finding) -> Finding:
-    """A part's last level meets several levels of its neighbours."""
-    if isinstance(first, Errors) and not (isinstance(later, Errors) and later.figure > first.figure):
-        return first
-    return later
 
 
 def measuring_notices(parts: Sequence[MeasuredPart]) -> Iterator[Notice]:

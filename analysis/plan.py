@@ -10,7 +10,7 @@ from ..encoding.topology.weld import without_tangents
 from ..model.asset import Part
 from ..model.job import Job, Progress
 from ..model.mesh import Mesh
-from ..model.messages import Notice, listed
+from ..model.messages import Notice
 from ..model.options.view import ALL_BITS, WhatIf
 from ..targets.formats import FORMATS
 from ..targets.options import PackOptions
@@ -39,10 +39,25 @@ class Plan:
 
 
 @dataclass(frozen=True)
+class Cure:
+    """How a mesh differs from the usual encoding, so that it is safe. Field names are the JSON keys."""
+
+    object: str
+    mesh: str
+    level: int
+    format: str
+    encodings: tuple[str, ...]  # in words; none if only its format has changed
+    checks: tuple[str, ...]  # that it would fail otherwise, as a problem names them
+    message: str
+
+
+@dataclass(frozen=True)
 class Packing:
     parts: tuple[PackedPart, ...]
     notices: tuple[Notice, ...]
-    measured: tuple[MeasuredPart, ...] = ()  # what a fit has found already
+    measured: tuple[MeasuredPart, ...] = ()  # these parts, if a search has measured them
+    at_first: tuple[MeasuredPart, ...] = ()  # the same, from before any mesh was changed to keep it safe
+    cures: tuple[Cure, ...] = ()
 
 
 class Packer:
@@ -55,7 +70,7 @@ class Packer:
     def pack(self, mesh: Mesh, packed_format: Format[Any], spec: Hashable) -> PackedMesh:
         key = (mesh.digest, packed_format, spec)
         if key not in self._packed:
-            self._packed[key] = PackedMesh(mesh, packed_format.encode(mesh, spec))
+            self._packed[key] = PackedMesh.of(mesh, packed_format.encode(mesh, spec))
         self._used.add(key)
         return self._packed[key]
 
@@ -69,7 +84,7 @@ class Packer:
             if own.encode_together:
                 meshes = list(by_digest.values())
                 for mesh, encoded in zip(meshes, own.encode_together(meshes, spec), strict=True):
-                    self._packed[mesh.digest, own, spec] = PackedMesh(mesh, encoded)
+                    self._packed[mesh.digest, own, spec] = PackedMesh.of(mesh, encoded)
 
     def scratch(self) -> "Packer":
         """One for trials: it knows all that this one does, which learns nothing from it."""
@@ -77,10 +92,11 @@ class Packer:
         other._packed = dict(self._packed)
         return other
 
-    def keep(self, trials: "Packer", planned: Plan) -> None:
-        """Those of the `trials` that are in the plan."""
-        keys = ((stored.digest, own, spec) for levels in planned.parts for _, own, spec, stored in levels)
-        self._packed |= {key: trials._packed[key] for key in keys if key in trials._packed}
+    def keep(self, parts: Iterable[PackedPart]) -> None:
+        """Take over what a scratch packer has packed."""
+        kept = {(own.stored.digest, own.format, own.spec): own.mesh for packed in parts for own in packed.levels}
+        self._packed.update(kept.items())
+        self._used.update(kept)
 
     def sweep(self) -> None:
         """Forget what has not been asked for since the last sweep."""
@@ -88,13 +104,35 @@ class Packer:
 
 
 def plan(parts: Sequence[Part], settings: Settings, bits: WhatIf = ALL_BITS) -> Plan:
-    """Without a fit."""
+    """With the usual bits."""
     return plan_requests(requests_of(parts, settings), settings, bits)
 
 
 def requests_of(parts: Sequence[Part], settings: Settings) -> list[list[Request]]:
-    """For each part, the levels that its format holds."""
-    return [list(_requests(part, settings)) for part in parts]
+    """For each part its levels, each in the first format that it may have."""
+    return [[request_for(own, settings, formats_for(own, settings)[0]) for own in part.levels] for part in parts]
+
+
+def formats_for(level: Part, settings: Settings) -> tuple[Format[Any], ...]:
+    """Those of its target that are open to it. An option that only the first one reads leaves no other."""
+    options = settings.for_object(*level.names).pack
+    formats = options.target.formats
+    if len(formats) == 1 or options.box or options.uv_box or (options.weight_bytes and level.mesh.skin):
+        return formats[:1]
+    if settings.budgets.fit_bytes is not None:  # a vertex of a fixed size cannot be fitted to one
+        return formats[-1:]
+    return (*(own for own in formats[:-1] if not own.lacks(level)), formats[-1])
+
+
+def request_for(level: Part, settings: Settings, packed_format: Format[Any]) -> Request:
+    options = settings.for_object(*level.names).pack.encoding
+    mesh = level.morphed if packed_format.holds.morphs and level.morphed else level.mesh
+    bare = options.tangents != "always" and OPTIONS["tangents"].has_effect([packed_format.name], "")
+    if bare and not any(material.needs_tangents for material in level.materials):
+        mesh = without_tangents(mesh)
+    if options.format != packed_format.name:
+        options = replace(options, format=packed_format.name)
+    return Request(level if mesh is level.mesh else replace(level, mesh=mesh), options)
 
 
 def choosing(request: Request, choice: Mapping[str, Any]) -> Request:
@@ -114,7 +152,7 @@ def merged(requests: Sequence[Request], settings: Settings) -> Sequence[Request]
 def plan_requests(asked: Sequence[Sequence[Request]], settings: Settings, bits: WhatIf) -> Plan:
     requests = [request for levels in asked for request in levels]
     stored = dict(zip((request.part for request in requests), merged(requests, settings), strict=True))
-    notices = [*_without_effect(requests, settings), *_levels_left_out(asked)]
+    notices = list(_without_effect(requests, settings))
     choices: dict[Part, Choice] = {}
     for packed_format in FORMATS.values():
         own = {part: request for part, request in stored.items() if request.options.format == packed_format.name}
@@ -139,27 +177,6 @@ def pack(planned: Plan, packer: Packer) -> Job[Packing]:
     return Packing(tuple(parts), (*notices, *planned.notices))
 
 
-def _requests(part: Part, settings: Settings) -> Iterator[Request]:
-    for level in part.levels:
-        options = settings.for_object(*level.names).pack
-        holds = FORMATS[options.format].holds
-        mesh = level.morphed if holds.morphs and level.morphed else level.mesh
-        bare = options.tangents != "always" and OPTIONS["tangents"].has_effect([options.format], "")
-        if bare and not any(material.needs_tangents for material in level.materials):
-            mesh = without_tangents(mesh)
-        yield Request(level if mesh is level.mesh else replace(level, mesh=mesh), options.encoding)
-        if not holds.levels:
-            return
-
-
-def _levels_left_out(asked: Sequence[Sequence[Request]]) -> Iterator[Notice]:
-    for levels in asked:
-        part = levels[0].part
-        if lost := listed(level.mesh.name for level in part.levels[len(levels) :]):
-            label = FORMATS[levels[-1].options.format].label
-            yield Notice("levels-left-out", part.object, f"{label} has no levels of detail; left out: {lost}")
-
-
 def _without_effect(requests: Sequence[Request], settings: Settings) -> Iterator[Notice]:
     """An object's own settings that its format ignores, and attributes that were asked for in vain."""
     own = {part: settings.for_object(*part.names).pack for part, *_ in requests}
@@ -168,7 +185,7 @@ def _without_effect(requests: Sequence[Request], settings: Settings) -> Iterator
             option.key
             for option in PackOptions.declared()
             if getattr(options, option.name) not in (option.default, getattr(settings.pack, option.name))
-            and not option.has_effect([options.format], settings.refit.policy)
+            and not option.has_effect([own.name for own in options.target.formats], settings.refit.policy)
         )
         for options in set(own.values())
     }

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from copy import copy
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Any
 
+from ..encoding.flex.engines import engine_of
+from ..gltf.packing import GLTF
 from ..model.hardware import Hardware, read_hardware
 from ..model.messages import InputError
 from ..model.options.estimates import EstimateOptions
@@ -17,6 +18,7 @@ from ..model.options.option import Option, Options, with_fields
 from ..model.options.refit import AvatarOptions, RefitBudgets, RefitOptions
 from ..targets.options import PackOptions
 from .budgets import Budgets, VerdictOptions
+from .checks import CHECKS
 from .checks.check import Check
 
 GROUPS: dict[str, type[Options]] = {
@@ -36,12 +38,17 @@ PER_OBJECT: dict[str, Option] = {name: option for name, option in OPTIONS.items(
 _LITERAL = re.compile(r"(?:[^*?[]|\[[*?[]\])*")  # a pattern without wildcards, as `glob.escape` makes of a name
 
 
+def _unset(name: str) -> Any:
+    """The field of a packing option, with None as its default."""
+    return field(
+        default=None, metadata={**PackOptions.__dataclass_fields__[name].metadata, "suggested": OPTIONS[name].example}
+    )
+
+
 @dataclass(frozen=True, kw_only=True)
-@with_fields(
-    {name: copy(PackOptions.__dataclass_fields__[name]) for name in ("normal_bits", "uv_precision_texels", "compress")}
-)
+@with_fields({name: _unset(name) for name in ("normal_bits", "uv_precision_texels", "compress")})
 class GltfOptions(ClipOptions):
-    """For one export of a .glb. Those that are packing options too are the settings' own unless they are changed."""
+    """For one export of a .glb. Those that are packing options too are the settings' own unless they are given."""
 
 
 @dataclass(frozen=True)
@@ -89,6 +96,14 @@ class Settings:
     def with_rules(self, rules: Iterable[Rule]) -> "Settings":
         return replace(self, rules=(*self.rules, *rules))
 
+    def for_file(self, suffix: str) -> "Settings":
+        """As they hold in a file of this kind. A .glb has one format for all meshes, and no levels of detail."""
+        if suffix != GLTF.file:
+            return self
+        if not self.pack.target.engine:
+            return self.updated(format=GLTF.name, generated_levels=0)
+        return replace(self, rules=tuple(map(_in_an_engine, self.rules))).updated(generated_levels=0)
+
     def for_object(self, name: str, *other_names: str) -> "Settings":
         """As they hold for the object of this name. One inside an instanced collection goes by its instancer's too."""
         if not self.rules:
@@ -113,7 +128,28 @@ class Settings:
     @property
     def fits(self) -> bool:
         """Whether any object may be fitted."""
-        return self.budgets.fit_bytes is not None or any(variant.pack.fit for variant in self.variants)
+        return any(variant.is_fitted for variant in self.variants)
+
+    @property
+    def is_fitted(self) -> bool:
+        """Whether an object is, for which these settings hold."""
+        return self.pack.fit or self.budgets.fit_bytes is not None
+
+    @property
+    def searches(self) -> bool:
+        """Whether the checks may decide how any object is packed."""
+        return any(variant.is_fitted or variant.pack.keep_safe for variant in self.variants)
+
+    @cached_property
+    def safe_limits(self) -> Mapping[Check, float]:
+        """What an eye could notice, or a budget that allows more. A tighter one only judges, unless there is a fit."""
+        noticeable = ((check, check.noticeable(self.verdict.seen_m)) for check in CHECKS.values())
+        return {check: max(limit, self.limit(check) or 0) for check, limit in noticeable if limit is not None}
+
+    @property
+    def formats(self) -> set[str]:
+        """The names of those that any object may get."""
+        return {own.name for variant in self.variants for own in variant.pack.target.formats}
 
     def limit(self, check: Check) -> float | None:
         """The budget where there is one, and otherwise what an eye could notice."""
@@ -136,6 +172,13 @@ class Settings:
         for index, rule in enumerate(self.rules):
             by_name.setdefault(rule.name, []).append(index)
         return {name: found for name, found in by_name.items() if name is not None}, by_name.get(None, [])
+
+
+def _in_an_engine(rule: Rule) -> Rule:
+    """An importer packs every mesh of the file, so only its own switches can differ from object to object."""
+    if engine_of(rule.values.get("layout", "")):
+        return rule
+    return Rule(rule.pattern, {name: value for name, value in rule.values.items() if name not in ("format", "layout")})
 
 
 def _with_implied(values: Mapping[str, Any]) -> dict[str, Any]:

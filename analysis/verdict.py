@@ -1,7 +1,7 @@
 """Holding the findings against their limits, and saying in one sentence what they come to."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -114,9 +114,9 @@ def _fades(problem: Problem) -> bool:
     return not problem.budget and problem.check in CHECKS and CHECKS[problem.check].unit is LENGTH
 
 
-def incomplete(notices: Iterable[Notice]) -> Verdict | None:
+def incomplete(notices: Iterable[Notice], codes: Collection[str] = INCOMPLETE) -> Verdict | None:
     """That much can be told without measuring anything."""
-    causes = list(dict.fromkeys(notice for notice in notices if notice.code in INCOMPLETE))
+    causes = list(dict.fromkeys(notice for notice in notices if notice.code in codes))
     if not causes:
         return None
     first, more = causes[0], f" (and {counted(len(causes) - 1, 'more cause')})" if causes[1:] else ""
@@ -148,14 +148,13 @@ def _of_object(name: str, parts: Sequence[MeasuredPart], settings: Settings) -> 
 
 
 def _of_level(name: str, level: MeasuredPart) -> Iterator[Problem]:
-    part = level.packed.part
-    subject = f"{name}, LOD {part.level}" if part.level else name
+    subject = f"{name}, LOD {number}" if (number := level.packed.part.level) else name
     for check, errors in level.over_limit().items():
         limit = level.settings.limit(check) or 0.0
         budget = None if getattr(level.settings.budgets, check.budget) is None else check.budget
         when = f' in "{errors.clip}", frame {errors.frame:g}' if errors.clip else ""
         allowed = f"; the budget is {check.unit.show(limit)}" if budget else ""
-        message = f"{subject}: {check.symptom.format(check.unit.show(errors.figure))}{when}{allowed}"
+        message = f"{subject}: {check.said(errors.figure)}{when}{allowed}"
         yield Problem(name, check.key, errors.figure, limit, budget, message)
     if clauses := missed(level.packed):
         message = f"{subject}: {' and '.join(clauses)}, which {level.packed.format.name} leaves out"

@@ -20,7 +20,6 @@ from ..reports.listing import VpackResult
 from ..scene import files
 from ..scene.settings.saved import saved_settings
 from ..scene.write.unpacking import add_unpacked, adopt
-from ..targets.options import PackOptions
 
 _Path = str | os.PathLike[str]
 
@@ -42,8 +41,8 @@ def export(
     settings, group = settings or saved_settings(scene), {".vpack": VpackOptions, ".glb": GltfOptions}[file_kind(path)]
     if options and not isinstance(options, group):
         raise InputError(f"{path}: this kind of file takes {group.__name__}, not {type(options).__name__}")
-    values = vars(options) if options else {}
-    settings = settings.updated(**dict(item for item in values.items() if item not in vars(PackOptions()).items()))
+    given = {name: value for name, value in vars(options).items() if value is not None} if options else {}
+    settings = settings.updated(**given)
     return run(export_job(scene, settings, path, objects), on_progress)
 
 

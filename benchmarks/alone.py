@@ -15,15 +15,17 @@ from .. import api
 from ..scene.files import save_copy
 from .measuring import Time, timed
 
+USUAL_BITS = api.Settings().updated(format="vertex20", keep_safe=False)  # so an export checks nothing
+
 
 def export_gltf(folder: Path) -> None:
     bpy.ops.export_scene.gltf(filepath=str(folder / "peer.glb"), export_tangents=True, export_apply=True)
 
 
 JOBS: dict[str, Callable[[Path], object]] = {
-    "export": lambda folder: api.export(folder / "packed.vpack"),
+    "export": lambda folder: api.export(folder / "packed.vpack", settings=USUAL_BITS),
     "fit": lambda folder: api.export(folder / "fit.vpack", settings=api.Settings().updated(format="dense", fit=True)),
-    "analyze": lambda _: api.analyze(),
+    "analyze": lambda _: api.analyze(settings=USUAL_BITS),
     "simulate": lambda _: api.simulate(),
     "gltf": export_gltf,
 }

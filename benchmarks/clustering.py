@@ -37,7 +37,9 @@ def rows(inputs: Inputs) -> Iterator[Row]:
 
 
 def _measure(mesh: Mesh, scale: float, runs: int) -> tuple[list[int], list[Time]]:
-    encode = partial(encode_alone, mesh, PackOptions(format="cluster", precision_m=PackOptions().precision_m / scale))
+    encode = partial(
+        encode_alone, mesh, PackOptions(format="cluster", precision_m=PackOptions().encoding.precision_m / scale)
+    )
     encoded = encode()
     welded = np.empty_like(mesh.triangles)
     welded[encoded.source_triangles] = encoded.source_vertices[encoded.packed.decode().triangles]

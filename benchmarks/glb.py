@@ -15,7 +15,8 @@ from ..model.units import BYTES, DEGREES, LENGTH, TEXELS, figure
 from . import glb_peer, scenes
 from .measuring import Inputs, Row, medians
 
-_COMPRESSED = api.Settings().updated(compress=True)
+_USUAL_BITS = api.Settings().updated(format="gltf", keep_safe=False, allow_incomplete=True)
+_COMPRESSED = _USUAL_BITS.updated(compress=True)
 
 
 def sizes(inputs: Inputs) -> Iterator[Row]:
@@ -33,13 +34,13 @@ def sizes(inputs: Inputs) -> Iterator[Row]:
 
 
 def times(inputs: Inputs) -> Iterator[Row]:
-    cases: dict[str, tuple[Callable[[], object], api.Settings | None]] = {
+    cases: dict[str, tuple[Callable[[], object], api.Settings]] = {
         "A quarter of the large mesh, compressed": (partial(scenes.large_mesh, 4), _COMPRESSED),
         "Large mesh, compressed": (scenes.large_mesh, _COMPRESSED),
-        "100,000 instances": (partial(scenes.scatter, 100_000), None),
+        "100,000 instances": (partial(scenes.scatter, 100_000), _USUAL_BITS),
     }
     if inputs.character:
-        cases[inputs.character.name] = (partial(api.open_file, inputs.character), None)
+        cases[inputs.character.name] = (partial(api.open_file, inputs.character), _USUAL_BITS)
     for name, (build, settings) in cases.items():
         build()
         bpy.context.evaluated_depsgraph_get()
@@ -56,7 +57,7 @@ def _beside_gltfpack(name: str, scene: Any, folder: Path) -> Row:
     """gltfpack gets the floats of Blender's exporter. Its errors are then our budgets."""
     _blenders(folder / "floats.glb")
     theirs, budgets = glb_peer.packed(folder / "floats.glb", scene)
-    settings = api.Settings().updated(fit=True, compress=True, merge_identical=True, **budgets)
+    settings = _COMPRESSED.updated(fit=True, merge_identical=True, **budgets)
     result = api.export(folder / "ours.glb", scene, settings)
     row = {"File": name}
     files = [_without_images(content) for content in ((folder / "ours.glb").read_bytes(), theirs)]

@@ -7,6 +7,7 @@ import bpy
 from .. import register, unregister
 from ..model.job import run
 from ..preview.live import live
+from ..scene.settings import saved
 from . import scenes
 from .measuring import Inputs, Row, medians
 
@@ -35,6 +36,7 @@ def rows(inputs: Inputs, count: int = 2000) -> Iterator[Row]:
 
     register()
     try:
+        saved.save(scene, {"format": "vertex20", "keep_safe": False})
         full, *edits = medians(inputs.runs, analyze, caught_up(reshape), caught_up(move))
     finally:
         unregister()

@@ -9,8 +9,7 @@ from typing import Any
 import gpu
 import numpy as np
 
-from ..analysis.report import analyze_asset
-from ..analysis.settings import Settings
+from ..analysis.verify import verify
 from ..gpu_draw.geometry import FROM_TABLE
 from ..gpu_draw.passes import target
 from ..gpu_draw.picture import Item, Picture, View
@@ -26,6 +25,7 @@ from ..views.mode import Inputs as PictureInputs
 from ..views.options import ViewOptions
 from ..views.packing import shaded
 from . import scenes
+from .alone import USUAL_BITS
 from .measuring import Inputs, Row, medians
 
 _SIZE = (1920, 1080)
@@ -65,8 +65,8 @@ def rows(inputs: Inputs) -> Iterator[Row]:
 
 
 def _row(name: str, scene: Any, runs: int) -> Row:
-    session, settings = Session(), Settings()
-    analysis = run(analyze_asset(run(session.read(scene, settings)), settings, session.packer))
+    session, settings = Session(), USUAL_BITS
+    analysis = run(verify(run(session.read(scene, settings)), settings, session.packer))
     placements = {part.key: replace(part, palette=None) for part in analysis.asset.parts}
     picture = shaded(PictureInputs(analysis, placements, ViewOptions()))
     camera = overview(world_points(picture.items), _SIZE)

@@ -13,7 +13,7 @@ from typing import Any
 from .. import api
 from ..analysis.checks import CHECKS
 from ..analysis.measuring import MeasuredPart, measure
-from ..analysis.report import analyze_asset
+from ..analysis.verify import verify
 from ..encoding.parts import PackedMesh, PackedPart
 from ..jobs.session import Session
 from ..model.asset import Asset
@@ -33,7 +33,7 @@ def rows(inputs: Inputs) -> Iterator[Row]:
     ratios: dict[str, list[float]] = {name: [] for name in _FITTED}
     for name, scene in _scenes(inputs):
         session = Session()
-        asset = run(session.animated(scene, run(session.read(scene, api.Settings()))))
+        asset = run(session.read(scene, api.Settings(), compare=True))
         peer_bytes, peer = _peer(asset, inputs.folder)
         row = {"Mesh": name, "gltfpack": BYTES.show(peer_bytes)}
         for packed_format, own in ratios.items():
@@ -79,7 +79,7 @@ def _peer(asset: Asset, folder: Path) -> tuple[int, Figures]:
 def _fitted_bytes(asset: Asset, packed_format: str, limits: Figures) -> int:
     rules = [api.Rule(name, {CHECKS[key].budget: value for key, value in own.items()}) for name, own in limits.items()]
     settings = api.Settings().updated(format=packed_format, fit=True).with_rules(rules)
-    analysis = run(analyze_asset(asset, settings, Session().packer))
+    analysis = run(verify(asset, settings, Session().packer))
     for name, own in _figures(analysis.parts).items():
         if worse := [key for key, value in own.items() if value > limits[name].get(key, 0)]:
             raise SystemExit(f"{packed_format} is worse than gltfpack on {name}, in {', '.join(worse)}")

@@ -33,6 +33,7 @@ class Parser(argparse.ArgumentParser):
         for option in (option for option in declared if f"--{option.key}" not in self._option_string_actions):
             choices = "".join(f". {value}: {meaning}" for value, meaning in option.meanings.items())
             default = f" (default: {option.text(option.default)})" if option.default else ""
+            default += f" (usually {option.text(option.suggested)})" if option.is_usual else ""
             keywords: dict[str, Any] = {"action": argparse.BooleanOptionalAction}
             if not isinstance(option.example, bool):
                 several = option.text(option.example).replace(" ", "") or "A,B"

@@ -58,7 +58,8 @@ def add_arguments(parser: Parser) -> None:
     parser.add_options("batch", BatchOptions)
     parser.add_options("packing", PackOptions, MemoryOptions, EstimateOptions)
     parser.add_options("limits, for each file", VerdictOptions, Budgets)
-    parser.add_options("with --export", VpackOptions, ClipOptions)
+    parser.add_options("clips", ClipOptions)
+    parser.add_options("with --export vpack", VpackOptions)
 
 
 def run(arguments: Namespace, terminal: Terminal) -> Status:

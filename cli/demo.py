@@ -45,12 +45,12 @@ def run(arguments: Namespace, terminal: Terminal) -> Status:
         files.save_copy(temporary)
 
     settings, session = api.saved_settings(scene), Session()
-    analysis = run_job(session.analyze(scene, settings), terminal.progress)
+    # The report and the pictures show what the usual bits do, and the exports are kept safe.
+    analysis = run_job(session.analyze(scene, settings.updated(keep_safe=False)), terminal.progress)
     fitted = run_job(session.analyze(scene, settings.updated(format=_SMALLEST, fit=True)), terminal.progress)
     simulation = api.simulate(scene, on_progress=terminal.progress)
     run_job(page_job(page, blend.name, settings, analysis=analysis, simulation=simulation), terminal.progress)
-    for path in packed:
-        api.export(path, scene, on_progress=terminal.progress)
+    exports = {path.name: api.export(path, scene, on_progress=terminal.progress) for path in packed}
     if has_gpu_context():
         for done, (name, view) in enumerate(_PICTURES.items()):
             terminal.progress(api.Progress("Drawing", done, len(_PICTURES)))
@@ -65,7 +65,12 @@ def run(arguments: Namespace, terminal: Terminal) -> Status:
     names, sizes = [str(path) for path in written], (of.report.totals.packed_bytes for of in (analysis, fitted))
     fit = "With --format {} --fit, the scene goes from {} to {}.".format(_SMALLEST, *map(BYTES.show, sizes))
     text = paragraphs(
+        "With --no-keep-safe:",
         report_text(analysis.report),
+        *(
+            section(f"With no flags, {name}", [str(own.verdict_message), *(cure.message for cure in own.kept_safe)])
+            for name, own in exports.items()
+        ),
         section("Fit", [fit, headline(fitted.report.verdict, fitted.report.verdict_message)]),
         simulation_text(simulation),
         section("Wrote", names),

@@ -7,6 +7,7 @@ from pathlib import Path
 from .. import api
 from ..analysis.budgets import VerdictOptions
 from ..analysis.verdict import incomplete
+from ..model.options.export import ClipOptions
 from ..model.options.memory import MemoryOptions
 from ..model.units import figure
 from ..reports.table import paragraphs, printable, warnings_text
@@ -22,6 +23,7 @@ def add_arguments(parser: Parser) -> None:
     parser.add_options("picture", api.ViewOptions, api.Framing)
     parser.add_options("what-if (never exported)", api.WhatIf)  # first, since --normal-bits is the what-if here
     parser.add_options("packing", api.PackOptions)
+    parser.add_options("clips", ClipOptions)
     parser.add_options("limits, for the damage mode and --scale budget", VerdictOptions, api.Budgets)
     parser.add_options("refits", api.RefitOptions)
     parser.add_options("levels of detail, for the ray modes", MemoryOptions)

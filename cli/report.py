@@ -6,9 +6,9 @@ from dataclasses import replace
 from .. import api
 from ..analysis.budgets import VerdictOptions
 from ..files import output
-from ..jobs.glb_export import as_in_a_glb
 from ..jobs.session import Session
 from ..model.job import run as run_job
+from ..model.options.export import ClipOptions
 from ..model.options.memory import MemoryOptions
 from ..reports.report import report_text
 from ..reports.tables import objects_table
@@ -27,6 +27,7 @@ def add_arguments(parser: Parser) -> None:
     parser.add_argument("--memory", action="store_true", help="show what each memory switch would save")
     parser.add_options("packing", api.PackOptions)
     parser.add_options("memory", MemoryOptions, api.EstimateOptions)
+    parser.add_options("clips", ClipOptions)
     parser.add_options("limits", VerdictOptions, api.Budgets)
     parser.set_defaults(of_glb=False)  # a batch sets it, for the page beside such a file
 
@@ -34,7 +35,7 @@ def add_arguments(parser: Parser) -> None:
 def run(arguments: Namespace, terminal: Terminal) -> Status:
     outputs = Outputs(arguments, arguments.csv)
     scene, settings = open_source(arguments)
-    settings = as_in_a_glb(settings) if arguments.of_glb else settings
+    settings = settings.for_file(".glb") if arguments.of_glb else settings
     job = Session().analyze(scene, settings, arguments.objects, arguments.compare, arguments.memory)
     analysis = run_job(job, terminal.progress)
     report = replace(

@@ -78,8 +78,7 @@ def usage_warnings(arguments: Namespace, scene: Any, settings: Settings, any_for
     if arguments.check_rules:
         # A rule may name any object of the file: those of an instanced collection are not in the scene.
         yield from unmatched_rules(settings, objects_by_name())
-        formats = {variant.pack.format for variant in settings.variants}
-        yield from _flags_without_effect(arguments, FORMATS if any_format else formats, settings.refit.policy)
+        yield from _flags_without_effect(arguments, FORMATS if any_format else settings.formats, settings.refit.policy)
     if arguments.scene is None and arguments.crowd is None and (others := scenes_with_other_meshes(scene)):
         yield Notice("scenes-left-out", None, f"only one scene is read; --scene chooses another: {listed(others)}")
     if objects := getattr(arguments, "objects", None):

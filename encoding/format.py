@@ -18,6 +18,7 @@ from .packed import Encoded, Packed
 
 Spec = TypeVar("Spec", bound=Hashable)
 Attribute = Literal["position", "normal", "tangent", "uv", "color", "weights", "morph"]
+Words = Callable[[Any], str]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +38,7 @@ class Encoding:
     normal_bits: int
     uv_precision_texels: float
     compress: bool
+    named: frozenset[str]  # the options that have a usual value, and that the user has set
 
 
 class Request(NamedTuple):
@@ -44,17 +46,19 @@ class Request(NamedTuple):
 
     part: Part
     options: Encoding
-    choice: Mapping[str, Any] = {}  # from a fit: one of each of some `Candidates`, by their name
+    choice: Mapping[str, Any] = {}  # from a search: one of each of some `Candidates`, by their name
 
 
 @dataclass(frozen=True)
 class Candidates:
-    """The encodings of one attribute that a fit may choose from. It takes the first that passes."""
+    """The encodings of one attribute that a search may choose from. It takes the first that passes."""
 
     name: str  # where that is an option's name, the candidate is also set in the request's options
     moves: tuple[Attribute, ...]  # what decodes differently from one to the next
     encodings: Sequence[Any]  # the smallest first
-    words: Callable[[Any], str]  # a candidate for the report, such as "12-bit normals"
+    words: Words  # a candidate for the report, such as "12-bit normals"
+    cures: Sequence[Any] = ()  # what may take the place of the usual encoding where that would show, the least first
+    option: str | None = None  # the user leaves no choice by setting this one
 
     @property
     def short(self) -> bool:
@@ -66,7 +70,7 @@ def precisions(requests: Sequence[Request]) -> list[float]:
     """Each one's precision in its mesh's own units, so that it holds in the world for the largest instance."""
     scales: dict[Mesh, float] = {}
     for part, *_ in requests:
-        scales[part.mesh] = max(scales.get(part.mesh, 0), float(part.stretch.max()))
+        scales[part.mesh] = max(scales.get(part.mesh, 0), part.most_stretch)
     # Rounded, so that the float noise of turning an object does not make it a new spec.
     wanted = (options.precision_m / (float(f"{scales[part.mesh]:.5g}") or 1) for part, options, _ in requests)
     return [min(max(precision, 1e-9), 1e3) for precision in wanted]
@@ -79,9 +83,7 @@ class Holds:
     uv_maps: str  # in words, for the warning about those that are left out
     colors: str
     attributes: str
-    influences: int
     morphs: bool = False
-    levels: bool = True  # of detail
 
 
 @dataclass(frozen=True)
@@ -104,6 +106,7 @@ class Format(Generic[Spec]):
     encode: Callable[[Mesh, Spec], Encoded[Packed]]
     # A shortcut for many small meshes of one spec: the same as `encode` for each, in fewer calls of numpy.
     encode_together: Callable[[Sequence[Mesh], Spec], Sequence[Encoded[Packed]]] | None = None
+    lacks: Callable[[Part], list[str]] = lambda _: []  # what it has no room for, if a target has another format
     remedies: tuple[Remedy, ...] = ()
     # In the order in which a fit settles them, while the later ones stand at their last candidate.
     candidates: Callable[[Request], Iterable[Candidates]] = lambda _: ()
@@ -112,5 +115,9 @@ class Format(Generic[Spec]):
     clips_share: float = 0  # of the posed limit, which a fit leaves to an export that thins the clips
     file: str = ".vpack"  # the kind of file that stores it
     clustered: bool = False  # whether its pieces are clusters, not slots
-    binds_materials: bool = False  # whether its plan needs `Part.material_bindings`
     baseline: str | None = None  # the format that it should be smaller than
+
+
+def grids_to_try(options: Encoding) -> tuple[str, ...]:
+    """Every grid takes the same bytes, so the usual one comes first."""
+    return (options.grid,) if "grid" in options.named else ("mesh", "shared", "slot")

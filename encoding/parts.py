@@ -28,6 +28,11 @@ class PackedMesh:
     encoded: Encoded[Packed]
     _side_morphs: dict[bytes, SideMorphs] = field(default_factory=dict, init=False)
 
+    @classmethod
+    def of(cls, mesh: Mesh, encoded: Encoded[Packed]) -> "PackedMesh":
+        """What a transform has done to the mesh counts as an error, just as what its format does."""
+        return cls(mesh.compared_with, encoded)
+
     @property
     def packed(self) -> Packed:
         return self.encoded.packed
@@ -176,13 +181,14 @@ class PackedPart:
 
     @cached_property
     def reach_m(self) -> Floats:
-        """(2, 3) a box in the world around all instances and levels, with room for whatever packing could damage."""
+        """(2, 3) a box in the world around all instances, levels and growths, with room for what packing damages."""
         points = np.concatenate([level.part.mesh.positions for level in self.levels])
-        (low, high), matrices = bounds(points), self.part.matrices[:, :3]
+        low, high = bounds(points)
+        matrices = np.concatenate([self.part.matrices, *(own.matrices for own in self.part.growths)])[:, :3]
         margin = _REACH * max(level.mesh.largest_displacement for level in self.levels)
         centres = matrices[..., :3] @ ((low + high) / 2) + matrices[..., 3]
         halves = np.abs(matrices[..., :3]) @ ((high - low) / 2 + margin)
-        halves += _NOISE * (np.abs(matrices[..., 3]).max() + self.part.stretch.max() * np.abs(points).max())
+        halves += _NOISE * (np.abs(matrices[..., 3]).max() + self.part.most_stretch * np.abs(points).max())
         return np.array([(centres - halves).min(axis=0), (centres + halves).max(axis=0)])
 
     @property

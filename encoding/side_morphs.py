@@ -30,13 +30,22 @@ class SideMorphs:
 def side_morphs(source: Mesh, encoded: Encoded[Packed], decoded: Mesh, morphed: Mesh) -> SideMorphs:
     """`source` is what was packed, and `morphed` the same Blender mesh with its keys as morph targets."""
     assert morphed.morphs
-    wanted = _same_corners(source, morphed)[encoded.source_triangles].ravel()
-    corners, chosen = decoded.triangles.ravel(), np.zeros(len(decoded.positions), np.intp)
+    chosen, parted = _matched(decoded, _same_corners(source, morphed)[encoded.source_triangles], morphed.morphs)
+    return SideMorphs(morphed.morphs.take(chosen), parted)
+
+
+def parts_corners(source: Mesh, morphed: Mesh) -> bool:
+    """Whether a shape key parts corners that are one vertex of `source`."""
+    return bool(morphed.morphs and _matched(source, _same_corners(source, morphed), morphed.morphs)[1])
+
+
+def _matched(mesh: Mesh, wanted: Ints, morphs: Morphs) -> tuple[Ints, float]:
+    """For each vertex, one of the morphed vertices `wanted` at its corners; and how far the others part from that."""
+    corners, wanted, chosen = mesh.triangles.ravel(), wanted.ravel(), np.zeros(len(mesh.positions), np.intp)
     chosen[corners] = wanted
     others = chosen[corners] != wanted
-    moves = morphed.morphs.positions
-    parted = length(moves[:, chosen[corners[others]]] - moves[:, wanted[others]]).max(initial=0)
-    return SideMorphs(morphed.morphs.take(chosen), float(parted))
+    gaps = morphs.positions[:, chosen[corners[others]]] - morphs.positions[:, wanted[others]]
+    return chosen, float(length(gaps).max(initial=0))
 
 
 def _same_corners(source: Mesh, morphed: Mesh) -> Ints:

@@ -1,4 +1,4 @@
-"""Putting a .glb together from packed meshes, the scene's hierarchy and the materials of Blender's exporter."""
+"""Putting a .glb together from packed meshes, an asset's nodes and the materials of Blender's exporter."""
 
 from collections.abc import Sequence
 from typing import Any, cast
@@ -6,9 +6,10 @@ from typing import Any, cast
 import numpy as np
 
 from ..encoding.parts import PackedPart
-from ..model.animation.hierarchy import Clip, Hierarchy
+from ..model.animation.clips import Clip
 from ..model.animation.matrices import alike
 from ..model.arrays import Floats
+from ..model.asset import Asset
 from .buffers import BufferWriter
 from .container import Glb, Json, add, as_text, shortest, use_extension
 from .geometry import Geometry, write_geometry
@@ -25,13 +26,13 @@ class Assembly:
     """It starts with all but the clips."""
 
     def __init__(
-        self, hierarchy: Hierarchy, parts: Sequence[PackedPart], material_table: MaterialTable, compress: bool
+        self, asset: Asset, parts: Sequence[PackedPart], material_table: MaterialTable | None, compress: bool
     ) -> None:
-        generator = f"VertPack, with {material_table.glb.json['asset']['generator']}"
+        generator = f"VertPack, with {material_table.glb.json['asset']['generator']}" if material_table else "VertPack"
         self._document: Json = {"asset": {"generator": generator, "version": "2.0"}}
-        self._hierarchy, self._material_table = hierarchy, material_table
-        self._buffers, self.nodes = BufferWriter(self._document, compress), Nodes(hierarchy)
-        self._materials = Materials(material_table, self._buffers)
+        self._asset, self._material_table = asset, material_table
+        self._buffers, self.nodes = BufferWriter(self._document, compress), Nodes(asset)
+        self._materials = material_table and Materials(material_table, self._buffers)
         self._meshes: dict[bytes, int] = {}
         self._skins: dict[int, list[tuple[Floats, int]]] = {}  # by armature: inverse bind matrices, and their skin
         self._neutral = {part.part.rig.armature for part in parts if part.part.rig and _has_unweighted_vertices(part)}
@@ -55,7 +56,7 @@ class Assembly:
 
     def finish(self) -> tuple[Glb, dict[str, int]]:
         """The file, and its bytes by content, but for "other"."""
-        scene = {"name": self._hierarchy.name, "nodes": self.nodes.finish(), **_extras(self._hierarchy.properties)}
+        scene = {"name": self._asset.name, "nodes": self.nodes.finish(), **_extras(self._asset.properties)}
         self._document |= {"scene": 0, "scenes": [scene], "nodes": self.nodes.json}
         glb, sizes = self._buffers.finish()
         for content, kind in (("geometry", "meshes"), ("clips", "animations")):
@@ -63,12 +64,12 @@ class Assembly:
         return glb, sizes
 
     def _place(self, packed: PackedPart, geometry: Geometry) -> Written:
-        placed, mesh = self._hierarchy.placements[packed.part.key], cast(Primitives, packed.mesh.packed)
+        placed, mesh = self._asset.placements[packed.part.key], cast(Primitives, packed.mesh.packed)
         rig, morphs = packed.part.rig, packed.mesh.source.morphs
         if rig and placed.armatures is not None:
             # Skinning ignores the node's transform, so decoding goes into the inverse bind matrices.
             joints = joint_nodes(placed.armatures, len(rig.bones))
-            axes = np.array([axes_of(self._hierarchy.nodes[joint].source) for joint in joints[0]])
+            axes = np.array([axes_of(self._asset.nodes[joint].source) for joint in joints[0]])
             inverses = axes @ to_joints(rig.rest, placed) @ Y_UP.T @ mesh.matrix
             nodes = [
                 self.nodes.under_armature(*pair)
@@ -85,16 +86,18 @@ class Assembly:
         }
         if morphs:
             for node, owner in zip(nodes, placed.nodes.tolist(), strict=True):
-                self.nodes.morph(node, self._hierarchy.nodes[owner].source, morphs.names)
+                self.nodes.morph(node, self._asset.nodes[owner].source, morphs.names)
             written["weights"] = shortest(self.nodes.weights[nodes[0]]).tolist()
         written |= _extras({**placed.properties, **({"targetNames": morphs.names} if morphs else {})})
         if (text := as_text(written)) not in self._meshes:
             self._meshes[text] = add(self._document, "meshes", written)
         for node in nodes:
             self.nodes.json[node]["mesh"] = self._meshes[text]
-        return Written(self._hierarchy, packed, nodes, geometry.vertices)
+        return Written(self._asset, packed, nodes, geometry.vertices)
 
     def _bound(self, packed: PackedPart, geometry: Geometry, decoded_by_node: bool) -> list[Json]:
+        if not (self._material_table and self._materials):
+            return list(geometry.primitives)
         mesh = cast(Primitives, packed.mesh.packed)
         assigned, scale = self._material_table.assigned[packed.part.key], mesh.span if decoded_by_node else 1
         pairs = zip(geometry.primitives, mesh.material_bindings, strict=True)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ..encoding.parts import PackedPart
-from ..model.animation.hierarchy import Hierarchy, Placements, Source
+from ..model.animation.hierarchy import Placements, Source
 from ..model.arrays import Floats, Ints, length
+from ..model.asset import Asset
 from .motion.probes import Probes, probes_of
 
 
@@ -14,14 +15,14 @@ from .motion.probes import Probes, probes_of
 class Written:
     """A part, and where the file has it."""
 
-    hierarchy: Hierarchy
+    asset: Asset
     packed: PackedPart
     nodes: Sequence[int]  # that carry its mesh, by instance
     vertices: Ints  # (V,) for each decoded vertex, which of the file's it is
 
     @property
     def placed(self) -> Placements:
-        return self.hierarchy.placements[self.packed.part.key]
+        return self.asset.placements[self.packed.part.key]
 
     @property
     def rest(self) -> Floats | None:
@@ -30,7 +31,7 @@ class Written:
 
     @property
     def source(self) -> Source:
-        return self.hierarchy.nodes[self.placed.nodes[0]].source
+        return self.asset.nodes[self.placed.nodes[0]].source
 
     @property
     def is_deformed(self) -> bool:
@@ -38,10 +39,10 @@ class Written:
 
     @cached_property
     def probes(self) -> Probes:
-        return probes_of(self.hierarchy, self.placed, self.packed.mesh.source, self.rest)
+        return probes_of(self.asset, self.placed, self.packed.mesh.source, self.rest)
 
     @cached_property
     def morph_reach_m(self) -> float:
         """The furthest that its morph targets together could move a vertex, for one unit of their weights."""
         morphs = self.packed.mesh.source.morphs
-        return float(length(length(morphs.positions).T).max() * self.packed.part.stretch.max()) if morphs else 0.0
+        return float(length(length(morphs.positions).T).max() * self.packed.part.most_stretch) if morphs else 0.0

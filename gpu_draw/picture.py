@@ -7,8 +7,9 @@ import numpy as np
 
 from ..encoding.parts import PackedMesh, PackedPart
 from ..model.arrays import Floats, normalized
-from ..model.asset import Material, Part
+from ..model.asset import Part
 from ..model.lights import Lights
+from ..model.materials import Material
 from ..model.mesh import Weights
 from ..model.units import Unit
 from .colors import Color

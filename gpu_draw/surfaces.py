@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary, proxy
 import numpy as np
 
 from ..encoding.parts import PackedMesh
-from ..model.asset import Material, Texture
+from ..model.materials import Material, Texture
 from . import colors, tables
 from .geometry import FROM_CLUSTERS, FROM_TABLE, Fetch
 from .picture import Item, Picture

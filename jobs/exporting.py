@@ -1,34 +1,77 @@
 """Packed files, out and in. The suffix of a path chooses the kind of file."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ..analysis.budgets import Budgets
+from ..analysis.search import pack_asset
 from ..analysis.settings import Settings
+from ..analysis.verdict import incomplete
+from ..analysis.verify import as_in_file, verify
 from ..files.vpack.contents import unpack
 from ..files.vpack.reader import read_vpack
-from ..model.job import Job
-from ..model.messages import InputError
+from ..gltf.packing import GLTF
+from ..model.job import Job, Progress
+from ..model.messages import INCOMPLETE, MISSING_INPUT, IncompleteError, InputError, Notice
 from ..reports.gltf_result import GltfResult
 from ..reports.listing import VpackResult
+from ..scene.gltf.material_table import read_material_table
 from ..scene.write.editing import leave_edit_mode
 from ..scene.write.unpacking import add_unpacked
-from .glb_export import export_glb_job
-from .vpack_export import export_vpack_job
+from ..targets.formats import FORMATS
+from .glb_export import unused_in_a_glb, write_glb_job
+from .session import Session
+from .vpack_export import write_unchecked_vpack_job, write_vpack_job
 
-_JOBS: dict[str, Callable[..., Job[Any]]] = {".vpack": export_vpack_job, ".glb": export_glb_job}
+_WRITERS: dict[str, Callable[..., Job[Any]]] = {".vpack": write_vpack_job, ".glb": write_glb_job}
 
 
 def export_job(
     scene: Any, settings: Settings, path: Path, names: Collection[str] | None
 ) -> Job[VpackResult | GltfResult]:
-    return (yield from _JOBS[file_kind(path)](scene, settings, path, names))
+    """The objects with these `names`, or all that are visible. The file appears in the last step, or not at all."""
+    file, session = file_kind(path), Session()
+    in_file = settings.for_file(file)
+    for own in (FORMATS[name] for name in sorted(in_file.formats)):
+        if file == ".vpack" and own.file != file:
+            raise InputError(f"{path}: the {own.name} format goes into a {own.file} file; choose another format")
+    asset = yield from session.read_meshes(scene, in_file, names)
+    _require_complete(as_in_file(asset, file).notices, settings)
+    if not asset.parts:  # often because a library is missing, so that is named
+        cause = f". {verdict.message}" if (verdict := incomplete(asset.notices)) else ""
+        raise InputError(f"there is nothing to export: no visible object has faces{cause}")
+
+    checked = file != ".vpack" or _asks_for_checks(settings)
+    asset = yield from session.read_rest(scene, asset, in_file, names, checked=checked)
+    if not checked:
+        packing = yield from pack_asset(asset, settings, session.packer)
+        return (yield from write_unchecked_vpack_job(path, asset, settings, packing))
+    materials = None
+    if file == GLTF.file:
+        yield Progress("Exporting materials", 0, 1)
+        materials, notices = read_material_table(scene, asset.parts)
+        asset = replace(asset, notices=(*asset.notices, *notices, *unused_in_a_glb(asset, settings)))
+    analysis = yield from verify(asset, settings, session.packer, file=file, materials=materials)
+    _require_complete(analysis.report.warnings, settings)
+    return (yield from _WRITERS[file](path, analysis))
 
 
 def file_kind(path: Path) -> str:
-    if path.suffix.lower() not in _JOBS:
-        raise InputError(f"{path}: the name must end in {' or '.join(_JOBS)}")
+    if path.suffix.lower() not in _WRITERS:
+        raise InputError(f"{path}: the name must end in {' or '.join(_WRITERS)}")
     return path.suffix.lower()
+
+
+def _asks_for_checks(settings: Settings) -> bool:
+    return settings.searches or settings.verdict.strict or any(own.budgets != Budgets() for own in settings.variants)
+
+
+def _require_complete(notices: Iterable[Notice], settings: Settings) -> None:
+    verdict = incomplete(notices, INCOMPLETE if settings.verdict.strict else MISSING_INPUT)
+    if verdict and not settings.verdict.allow_incomplete:
+        raise IncompleteError(verdict.message)
 
 
 def import_job(scene: Any, path: Path) -> Job[Any]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..analysis.checks.check import Check
 from ..analysis.measuring import MeasuredPart
-from ..analysis.report import Analysis
+from ..analysis.verify import Analysis
 from ..model.arrays import Floats
 from ..scene.lookup import objects_by_name
 from ..scene.read.layers import BAKED_PREFIX

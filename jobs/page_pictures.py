@@ -10,7 +10,8 @@ from ..analysis.checks.check import Check
 from ..analysis.checks.position import POSITION, SCREEN
 from ..analysis.checks.uv import UV
 from ..analysis.figures import ObjectFigures
-from ..analysis.report import Analysis, Report
+from ..analysis.report import Report
+from ..analysis.verify import Analysis
 from ..gpu_draw import colors
 from ..gpu_draw.picture import Marks
 from ..model.arrays import Floats, length, normalized

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import bpy
 
-from ..analysis.report import Analysis, Report
+from ..analysis.report import Report
 from ..analysis.settings import Settings
+from ..analysis.verify import Analysis
 from ..files import output
 from ..model.job import Job
 from ..refit.statistics import Simulation

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..analysis.report import analyze_asset
 from ..analysis.settings import Settings
+from ..analysis.verify import verify
 from ..gpu_draw import offscreen
 from ..gpu_draw.picture import Item, Picture, Plot, View
 from ..gpu_draw.renderer import Renderer
@@ -26,7 +26,7 @@ from ..scene.read.lights import read_lights
 from ..scene.read.materials import gpu_texture
 from ..targets.formats import FORMATS
 from ..views.charts import timeline
-from ..views.heat_maps import DAMAGE, scaled_to_view
+from ..views.heat_maps import scaled_to_view
 from ..views.mode import Inputs
 from ..views.modes import MODES
 from ..views.options import ViewOptions
@@ -59,9 +59,7 @@ def render_job(
     asset, mode = (yield from session.read(scene, settings, names)), MODES[options.mode]
     if not asset.parts:
         raise InputError("there is nothing to draw: no visible object has faces")
-    if mode.group == DAMAGE.group or settings.fits:
-        asset = yield from session.animated(scene, asset)
-    analysis = yield from analyze_asset(asset, settings, session.packer, bits)
+    analysis = yield from verify(asset, settings, session.packer, bits)
     for shows in (mode.shows, *[CLUSTERS.shows] * options.cluster_boxes):
         if not any(shows(part.packed.format) for part in analysis.parts):
             needed = next(name for name, other in FORMATS.items() if shows(other))

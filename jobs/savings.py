@@ -16,7 +16,8 @@ from ..model.asset import Asset, CameraPath
 from ..model.job import Job
 from ..model.options.memory import MOST_LEVELS
 from ..scene.animation.crowd.paths import sample_path
-from .levels import Levels
+from ..transforms.make_levels import make_levels
+from .level_distances import level_distances
 
 SWITCHES = ("weights", "merge", "levels", "streaming", "blas", "preskin")
 WEIGHTS, MERGE, LEVELS, STREAMING, BLAS, PRESKIN = SWITCHES
@@ -33,7 +34,7 @@ class _Trials:
 
     def settings_with(self, on: Collection[str]) -> Settings:
         settings = self.settings.updated(
-            weight_bytes=8 if WEIGHTS in on else 16,
+            weight_bytes=8 if WEIGHTS in on else None,
             merge_identical=MERGE in on,
             preskin_bytes=20 if PRESKIN in on else 48,
         )
@@ -58,7 +59,7 @@ class _Trials:
         return max(frame.video for frame in frames)
 
 
-def try_switches(scene: Any, asset: Asset, settings: Settings, packer: Packer, levels: Levels) -> Job[Savings]:
+def try_switches(scene: Any, asset: Asset, settings: Settings, packer: Packer) -> Job[Savings]:
     """A switch that the settings leave off is tried with three generated levels, and the BLAS one level down."""
     chosen = [settings.for_object(*part.names) for part in asset.parts]
     is_on = {
@@ -71,7 +72,7 @@ def try_switches(scene: Any, asset: Asset, settings: Settings, packer: Packer, l
     }
     # Not `updated`, here and for the BLAS: an object that a rule excepts stays excepted.
     generating = replace(settings.memory, generated_levels=settings.memory.generated_levels or MOST_LEVELS - 1)
-    asset = yield from levels.generate(scene, asset, replace(settings, memory=generating))
+    asset = yield from make_levels(asset, replace(settings, memory=generating))
     detailed = {part.object for part in asset.parts if part.lower}
     path = (yield from sample_path(scene, detailed)) if detailed else None
     trials = _Trials(asset, settings, packer, path)
@@ -80,13 +81,13 @@ def try_switches(scene: Any, asset: Asset, settings: Settings, packer: Packer, l
     skinned = [packed for packed in parts if packed.part.rig and packed.format.name in OPTIONS["weight_bytes"].formats]
     turns = list(preskin_errors_deg(parts))
     applies = {WEIGHTS: skinned, MERGE: parts, LEVELS: detailed, STREAMING: path, BLAS: detailed, PRESKIN: turns}
-    posed = zip(skinned, POSED.measure(skinned, asset), strict=True)
+    posed = zip(skinned, POSED.run(skinned, asset), strict=True)
     tracing = trials.settings_with(SWITCHES)
     pairs = [(packed, blas_part(packed, tracing)) for packed in parts if packed.lower]
-    distances = yield from levels.distances_m(scene, pairs)
+    distances = yield from level_distances(pairs, asset.cache)
     errors: dict[str, list[tuple[float, str]]] = {
         WEIGHTS: [(found.figure, packed.part.object) for packed, found in posed if isinstance(found, Errors)],
-        BLAS: [(distance, packed.part.object) for distance, (packed, _) in zip(distances, pairs, strict=True)],
+        BLAS: [(distances[level] * packed.part.most_stretch, packed.part.object) for packed, level in pairs],
     }
 
     with_none, with_all = (yield from trials.peak(())), (yield from trials.peak(SWITCHES))

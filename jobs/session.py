@@ -1,86 +1,90 @@
 """Analysing a scene, again and again: only what has changed is read, packed and measured anew."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
-from ..analysis.advice import advise
+from ..analysis.advice.advising import advise
 from ..analysis.comparison import baselines_of, compared
 from ..analysis.memory.account import account
 from ..analysis.plan import Packer
-from ..analysis.report import Analysis, Report, analyze_asset
+from ..analysis.report import Report
 from ..analysis.settings import Settings
-from ..analysis.verdict import incomplete
-from ..model.animation.skin import Clip, Pose
+from ..analysis.verify import Analysis, verify
+from ..gltf.packing import GLTF
 from ..model.asset import Asset
 from ..model.cache import Cache
 from ..model.job import Job
-from ..model.messages import IncompleteError, InputError, Notice, listed
+from ..model.messages import InputError, Notice, listed
 from ..scene.animation.crowd.paths import sample_path
-from ..scene.animation.linearity import posed_error_notices
-from ..scene.animation.poses import sample_clips, sample_poses
+from ..scene.animation.reading import AnimationReader
 from ..scene.gltf.bindings import MaterialBinder
 from ..scene.read.asset import Known, read_asset
 from ..targets.formats import FORMATS
-from .levels import Levels
+from ..transforms import transformed
 from .savings import try_switches
 
 
 class Session:
     def __init__(self) -> None:
         self.packer, self._cache = Packer(), Cache()
-        self._levels, self._binder = Levels(), MaterialBinder()
+        self._binder, self._animation = MaterialBinder(), AnimationReader()
         self._known: Known = {}
         self._earlier: Analysis | None = None
         self._attributes: set[str] = set()
-        self._poses: dict[tuple[str, bytes], list[Pose]] = {}
-        self._clips: dict[tuple[str, bytes], list[Clip]] = {}
 
     def forget(self, object_uids: Collection[int] | None = None) -> None:
         """The geometry of these objects, or of all, must be read again. If it proves the same it is not repacked."""
         for key in [key for key in self._known if object_uids is None or key.object_uid in object_uids]:
             del self._known[key]
         if object_uids is None:
-            self._poses, self._clips, self._binder = {}, {}, MaterialBinder()
+            self._binder, self._animation = MaterialBinder(), AnimationReader()
+
+    def sweep(self) -> None:
+        """Free what has not been used since the last sweep."""
+        self.packer.sweep()
+        self._cache.sweep()
 
     def read(
         self, scene: Any, settings: Settings, names: Collection[str] | None = None, compare: bool = False
     ) -> Job[Asset]:
-        """All that the formats of these `settings` need; or to `compare` them, all that any format does."""
+        """All that the target of these `settings` needs; or to `compare` the formats, all that any of them does."""
+        meshes = yield from self.read_meshes(scene, settings, names)
+        return (yield from self.read_rest(scene, meshes, settings, names, compare))
+
+    def read_meshes(self, scene: Any, settings: Settings, names: Collection[str] | None) -> Job[Asset]:
+        """The first half of `read`, which tells whether anything has changed or is missing."""
         if isinstance(names, str) or not all(isinstance(name, str) for name in names or ()):
             raise InputError('objects: give a list of names, such as ["Cube"]')
         if unknown := sorted(set(names or ()) - {obj.name_full for obj in scene.objects}):
             raise InputError(f"the scene has no object named {listed(unknown)}")
-        choices = {variant.pack for variant in settings.variants}
-        attributes = {name for options in choices for name in options.channels.values()}
+        attributes = {name for variant in settings.variants for name in variant.pack.channels.values()}
         if attributes != self._attributes:
             self._attributes = attributes
             self.forget()
-        formats = FORMATS.values() if compare else [FORMATS[options.format] for options in choices]
         asset = yield from read_asset(
             scene, names, sorted(attributes), self._known, morphs=True, renderable_only=settings.pack.renderable_only
         )
-        asset = yield from self._levels.generate(scene, replace(asset, cache=self._cache), settings)
-        return self._binder.bound(scene, asset) if any(chosen.binds_materials for chosen in formats) else asset
+        return replace(asset, cache=self._cache)
 
-    def posed(self, scene: Any, asset: Asset) -> Job[Asset]:
-        """With its characters as Blender deforms them over the scene's frames."""
-        rigs = {(part.rig.object, part.mesh.digest): part.rig for part in asset.parts if part.rig}
-        sampled = yield from sample_poses(scene, [rig for key, rig in rigs.items() if key not in self._poses])
-        self._poses = {key: self._poses[key] if key in self._poses else sampled[key[0]] for key in rigs}
-        poses = {name: of_object for (name, _), of_object in self._poses.items()}
-        return replace(asset, poses=poses, notices=(*asset.notices, *posed_error_notices(asset.parts, poses)))
+    def read_rest(
+        self,
+        scene: Any,
+        asset: Asset,
+        settings: Settings,
+        names: Collection[str] | None,
+        compare: bool = False,
+        checked: bool = True,
+    ) -> Job[Asset]:
+        """The nodes and the chosen clips, and then the transforms."""
+        asset = yield from self._animation.read(scene, asset, names, settings.clips.wanted, checked)
+        asset = yield from transformed(asset, settings)
+        is_for_gltf = any(variant.pack.target.file == GLTF.file for variant in settings.variants)
+        return self._binder.bound(scene, asset) if compare or is_for_gltf else asset
 
     def lacks_clips(self, asset: Asset) -> bool:
-        """Whether `animated` would have to play them, which can take seconds."""
-        return not _skeletons(asset) <= self._clips.keys()
-
-    def animated(self, scene: Any, asset: Asset) -> Job[Asset]:
-        """`posed`, and with all of its characters' clips."""
-        asset, keys = (yield from self.posed(scene, asset)), _skeletons(asset)
-        sampled = yield from sample_clips(scene, sorted(name for name, _ in keys - self._clips.keys()))
-        self._clips = {key: self._clips[key] if key in self._clips else sampled[key[0]] for key in keys}
-        return replace(asset, clips={name: clips for (name, _), clips in self._clips.items()})
+        """Whether `read_rest` would have to play a character's, which can take seconds."""
+        return not self._animation.has_played and any(part.rig and part.moves for part in asset.parts)
 
     def analyze(
         self,
@@ -98,35 +102,16 @@ class Session:
         self, scene: Any, asset: Asset, settings: Settings, compare: bool = False, memory: bool = False
     ) -> Job[Analysis]:
         """`analyze`, for an `asset` that has just been read."""
-        asset = yield from self.animated(scene, asset)
-        self._earlier = analysis = yield from analyze_asset(asset, settings, self.packer, earlier=self._earlier)
+        self._earlier = analysis = yield from verify(asset, settings, self.packer, earlier=self._earlier)
         report = analysis.report
         if formats := FORMATS if compare else baselines_of(report):
-            report = yield from compared(analysis, formats, self.packer)
-        advice = yield from advise(analysis.parts, report.problems, asset, settings, self.packer)
+            report = yield from compared(replace(analysis, settings=settings), formats, self.packer)
+        advice = yield from advise(analysis.parts, report.problems, asset, analysis.settings, self.packer)
         report = yield from _with_memory(scene, analysis, replace(report, advice=tuple(advice)))
         if memory and report.memory:
-            savings = yield from try_switches(scene, asset, settings, self.packer, self._levels)
+            savings = yield from try_switches(scene, asset, analysis.settings, self.packer)
             report = replace(report, memory=replace(report.memory, savings=savings))
         return replace(analysis, report=report)
-
-
-def require_exportable(asset: Asset, settings: Settings, verb: str) -> None:
-    """Before the work. A scene is often empty because its library is missing, so that is named."""
-    require_complete(asset.notices, settings)
-    if not asset.parts:
-        cause = f". {verdict.message}" if (verdict := incomplete(asset.notices)) else ""
-        raise InputError(f"there is nothing to {verb}: no visible object has faces{cause}")
-
-
-def require_complete(notices: Iterable[Notice], settings: Settings) -> None:
-    """Before an export is written."""
-    if settings.verdict.strict and (verdict := incomplete(notices)):
-        raise IncompleteError(f"nothing was written, since the export would be incomplete. {verdict.message}")
-
-
-def _skeletons(asset: Asset) -> set[tuple[str, bytes]]:
-    return {(part.rig.armature, part.rig.rest.tobytes()) for part in asset.parts if part.rig}
 
 
 def _with_memory(scene: Any, analysis: Analysis, report: Report) -> Job[Report]:

@@ -1,5 +1,6 @@
 """Array types, and the row-wise arithmetic that numpy's general routines do slowly on three columns."""
 
+import hashlib
 from typing import Any
 
 import numpy as np
@@ -45,3 +46,15 @@ def angle_deg(a: Floats, b: Floats) -> Floats:
 def pair_keys(high: Ints, low: Ints) -> Ints:
     """One sortable number for each pair of indices. On Windows, numpy 1 would shift them within 32 bits."""
     return high.astype(np.int64, copy=False) << 32 | low
+
+
+def digest_of(*items: Any) -> bytes:
+    """Equal for equal content. Whatever is no array counts by its `repr`."""
+    digest = hashlib.sha256()
+    for item in items:
+        if isinstance(item, np.ndarray):
+            digest.update(repr(item.shape).encode())
+            digest.update(np.ascontiguousarray(item).data)
+        else:
+            digest.update(repr(item).encode())
+    return digest.digest()

@@ -1,63 +1,28 @@
-"""A scene as plain data: meshes, where they stand and their materials."""
+"""A scene as plain data: its meshes and materials, the nodes that they hang from, and the clips that move them."""
 
-import math
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
-from .animation.skin import Binding, Clip, Pose, Rig
+from .animation.clips import BoneMotion, Clip, Moment
+from .animation.hierarchy import Node, Placements, Properties
+from .animation.skin import Binding, Pose, Rig
 from .arrays import Floats
 from .cache import Cache
 from .camera import Camera
+from .materials import Material, MaterialBinding, MaterialDetails
 from .mesh import Mesh, Weights
 from .messages import Notice
 
-ASSUMED_TEXELS = (2048, 2048)  # the size of the image on a UV map that no texture uses
 
+@dataclass(frozen=True, eq=False)
+class Growth:
+    """Where the instances of a part are, at a moment when a clip has made it longer than it is now."""
 
-@dataclass(frozen=True)
-class Texture:
-    image: str  # the image's name
-    uv_transform: tuple[float, ...] = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0)  # two rows of a 2D affine matrix
-    size: tuple[int, int] = ASSUMED_TEXELS
-    tiling: tuple[float, float] = (1.0, 1.0)  # how often the image repeats in one unit of UV
-    uv_map: str = ""  # empty for the render map
-    closest: bool = False  # whether it is sampled without filtering
-
-    def uses(self, mesh: Mesh, uv_map: str) -> bool:
-        """Like Blender's glTF exporter, it takes the render map in place of one that the mesh lacks."""
-        return uv_map == (self.uv_map if self.uv_map in mesh.uvs else next(iter(mesh.uvs), None))
-
-
-@dataclass(frozen=True)
-class Material:
-    name: str = ""
-    color: tuple[float, ...] = (0.8, 0.8, 0.8)  # linear; multiplies the base colour texture
-    base_color: Texture | None = None
-    normal_map: Texture | None = None
-    normal_strength: float = 1.0
-    textures: tuple[Texture, ...] = ()  # every image that it samples
-    layers: frozenset[str] = frozenset()  # the UV maps, colours and attributes that it reads; "" is the render colour
-    needs_tangents: bool = False  # for a normal map, or for anisotropy
-
-    def texels_per_uv(self, mesh: Mesh, uv_map: str) -> tuple[float, ...]:
-        """The unit of UV error: along u and v, the texels of the finest texture on that map."""
-        sizes = (np.multiply(t.size, t.tiling).tolist() for t in self.textures if t.uses(mesh, uv_map))
-        return tuple(max(sizes, key=math.prod, default=ASSUMED_TEXELS))
-
-
-@dataclass(frozen=True)
-class MaterialBinding:
-    """What Blender's glTF exporter makes of one material slot of a mesh, or of one UDIM tile of it."""
-
-    slot: int
-    tile: tuple[int, int] | None  # None unless the material has tiles
-    uv_shifts: tuple[tuple[int, int], ...]  # for each UV set, what brings the tile to the first
-    textured: frozenset[int]  # the UV sets that its textures use
-    colors: tuple[tuple[int | None, int | None], ...]  # the mesh's layers that give RGB and alpha; None gives ones
-    turned: bool = False  # whether it, or a variant of it, rotates a texture
+    moment: Moment
+    matrices: Floats  # (N, 4, 4)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +43,7 @@ class Part:
     weights: Weights = field(default_factory=dict)  # of its shape keys, which `mesh` has applied
     moves: bool = False  # whether a clip may move it, or what it hangs from
     animated_keys: bool = False  # whether an action or a driver moves those
+    growths: tuple[Growth, ...] = ()  # at its longest along each of its axes
     # The rest is read only for formats that need it.
     morphed: Mesh | None = None  # the mesh with its shape keys as morph targets
     material_bindings: tuple[MaterialBinding, ...] = ()
@@ -87,6 +53,16 @@ class Part:
     def names(self) -> tuple[str, ...]:
         """Those by which a rule can mean it."""
         return (self.object, *self.inner)
+
+    @property
+    def label(self) -> str:
+        """What a message calls it."""
+        return f"{self.object}, LOD {self.level}" if self.level else self.object
+
+    @property
+    def deformed_object(self) -> str:
+        """The object that has its weights and shape keys."""
+        return self.rig.object if self.rig else self.names[-1]
 
     @property
     def levels(self) -> tuple["Part", ...]:
@@ -106,15 +82,35 @@ class Part:
         """(N,) the most metres that one unit of the mesh can become, in each instance."""
         return self.scales[:, 0]
 
+    @cached_property
+    def grown(self) -> dict[Moment, "Part"]:
+        """It, placed as at each of its `growths`, the largest first."""
+        placed = [(growth.moment, replace(self, matrices=growth.matrices, growths=())) for growth in self.growths]
+        return dict(sorted(placed, key=lambda pair: -pair[1].stretch.max()))
+
+    @property
+    def most_stretch(self) -> float:
+        """Of any instance, now or in any clip."""
+        return max(float(part.stretch.max()) for part in (self, *self.grown.values()))
+
 
 @dataclass(frozen=True, eq=False)
 class Asset:
+    """All that is exported. It holds no reference to Blender's data."""
+
     parts: tuple[Part, ...]
     camera: Camera | None
     metres_per_unit: float
-    notices: tuple[Notice, ...]
-    poses: Mapping[str, Sequence[Pose]] = field(default_factory=dict)  # by skinned object, over the scene's frames
-    clips: Mapping[str, Sequence[Clip]] = field(default_factory=dict)  # by armature
+    notices: tuple[Notice, ...]  # among them, what the scene has that it could not take
+    name: str = ""  # the scene's
+    properties: Properties = field(default_factory=dict)
+    materials: Mapping[str, MaterialDetails] = field(default_factory=dict)  # by name
+    nodes: tuple[Node, ...] = ()
+    placements: Mapping[Hashable, Placements] = field(default_factory=dict)  # by the key of a part
+    frames_per_second: float = 24
+    clips: tuple[Clip, ...] = ()  # the chosen ones
+    bone_motions: Mapping[str, BoneMotion] = field(default_factory=dict)  # the same clips, by armature
+    poses: Mapping[str, Sequence[Pose]] = field(default_factory=dict)  # by deformed object
     cache: Cache = field(default_factory=Cache)  # a session hands it on from one reading of a scene to the next
 
 

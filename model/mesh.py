@@ -1,6 +1,5 @@
 """Indexed triangle meshes: what is read from Blender, and what decoding gives back."""
 
-import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, wraps
@@ -9,7 +8,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 import numpy as np
 
 from .animation.skin import Skin
-from .arrays import Floats, Ints, normalized
+from .arrays import Floats, Ints, digest_of, normalized
 
 Weights = Mapping[str, float]  # the value of each shape key, by name
 P = ParamSpec("P")
@@ -51,6 +50,7 @@ class Mesh:
     blender_vertex_count: int = 0  # loose ones included
     morphs: Morphs | None = None
     unread: tuple[str, ...] = ()  # the user's attributes that were not asked for
+    reference: "Mesh | None" = None  # the scene's own mesh, if a transform has made this one from it
 
     @property
     def uv(self) -> Floats:
@@ -72,12 +72,13 @@ class Mesh:
         skin = (self.skin.joints, self.skin.weights) if self.skin else ()
         morphs = (np.array(self.morphs.names), self.morphs.positions, self.morphs.normals) if self.morphs else ()
         arrays = (self.positions, self.normals, self.tangents, self.triangles, self.materials, self.corner_vertices)
-        digest = hashlib.sha256(repr([self.blender_vertex_count, *map(list, layers)]).encode())
-        for array in (*arrays, *skin, *morphs, *(values for layer in layers for values in layer.values())):
-            if array is not None:
-                digest.update(repr(array.shape).encode())
-                digest.update(np.ascontiguousarray(array).data)
-        return digest.digest()
+        names = [self.blender_vertex_count, *map(list, layers), self.reference and self.reference.digest]
+        return digest_of(names, *arrays, *skin, *morphs, *(values for layer in layers for values in layer.values()))
+
+    @cached_property
+    def compared_with(self) -> "Mesh":
+        """The mesh that its errors are measured from, vertex by vertex: its reference, if that has its triangles."""
+        return self.reference if self.reference and np.array_equal(self.reference.triangles, self.triangles) else self
 
     @cached_property
     def _derived(self) -> dict[str, Any]:
@@ -101,6 +102,7 @@ class Mesh:
             attributes=taken(self.attributes),
             skin=self.skin and self.skin.take(vertices),
             morphs=self.morphs and self.morphs.take(vertices),
+            reference=self.reference if self.compared_with is self else self.compared_with.take(vertices, triangles),
         )
 
     def posed(self, palette: Floats | None, weights: Weights, vertices: Ints | slice = slice(None)) -> Floats:

@@ -3,18 +3,19 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-# The warnings that say that part of the input is missing, or that a budget could not be checked.
-INCOMPLETE = frozenset(
-    {
-        "missing-library",
-        "missing-file",
-        "damaged-file",
-        "scripts-not-run",
-        "driver-failed",
-        "nothing-to-pack",
-        "budget-not-checked",
-    }
+# The warnings that say that part of the input is missing. An export then writes nothing, unless it is told to.
+MISSING_INPUT = frozenset(
+    {"missing-library", "missing-file", "textures-left-out", "damaged-file", "scripts-not-run", "driver-failed"}
 )
+# With those that say that a check was not made to its end, they make the verdict incomplete.
+INCOMPLETE = MISSING_INPUT | {
+    "nothing-to-pack",
+    "budget-not-checked",
+    "cracks-partly-measured",
+    "fighting-partly-measured",
+    "clips-not-played",
+    "not-compared",
+}
 
 
 class InputError(ValueError):
@@ -22,7 +23,12 @@ class InputError(ValueError):
 
 
 class IncompleteError(InputError):
-    """A strict export has written nothing, since part of its input is missing."""
+    """An export has written nothing, since part of its input is missing."""
+
+    def __init__(self, cause: str) -> None:
+        remedy = "Set allow-incomplete to write it anyway"
+        super().__init__(f"nothing was written, since the export would be incomplete. {cause}. {remedy}")
+        self.cause = cause
 
 
 @dataclass(frozen=True)

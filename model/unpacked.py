@@ -1,27 +1,13 @@
 """What a packed file gives back, ready to become Blender objects."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from .animation.hierarchy import Properties
 from .arrays import Bools, Floats, Ints
-from .asset import Material
+from .materials import Material, MaterialDetails
 from .mesh import Mesh, Weights
-
-
-class Image(NamedTuple):
-    """One use of an image in a material."""
-
-    name: str
-    file: str  # without its folders
-    input: str  # of the material's Principled BSDF, such as "Base Color"; empty if it feeds none
-
-
-@dataclass(frozen=True)
-class MaterialDetails:
-    images: tuple[Image, ...] = ()
-    properties: Properties = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,7 @@
 """File > Export, File > Import, collection exporters, and drag and drop."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,20 +11,20 @@ from bpy_extras.io_utils import ExportHelper, poll_file_object_drop
 
 from ..analysis.settings import OPTIONS, GltfOptions
 from ..analysis.verdict import SAFE, headline
-from ..encoding.flex.engines import ENGINES
 from ..model.job import Job
-from ..model.messages import InputError, counted
+from ..model.messages import IncompleteError, InputError, counted
 from ..model.options.export import ClipOptions, VpackOptions
-from ..model.options.option import Options
+from ..model.options.option import Option, Options
 from ..model.units import BYTES
 from ..preview.live import live
-from ..scene.animation.reading import clip_choices
+from ..scene.animation.export_set import clip_choices
 from ..scene.lookup import names_in_scope, selected_uids
 from ..scene.settings import saved
 from ..scene.settings.properties import declarations, get_value, set_value
 from ..scene.write import editing
+from ..targets.table import target_of
+from .asking import ask
 from .base import JobOperator
-from .targets import target_of
 
 _ANALYZED = "Export only the objects that the sidebar has analyzed"
 
@@ -48,9 +49,9 @@ class VERTPACK_UL_clips(bpy.types.UIList):
 
 
 class _Export(ExportHelper):
-    """Packing settings and budgets are the scene's. `group` holds the options of the kind of file."""
+    """Packing settings and budgets are the scene's. `declared` are the options of the kind of file."""
 
-    group: type[Options]
+    declared: Sequence[Option]
     bl_options = {"PRESET"}
 
     use_selection: BoolProperty(name="Selected Only", description="Export only the selected objects")  # type: ignore[valid-type]
@@ -58,6 +59,9 @@ class _Export(ExportHelper):
     collection: StringProperty(name="Collection", options={"HIDDEN", "SKIP_SAVE"})  # type: ignore[valid-type]
     # The sidebar's button sets this.
     use_analyzed: BoolProperty(name="Analyzed Only", description=_ANALYZED, options={"SKIP_SAVE"})  # type: ignore[valid-type]
+    allow_incomplete: BoolProperty(  # type: ignore[valid-type]
+        name="Allow Incomplete", description=OPTIONS["allow_incomplete"].help, options={"HIDDEN", "SKIP_SAVE"}
+    )
     # The dialog's way to set `export_clips`.
     clips: CollectionProperty(type=VertPackClipChoice, options={"HIDDEN", "SKIP_SAVE"})  # type: ignore[valid-type]
     active_clip: IntProperty(name="Clip", options={"HIDDEN", "SKIP_SAVE"})  # type: ignore[valid-type]
@@ -71,7 +75,7 @@ class _Export(ExportHelper):
 
     def invoke(self: Any, context: Any, event: Any) -> Any:
         """The dialog starts from what the scene has set, so that the file is the one that was previewed."""
-        for option in self.group.declared():
+        for option in self.declared:
             if (value := get_value(context.scene.vertpack, option)) != option.default or option.formats:
                 set_value(self, option, value)
         self.clips.clear()
@@ -86,16 +90,19 @@ class _Export(ExportHelper):
         if context.space_data.type == "FILE_BROWSER":
             layout.prop(self, "use_analyzed" if self.properties.is_property_set("use_analyzed") else "use_selection")
         unused = unused_options(context.scene.vertpack, self.filename_ext)
-        for option in (option for option in self.group.declared() if option.name not in unused):
+        for option in (option for option in self.declared if option.name not in unused):
             if option.name == "export_clips" and self.clips:
                 column = layout.column()
                 column.active = self.animations
                 column.prop(self, "all_clips")
                 column.template_list("VERTPACK_UL_clips", "", self, "clips", self, "active_clip")
                 continue
-            row = layout.row()
-            row.use_property_split = not option.unit.symbol  # with its unit, a label is too long for its column
-            row.prop(self, option.name)
+            row = layout.row(heading=option.label if option.is_usual else "")
+            if option.is_usual:
+                row.prop(self, f"use_{option.name}", text="")
+                row = row.row()
+                row.active = getattr(self, f"use_{option.name}")
+            row.prop(self, option.name, text="" if option.is_usual else option.label)
         column = layout.column(align=True)
         column.label(text=packing_text(context.scene.vertpack, self.filename_ext), icon="INFO")
         column.label(text="That is set in the sidebar", icon="BLANK1")
@@ -107,8 +114,8 @@ class _Export(ExportHelper):
         scene, path = context.scene, Path(bpy.path.abspath(self.filepath))
         if file_kind(path) != self.filename_ext:
             raise InputError(f"{path}: the name must end in {self.filename_ext}")
-        given = (option for option in self.group.declared() if self.properties.is_property_set(option.name))
-        values = {o.name: value for o in given if (value := get_value(self, o)) != get_value(scene.vertpack, o)}
+        values = {name: own for name, own in self._given() if own != get_value(scene.vertpack, OPTIONS[name])}
+        values |= {"allow_incomplete": True} if self.allow_incomplete else {}
         names = self._names(context)
         if self.clips:  # the dialog lists those of the whole scene
             unticked = {clip.name for clip in self.clips if not clip.chosen}
@@ -129,6 +136,30 @@ class _Export(ExportHelper):
             summary.append(headline(result.verdict, result.verdict_message))
         self.report({"WARNING" if summary[1:] else "INFO"}, "; ".join(summary))
 
+    def refuse(self: Any, error: InputError) -> Any:
+        """An artist is asked whether to export without what is missing. A script gets the error."""
+        if not isinstance(error, IncompleteError) or bpy.app.background or not self.options.is_invoke:
+            return JobOperator.refuse(self, error)
+        names = [name for name in self.properties.bl_rna.properties.keys() if self.properties.is_property_set(name)]  # noqa: SIM118
+        given = {name: getattr(self, name) for name in names if name != "all_clips"}
+        given["clips"] = [{"name": clip.name, "chosen": clip.chosen} for clip in self.clips]
+        export = getattr(bpy.ops.vertpack, self.bl_idname.removeprefix("VERTPACK_OT_"))  # type: ignore[attr-defined]
+        ask(
+            "Something Is Missing",
+            f"{error.cause}.",
+            "Export Anyway",
+            partial(export, **given | {"allow_incomplete": True}),
+        )
+        return {"CANCELLED"}
+
+    def _given(self: Any) -> Iterator[tuple[str, Any]]:
+        is_set = self.properties.is_property_set
+        for option in self.declared:
+            if option.is_usual and is_set(option.name):  # a script needs no switch beside the value
+                setattr(self, f"use_{option.name}", True)
+            if is_set(option.name) or (option.is_usual and is_set(f"{option.name}_is_set")):
+                yield option.name, get_value(self, option)
+
     def _names(self, context: Any) -> set[str] | None:
         if self.collection:
             if not (collection := bpy.data.collections.get(self.collection)):
@@ -142,7 +173,7 @@ class _Export(ExportHelper):
 
 def unused_options(settings: Any, suffix: str) -> set[str]:
     """Those of a dialog that would change nothing. An engine is given plain floats, and packs them itself."""
-    if suffix == ".glb" and target_of(settings).name in ENGINES:
+    if suffix == ".glb" and target_of(settings).engine:
         return {option.name for option in GltfOptions.declared() if option.formats}
     return set()
 
@@ -150,32 +181,30 @@ def unused_options(settings: Any, suffix: str) -> set[str]:
 def packing_text(settings: Any, suffix: str) -> str:
     """What a file of this kind will hold, from `scene.vertpack`."""
     target = target_of(settings)
-    if suffix == ".glb" and target.name in ENGINES:
+    if suffix == ".glb" and target.engine:
         return f"Plain floats, for {target.label}"
     label = "glTF" if suffix == ".glb" else target.label
     return f"Packed for {label}" + ", fitted" * settings.fit
 
 
-def _properties(group: type[Options], suffix: str) -> Any:
+def _properties(suffix: str, *groups: type[Options]) -> Any:
     """A base class with a property for each option."""
-    annotations = declarations(group.declared(), None)
+    declared = [OPTIONS[option.name] for group in groups for option in group.declared()]
+    annotations = declarations(declared, None)
     annotations["filter_glob"] = StringProperty(default=f"*{suffix}", options={"HIDDEN"})
-    return type("Properties", (_Export,), {"__annotations__": annotations, "group": group, "filename_ext": suffix})
+    return type(
+        "Properties", (_Export,), {"__annotations__": annotations, "declared": declared, "filename_ext": suffix}
+    )
 
 
-@dataclass(frozen=True, kw_only=True)
-class _VpackFileOptions(ClipOptions, VpackOptions):
-    """All that the dialog has."""
-
-
-class VERTPACK_OT_export_vpack(_properties(_VpackFileOptions, ".vpack"), JobOperator):  # type: ignore[misc]
+class VERTPACK_OT_export_vpack(_properties(".vpack", VpackOptions, ClipOptions), JobOperator):  # type: ignore[misc]
     """Write packed meshes with their nodes, skeletons and clips, as a file that an engine maps and draws"""
 
     bl_idname = "vertpack.export_vpack"
     bl_label = "Export VertPack"
 
 
-class VERTPACK_OT_export_glb(_properties(GltfOptions, ".glb"), JobOperator):  # type: ignore[misc]
+class VERTPACK_OT_export_glb(_properties(".glb", GltfOptions), JobOperator):  # type: ignore[misc]
     """Write glTF with quantized geometry, for engines that read KHR_mesh_quantization"""
 
     bl_idname = "vertpack.export_glb"

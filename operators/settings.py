@@ -22,7 +22,7 @@ from .base import Operator
 PRESET_FOLDER = "vertpack"
 _PRESET_OPTIONS = (*PackOptions.declared(), *Budgets.declared())
 BUILT_IN_PRESETS: dict[str, tuple[str, dict[str, Any]]] = {
-    "Default": ("vertex20 with no budgets", {}),
+    "Default": ("The usual bits wherever they are safe, with no budgets", {}),
     "Character": (
         "Tight budgets for what is seen up close, on one grid so that its parts stay closed",
         {"grid": "shared", "max_position_error_m": 1e-4, "max_posed_error_m": 5e-4, "max_uv_error_texels": 0.25},

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import bpy
 
 from ..analysis.comparison import compared
-from ..analysis.report import Analysis, FormatFigures, analyze_asset
+from ..analysis.report import FormatFigures
 from ..analysis.settings import Settings
-from ..encoding.flex.engines import engine_of
+from ..analysis.verify import Analysis, verify
 from ..model.asset import Asset
 from ..model.job import Job, Progress, run
 from ..model.messages import InputError, Notice
@@ -139,10 +139,10 @@ class Live:
         """In every format, for the user to choose from. An engine leaves no such choice."""
         results, settings = self.begin(scene), saved_settings(scene).updated(fit=True)
         session, names = results.session, names_in_scope(scene, results.selection)
-        if engine_of(settings.pack.layout):
+        if settings.pack.target.engine:
             yield from self._reanalyze(scene, results, settings)
         else:
-            asset = yield from session.animated(scene, (yield from session.read(scene, settings, names, compare=True)))
+            asset = yield from session.read(scene, settings, names, compare=True)
             results.fits = yield from _in_every_format(asset, settings, session.packer)
             results.fitted_from = _fitted_from(asset, settings)
             yield from _as_step(self._reanalyze(scene, results, settings), "Checking the fit", len(FORMATS))
@@ -180,27 +180,28 @@ class Live:
     def _reanalyze(self, scene: Any, results: Results, settings: Settings) -> Job[None]:
         session, names, compare = results.session, names_in_scope(scene, results.selection), controls().compare
         bits = chosen(WhatIf) if controls().what_if else ALL_BITS
-        asset = yield from session.read(scene, settings, names, compare)
+        asset = yield from session.read_meshes(scene, settings, names)
         inputs = (_fingerprint(asset), settings, compare, bits)
         if inputs == results.inputs:
             return
         if results.fits and results.fitted_from != _fitted_from(asset, settings):
             results.fits, results.earlier_fits = None, results.fits
-        if session.lacks_clips(asset):  # playing them can take seconds, so all else is shown meanwhile
-            posed = yield from session.posed(scene, asset)
-            waiting = Notice("posed-error-partly-measured", None, "the characters' clips are still being played")
-            early = yield from analyze_asset(
-                replace(posed, notices=(*posed.notices, waiting)), settings, session.packer
-            )
+        if (
+            session.lacks_clips(asset) and settings.clips.animations
+        ):  # playing them can take seconds, so all else is shown meanwhile
+            still = yield from session.read_rest(scene, asset, settings.updated(animations=False), names)
+            waiting = Notice("clips-not-played", None, "the characters' clips are still being played")
+            early = yield from verify(replace(still, notices=(*still.notices, waiting)), settings, session.packer)
             yield from self._show(results, early, bits)
+        asset = yield from session.read_rest(scene, asset, settings, names, compare)
         yield from self._show(results, (yield from session.analyze_read(scene, asset, settings, compare)), bits)
-        session.packer.sweep()
+        session.sweep()
         results.inputs = inputs
 
     def _show(self, results: Results, analysis: Analysis, bits: WhatIf) -> Job[None]:
         shown = analysis
         if bits != ALL_BITS:
-            shown = yield from analyze_asset(analysis.asset, analysis.settings, results.session.packer, bits)
+            shown = yield from verify(analysis.asset, analysis.settings, results.session.packer, bits)
         results.analysis, results.shown, self.message = analysis, shown, None
         if results.picked and all(part.packed.mesh is not results.picked.mesh for part in shown.parts):
             results.picked = None
@@ -224,7 +225,7 @@ class Live:
 def _in_every_format(asset: Asset, settings: Settings, packer: Packer) -> Job[dict[str, FormatFigures]]:
     """As each would be if it were chosen for every object."""
     # The comparison starts from a format that has no baseline, which it would otherwise need beside each of the others.
-    job = analyze_asset(asset, _in_one_format(settings), packer)
+    job = verify(asset, _in_one_format(settings), packer)
     first = yield from _as_step(job, f"Fitting {FORMATS[_FIRST_FITTED].label}", 0)
     fits: dict[str, FormatFigures] = {}
     for done, name in enumerate(sorted(FORMATS, key=lambda name: name != _FIRST_FITTED)):

@@ -1,10 +1,11 @@
 """The result of a .glb export as text."""
 
+from ..analysis.glb import Playback
 from ..analysis.report import Report
 from ..files.output import ContentBytes
 from ..model.messages import counted
 from ..model.units import BYTES, LENGTH
-from .gltf_result import GltfResult, Playback
+from .gltf_result import GltfResult
 from .report import report_text
 from .table import paragraphs, printable
 
@@ -17,6 +18,7 @@ def gltf_text(result: GltfResult) -> str:
         objects=result.objects,
         totals=result.totals,
         over_budget=result.over_budget,
+        kept_safe=result.kept_safe,
         warnings=result.warnings,
     )
     contents = f"{counted(result.materials, 'material')} and {counted(len(result.animations), 'clip')}"

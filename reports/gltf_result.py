@@ -4,20 +4,11 @@ from dataclasses import dataclass
 
 from ..analysis.budgets import Excess
 from ..analysis.figures import Figures, ObjectFigures
+from ..analysis.glb import Playback
+from ..analysis.plan import Cure
 from ..analysis.verdict import Problem
 from ..files.output import ContentBytes
 from ..model.messages import Notice
-
-
-@dataclass(frozen=True, kw_only=True)
-class Playback:
-    """The furthest that a vertex of the written file was from Blender's, when the file was played back."""
-
-    max_distance_m: float
-    object: str
-    clip: str | None  # None with no clip playing
-    frame: float | None
-    frames: int  # that were played, of all the clips
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,4 +27,5 @@ class GltfResult:
     playback: Playback
     problems: tuple[Problem, ...]
     over_budget: tuple[Excess, ...]
+    kept_safe: tuple[Cure, ...]
     warnings: tuple[Notice, ...]

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..analysis.budgets import Excess
+from ..analysis.plan import Cure
 from ..analysis.verdict import Problem, headline
 from ..files.output import ContentBytes
 from ..files.vpack import layout
@@ -15,6 +16,7 @@ from ..files.vpack.layout import NONE, Vpack
 from ..model.messages import Notice, counted
 from ..model.units import BYTES
 from .export import content_text
+from .report import kept_safe_text, problems_text
 from .table import paragraphs, printable, section, some, table, warnings_text
 
 _DXR2 = [name for storage in STORAGES for name in storage.dxr2_sections]
@@ -39,14 +41,15 @@ class VpackResult:
     """A finished export."""
 
     schema: int = 1
-    verdict: str | None  # None where nothing asked for the checks, and nothing is missing
-    verdict_message: str | None
+    verdict: str | None = None  # None without keep-safe, if nothing asked for the checks and nothing is missing
+    verdict_message: str | None = None
     file_bytes: int
     file_bytes_by_content: ContentBytes
     totals: Totals
     animations: tuple[str, ...]  # the names of its clips
-    problems: tuple[Problem, ...]
-    over_budget: tuple[Excess, ...]
+    problems: tuple[Problem, ...] = ()
+    over_budget: tuple[Excess, ...] = ()
+    kept_safe: tuple[Cure, ...] = ()
     warnings: tuple[Notice, ...]
 
 
@@ -80,9 +83,11 @@ def bytes_by_content(content: Vpack, file_bytes: int) -> ContentBytes:
 
 
 def export_text(result: VpackResult) -> str:
-    unchecked = "Not checked for damage: `report` does that, and so does an export with a budget or --strict"
+    unchecked = "Not checked for damage, since keep-safe is off. A budget or --strict would ask for the checks"
     return paragraphs(
         printable(headline(result.verdict, result.verdict_message or "")) if result.verdict else unchecked,
+        problems_text(result.problems),
+        kept_safe_text(result.kept_safe),
         _totals_text(result.totals),
         _file_text(result.file_bytes, result.file_bytes_by_content, len(result.animations)),
         warnings_text(result.warnings),

@@ -1,14 +1,15 @@
 """A report as text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ..analysis.advice import Advice
+from ..analysis.advice.words import Advice
 from ..analysis.figures import Figures
 from ..analysis.memory.account import Memory
+from ..analysis.plan import Cure
 from ..analysis.report import Report
-from ..analysis.verdict import headline
+from ..analysis.verdict import Problem, headline
 from ..model.messages import counted
 from ..model.units import BYTES, DISTANCE, change, figure
 from .table import Table, paragraphs, printable, section, some, table, warnings_text
@@ -33,8 +34,9 @@ def report_text(report: Report) -> str:
         return paragraphs(verdict, "Nothing to pack: 0 triangles, 0 bytes.", warnings_text(report.warnings))
     return paragraphs(
         verdict,
-        section("Problems", _cut([problem.message for problem in report.problems])) if report.problems[1:] else "",
+        problems_text(report.problems),
         section("Advice", _cut([_advice(advice) for advice in report.advice])),
+        kept_safe_text(report.kept_safe),
         _folded(objects_table(report)).text(),
         _fit(report),
         errors_table(report.totals).text(),
@@ -44,6 +46,15 @@ def report_text(report: Report) -> str:
         warnings_text(report.warnings),
         section("Over budget", (excess.message for excess in report.over_budget)),
     )
+
+
+def problems_text(problems: Sequence[Problem]) -> str:
+    """A single one is in the verdict already."""
+    return section("Problems", _cut([problem.message for problem in problems])) if problems[1:] else ""
+
+
+def kept_safe_text(cures: Sequence[Cure]) -> str:
+    return section("Kept safe", _cut([cure.message for cure in cures]))
 
 
 def _fit(report: Report) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from typing import Any
 
-from ..analysis.advice import Advice
+from ..analysis.advice.words import Advice
 from ..analysis.checks import CHECKS
 from ..analysis.checks.position import POSITION
 from ..analysis.figures import Figures, ObjectFigures

@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 
 from .rigs import armature_of
-from .scratch import Scratch
+from .scratch import Scratch, copied_data, is_edited
 
 
 def belongings(armature: Any, shown: Collection[Any]) -> list[Any]:
@@ -35,7 +35,7 @@ def copy_together(members: Sequence[Any], suffix: str) -> dict[Any, Any]:
             copy.parent, copy.parent_type = copies[member.parent], member.parent_type
             copy.matrix_parent_inverse = member.matrix_parent_inverse
         if any(target.id in copies for target in _data_targets(copy)):
-            copy.data = copy.data.copy()
+            copy.data = copied_data(copy)
         for holder, name in [*_pointers(copy), *((target, "id") for target in _data_targets(copy))]:
             if getattr(holder, name) in copies:
                 setattr(holder, name, copies[getattr(holder, name)])
@@ -46,6 +46,8 @@ def unposed(scratch: Scratch, obj: Any, copies: dict[Any, Any]) -> Any:
     """A copy in bind pose. It stands where `obj` does, since modifiers work relative to other objects."""
     if obj not in copies:
         copy = copies[obj] = scratch.copy(obj)
+        if is_edited(obj):
+            scratch.own_data(copy)
         copy.animation_data_clear()
         copy.hide_viewport = False
         if obj.parent_type == "ARMATURE":

@@ -1,5 +1,6 @@
 """Armatures: which one deforms an object, its weights and its pose."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -82,3 +83,20 @@ def read_binding(evaluated: Any, evaluated_armature: Any) -> Binding:
         pose=read_matrices(bones, "matrix"),
         lengths=np.array([pose_bone.bone.length for pose_bone in bones]),
     )
+
+
+def nonlinear_causes(obj: Any) -> Iterator[str]:
+    """What may make Blender show a skinned object otherwise than an engine would."""
+    modifiers = [modifier for modifier in obj.modifiers if modifier.show_viewport]
+    skinning = [modifier for modifier in modifiers if modifier.type == "ARMATURE"]
+    known = {
+        "shape keys": obj.data.shape_keys and obj.data.shape_keys.animation_data,
+        "B-Bones": any(bone.use_deform and bone.bbone_segments > 1 for bone in armature_of(obj).data.bones),
+        "Preserve Volume": any(modifier.use_deform_preserve_volume for modifier in skinning),
+        "bone envelopes": any(modifier.use_bone_envelopes for modifier in skinning),
+        "a masked Armature modifier": any(modifier.vertex_group for modifier in skinning),
+        "Vertex Groups turned off": not all(modifier.use_vertex_groups for modifier in skinning),
+        "several Armature modifiers": len(skinning) + bool(obj.parent and obj.parent_type == "ARMATURE") > 1,
+    }
+    yield from (cause for cause, present in known.items() if present)
+    yield from (f'modifier "{modifier.name}"' for modifier in modifiers if modifier.type != "ARMATURE")

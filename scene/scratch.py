@@ -5,9 +5,23 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import bmesh
 import bpy
 
 _INHERITED = ("fps", "fps_base", "use_simplify", "simplify_subdivision", "frame_map_old", "frame_map_new")
+
+
+def is_edited(obj: Any) -> bool:
+    """Whether its mesh is in Edit Mode, where Blender leaves out its armature, its shape keys and some modifiers."""
+    return bool(obj.type == "MESH" and obj.data.is_editmode)
+
+
+def copied_data(obj: Any) -> Any:
+    """As it would be on leaving Edit Mode. A plain copy lacks the edits."""
+    data = obj.data.copy()
+    if is_edited(obj):
+        bmesh.from_edit_mesh(obj.data).to_mesh(data)
+    return data
 
 
 class Scratch:
@@ -30,18 +44,22 @@ class Scratch:
         self.scene.collection.objects.link(copy)
         return copy
 
+    def own_data(self, copy: Any) -> None:
+        """Give a copied object data of its own."""
+        copy.data = copied_data(copy)
+        self.owned.append(copy.data)
+
     def playable(self, obj: Any) -> Any:
         """A skinned object that can be played here: itself, or a copy where it would not be posed or come to harm.
 
-        Edit Mode turns Armature modifiers off. And physics would be simulated without the user's colliders, straight
-        into the cache that their own scene plays.
+        Physics would be simulated without the user's colliders, straight into the cache that their own scene plays.
         """
         caches = [modifier.point_cache for modifier in obj.modifiers if modifier.type in ("CLOTH", "SOFT_BODY")]
-        if not obj.data.is_editmode and all(cache.is_baked for cache in caches):
+        if not is_edited(obj) and all(cache.is_baked for cache in caches):
             return self.link(obj)
         copy = self.copy(obj)
-        for modifier in copy.modifiers:
-            modifier.show_in_editmode |= modifier.type == "ARMATURE"
+        if is_edited(obj):
+            self.own_data(copy)
         return copy
 
     def evaluate(self, frame: float) -> Any:

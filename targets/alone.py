@@ -6,7 +6,8 @@ import numpy as np
 
 from ..encoding.format import Request
 from ..encoding.packed import Encoded
-from ..model.asset import Material, MaterialBinding, Part
+from ..model.asset import Part
+from ..model.materials import Material, MaterialBinding
 from ..model.mesh import Mesh
 from ..model.options.view import ALL_BITS, WhatIf
 from .formats import FORMATS

@@ -11,16 +11,21 @@ from ..encoding.format import Encoding
 from ..model.messages import InputError
 from ..model.options.option import Options, option
 from ..model.units import LENGTH, TEXELS
-from .formats import FORMATS
+from .table import AUTO, FORMAT_CHOICES, Target, target_of
 
 _ANY = (-math.inf, math.inf)
+
+
+def _usually(value: Any, label: str, help: str, **more: Any) -> Any:
+    """An option that is obeyed if the user sets it. Otherwise it has this value, unless a search finds another."""
+    return option(None, label, help, suggested=value, is_usual=True, **more)
 
 
 @dataclass(frozen=True, kw_only=True)
 class PackOptions(Options):
     scope: ClassVar = {"per_object": True}
 
-    format: str = option("vertex20", "Format", "The packed format", choices=FORMATS)
+    format: str = option(AUTO.name, "Format", "The packed format", choices=FORMAT_CHOICES, positions={AUTO.name: 1000})
     layout: str = option(
         "",
         "Layout",
@@ -31,6 +36,12 @@ class PackOptions(Options):
     fit: bool = option(
         False, "Fit", "Give each mesh the smallest encoding of its format that keeps every check within its limit"
     )
+    keep_safe: bool = option(
+        True,
+        "Keep Safe",
+        "Where a format's usual bits would show, give that mesh the smallest change that cures it. "
+        "Turn it off to see the damage",
+    )
     tangents: str = option(
         "always",
         "Tangents",
@@ -38,7 +49,7 @@ class PackOptions(Options):
         choices={"always": "All of them", "normal-mapped": "Only those with a material that uses them"},
         formats=("gltf", "dense", "flex"),
     )
-    grid: str = option(
+    grid: str | None = _usually(
         "mesh",
         "Grid",
         "What the grid of 16-bit positions spans",
@@ -49,7 +60,7 @@ class PackOptions(Options):
         },
         formats=("vertex20", "gltf", "flex"),
     )
-    weight_bytes: int = option(
+    weight_bytes: int | None = _usually(
         16,
         "Weights",
         "The bytes that each vertex spends on its bones and their weights",
@@ -80,7 +91,7 @@ class PackOptions(Options):
         suggested=(0.0, 0.0, 1.0, 1.0),
         formats=("vertex20",),
     )
-    precision_m: float = option(
+    precision_m: float | None = _usually(
         1e-4,
         "Precision",
         "The largest position error of the cluster and dense formats",
@@ -94,7 +105,7 @@ class PackOptions(Options):
         "Mesh attributes to carry, such as wind, wear. The cluster format needs a spare channel for each: wind=uv1",
         formats=("cluster", "gltf", "dense", "flex"),
     )
-    normal_bits: int = option(
+    normal_bits: int | None = _usually(
         8,
         "Normal Bits",
         "Bits for each component of a normal or tangent in glTF",
@@ -102,7 +113,7 @@ class PackOptions(Options):
         formats=("gltf",),
         file=".glb",
     )
-    uv_precision_texels: float = option(
+    uv_precision_texels: float | None = _usually(
         0.5,
         "UV Precision",
         "In glTF, UVs stay floats if packing them in 16 bits could move them further than this",
@@ -137,10 +148,21 @@ class PackOptions(Options):
             raise InputError(f"attributes: write NAME, or NAME=CHANNEL with a channel of its own out of {choices}")
 
     @cached_property
+    def target(self) -> Target:
+        return target_of(self)
+
+    @cached_property
     def encoding(self) -> Encoding:
-        values: dict[str, Any] = {field.name: getattr(self, field.name) for field in fields(Encoding)}
-        values["channels"] = tuple(sorted(self.channels.items()))
-        return Encoding(**values)
+        """In the first format of its target."""
+        usual = {own.name: own.suggested for own in self.declared() if own.is_usual}
+        named = {name: value for name in usual if (value := getattr(self, name)) is not None}
+        derived = {
+            "format": self.target.formats[0].name,
+            "channels": tuple(sorted(self.channels.items())),
+            "named": frozenset(named),
+        }
+        values: dict[str, Any] = vars(self) | usual | named | derived
+        return Encoding(**{field.name: values[field.name] for field in fields(Encoding)})
 
     @property
     def channels(self) -> dict[str, str]:

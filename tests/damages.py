@@ -26,7 +26,16 @@ def add_road(name="Road", **properties):
     return add_quads(name, flat_quad(-100, 100, -4, 4, 0), *markings, **properties)
 
 
+def uncured(**options):
+    """Settings that leave every mesh with its format's usual bits, so that damage shows."""
+    return api.Settings().updated(**{"format": "vertex20", "keep_safe": False} | options)
+
+
+def uncured_report(**options):
+    return api.analyze(settings=uncured(**options))
+
+
 def found(check, **options):
     """By object."""
-    analysis = run(Session().analyze(bpy.context.scene, api.Settings().updated(**options)))
+    analysis = run(Session().analyze(bpy.context.scene, uncured(**options)))
     return {part.packed.part.object: part.findings[check] for part in analysis.parts}

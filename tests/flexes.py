@@ -8,8 +8,9 @@ from vertpack.analysis.plan import Packer, pack, plan
 from vertpack.analysis.settings import Settings
 from vertpack.files.vpack.writer import assemble, write_vpack
 from vertpack.model.animation.skin import Binding, Rig, Skin
-from vertpack.model.asset import Material, Part
+from vertpack.model.asset import Part
 from vertpack.model.job import run
+from vertpack.model.materials import Material
 from vertpack.model.mesh import Mesh, Morphs
 from vertpack.model.options.export import VpackOptions
 from vertpack.targets.alone import encode_alone

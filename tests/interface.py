@@ -61,7 +61,7 @@ def flags():
 def choices():
     """A .blend stores an enum's position."""
     for option in (option for group in OPTION_GROUPS for option in group.declared()):
-        yield from (f"{option.name} {value} at {index}" for index, value in enumerate(option.choices or ()))
+        yield from (f"{option.name} {value} at {index}" for value, index in option.stored_positions.items())
 
 
 def operators():
@@ -70,8 +70,8 @@ def operators():
         for cls in getattr(importlib.import_module(f"vertpack.operators.{path.stem}"), "CLASSES", ()):
             if issubclass(cls, bpy.types.Operator):
                 yield (name := cls.bl_idname.removeprefix("vertpack."))
-                if hasattr(cls, "group"):
-                    yield from (f"{name} {option.name}" for option in cls.group.declared())
+                if hasattr(cls, "declared"):
+                    yield from (f"{name} {option.name}" for option in cls.declared)
 
 
 def warning_codes():

@@ -14,8 +14,9 @@ from vertpack import cli
 from vertpack.analysis.plan import Packer, pack, plan
 from vertpack.analysis.settings import Settings
 from vertpack.model.animation.skin import Skin
-from vertpack.model.asset import Material, Part
+from vertpack.model.asset import Part
 from vertpack.model.job import run
+from vertpack.model.materials import Material
 from vertpack.model.mesh import Mesh
 
 ROOT = Path(__file__).parents[1]
@@ -73,7 +74,7 @@ def vertpack_here(*arguments):
 def left_out(mesh, **options):
     """The warnings of packing a mesh alone, by their code."""
     part = Part("Mesh", mesh, (Material(),), np.eye(4)[None])
-    packing = run(pack(plan([part], Settings().updated(**options)), Packer()))
+    packing = run(pack(plan([part], Settings().updated(**{"format": "vertex20"} | options)), Packer()))
     return {notice.code: notice.message for notice in packing.notices}
 
 

@@ -7,6 +7,7 @@ from interface import OPTION_GROUPS, PAGES, flags, json_keys, operators, unnamed
 from support import ROOT
 
 from vertpack import api
+from vertpack.analysis.settings import OPTIONS
 
 pytestmark = pytest.mark.once
 ALL = "".join(PAGES.values())
@@ -19,12 +20,14 @@ def page(name):
 def option_row(option):
     choices = "".join(f" `{value}`: {meaning}." for value, meaning in option.meanings.items())
     default = "" if option.default in (None, ()) else option.text(option.default)
+    default = f"usually {option.text(option.suggested)}" if option.is_usual else default
     python = "" if option.name == option.key.replace("-", "_") else f" (`{option.name}`)"
     return f"| `{option.key}`{python} | {default} | {option.help}.{choices} |"
 
 
 def test_every_option_has_its_row():
-    rows = [option_row(option) for group in OPTION_GROUPS for option in group.declared()]
+    rows = [option_row(OPTIONS[own.name]) for own in api.GltfOptions.declared()]
+    rows += [option_row(own) for group in OPTION_GROUPS if group is not api.GltfOptions for own in group.declared()]
     assert [row for row in rows if row not in page("options.md")] == []
 
 

@@ -14,7 +14,7 @@ import pytest
 from support import ROOT, extension_zip
 
 pytestmark = pytest.mark.once
-NOT_SHIPPED = ("tests/", "docs/", "benchmarks/", "tools/", ".", "pyproject.toml")
+NOT_SHIPPED = ("tests/", "docs/", "benchmarks/", "tools/", ".", "pyproject.toml", "CHANGELOG.md")
 
 
 def call(*command, **keywords):

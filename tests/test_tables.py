@@ -1,4 +1,4 @@
-"""A format and a check from outside, in `toys.py`, reach every output through the tables alone."""
+"""A format, a check and a transform from outside, in `toys.py`, reach every output through the tables alone."""
 
 import csv
 import json
@@ -11,13 +11,14 @@ import pytest
 from builders import add_camera, add_sheet
 from support import ROOT
 
+from vertpack import api
 from vertpack.gpu_draw import colors
 
 pytestmark = pytest.mark.once
 
 
-def toys(*arguments):
-    command = [sys.executable, "-P", ROOT / "tests" / "toys.py", *map(str, arguments), "--format", "terraces"]
+def toys(*arguments, packed_as="terraces"):
+    command = [sys.executable, "-P", ROOT / "tests" / "toys.py", *map(str, arguments), "--format", packed_as]
     return subprocess.run(command, capture_output=True, text=True, check=False)
 
 
@@ -56,3 +57,13 @@ def test_the_check_has_a_heat_map_of_the_format(ramp, tmp_path, gpu_context):
     for column, stop in ((0, 0), (200, 4), (399, 8)):
         pixel, wanted = top_row[column], np.array(colors.RAMP[stop])
         assert pixel @ wanted / np.linalg.norm(pixel) / np.linalg.norm(wanted) > 0.995
+
+
+@pytest.mark.parametrize(("packed_as", "file"), [("auto", "a.vpack"), ("gltf", "a.glb")])
+def test_the_transform_reaches_the_file_and_is_judged_against_the_scene(tmp_path, packed_as, file):
+    add_sheet("Lifted", [-2, 2], [-2, 2])
+    bpy.ops.wm.save_as_mainfile(filepath=str(blend := tmp_path / "a.blend"))
+    result = json.loads(toys("export", blend, "-o", tmp_path / file, "--json", packed_as=packed_as).stdout)
+    assert (result["verdict"], result["problems"][0]["value"]) == ("visible", pytest.approx(1, abs=1e-3))
+    [sheet] = (obj for obj in api.open_file(tmp_path / file).objects if obj.type == "MESH")
+    assert [(sheet.matrix_world @ vertex.co).z for vertex in sheet.data.vertices] == pytest.approx([1] * 4, abs=1e-3)

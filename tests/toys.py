@@ -1,7 +1,7 @@
-"""The `vertpack` command, with a format and a check that are added from outside: one line in a table each."""
+"""The `vertpack` command, with a format, a check and a transform from outside: one line in a table each."""
 
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from vertpack.encoding.indexed import slots
 from vertpack.encoding.indexed.buffers import Indexed, Submesh, encode_streams
 from vertpack.encoding.indexed.layout import Layout
 from vertpack.encoding.packed import Encoded
+from vertpack.model.job import Progress
 from vertpack.model.units import LENGTH
 from vertpack.targets.formats import FORMATS
 
@@ -42,7 +43,7 @@ FORMATS["terraces"] = Format(
     name="terraces",
     label="Terraces",
     help="Whole metres of height",
-    holds=Holds(uv_maps="no UV map", colors="no colours", attributes="no attributes", influences=0),
+    holds=Holds(uv_maps="no UV map", colors="no colours", attributes="no attributes"),
     plan=lambda requests, bits: ([bits] * len(requests), []),
     encode=encode,
 )
@@ -59,7 +60,21 @@ CHECKS["sag_m"] = Check(
     measure=each(lambda packed, _: Errors(np.maximum(-packed.mesh.displacement[:, 2], 0))),
 )
 
-if __name__ == "__main__":
-    from vertpack.cli import main
 
+def lift(asset, settings):
+    """Whatever is named Lifted goes up by a metre."""
+    yield Progress("Lifting", 0, 1)
+
+    def lifted(part):
+        return replace(part, mesh=replace(part.mesh, positions=part.mesh.positions + np.float32([0, 0, 1])))
+
+    return replace(asset, parts=tuple(lifted(part) if part.object == "Lifted" else part for part in asset.parts))
+
+
+if __name__ == "__main__":
+    # Not above: the settings are made from the table of checks when they are first imported.
+    from vertpack.cli import main
+    from vertpack.transforms import TRANSFORMS
+
+    TRANSFORMS["lift"] = lift
     sys.exit(main(sys.argv[1:]))

@@ -18,8 +18,9 @@ from vertpack.files.vpack import layout
 from vertpack.files.vpack.reader import parse
 from vertpack.files.vpack.writer import assemble
 from vertpack.model.animation.skin import Binding, Rig, Skin
-from vertpack.model.asset import Material, Part
+from vertpack.model.asset import Part
 from vertpack.model.job import run
+from vertpack.model.materials import Material
 from vertpack.model.mesh import Mesh
 from vertpack.model.messages import InputError
 from vertpack.model.options.export import VpackOptions
@@ -85,7 +86,8 @@ def sample():
         parts.append(Part(name, sheet(name, side, skinned=True), assigned, moved(0, 5, 0)[None], rig=rig))
     binding = Binding(moved(0, 5, 0), np.array([moved(0, 0, 0), moved(0.5, 0, 1)]), np.ones(2))
     rules = (Rule("Narrow", {"weight_bytes": 8}), Rule("Clustered", {"format": "cluster", "attributes": ("wind=uv2",)}))
-    packed = run(pack(plan([replace(part, binding=binding) for part in parts], Settings(rules=rules)), Packer())).parts
+    settings = Settings().updated(format="vertex20").with_rules(rules)
+    packed = run(pack(plan([replace(part, binding=binding) for part in parts], settings), Packer())).parts
     return assemble(packed, VpackOptions(axes="y-up", units="centimetres", dxr2=True))
 
 

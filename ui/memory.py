@@ -5,6 +5,7 @@ from typing import Any
 from ..analysis.settings import OPTIONS
 from ..model.units import BYTES
 from ..preview.live import live
+from ..targets.table import target_of
 from .widgets import OfMeshes, Panel, WithAnalysis, option_rows, paragraph, table_row
 
 
@@ -39,7 +40,7 @@ class VERTPACK_PT_memory_switches(Panel):
     def show(self, layout: Any, context: Any) -> None:
         saved = context.scene.vertpack
         shown = {
-            "weight_bytes": saved.format in OPTIONS["weight_bytes"].formats,
+            "weight_bytes": target_of(saved).formats[0].name in OPTIONS["weight_bytes"].formats,
             "merge_identical": True,
             "generated_levels": True,
             "level_ratio": saved.generated_levels,

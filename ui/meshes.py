@@ -5,17 +5,17 @@ from typing import Any
 
 import bpy
 
-from ..analysis.report import Analysis
 from ..analysis.verdict import LABELS, LEFT_OUT, OVER_BUDGET, SAFE, SIZE, VISIBLE
-from ..encoding.flex.engines import ENGINES, engine_of
+from ..analysis.verify import Analysis
+from ..encoding.flex.engines import engine_of
 from ..encoding.flex.text import words_of
 from ..model.messages import counted
 from ..model.units import BYTES, change
 from ..operators.analysis import first_fixes
-from ..operators.targets import TARGETS, target_of
 from ..preview.live import Results, live
 from ..scene.lookup import selected_uids
 from ..targets.formats import FORMATS
+from ..targets.table import all_targets, target_of
 from .widgets import VERDICT_ICONS, job_button, paragraph
 
 _EXPORTERS = {".vpack": "vertpack.export_vpack", ".glb": "vertpack.export_glb"}
@@ -35,7 +35,7 @@ class VERTPACK_MT_targets(bpy.types.Menu):
             column = row.column()
             column.label(text=heading)
             column.separator()
-            for target in sorted(TARGETS.values(), key=lambda target: target.name not in ENGINES):
+            for target in sorted(all_targets(), key=lambda target: not target.engine):
                 if target.file == file:
                     column.operator("vertpack.choose_target", text=target.label).target = target.name
 
@@ -53,6 +53,8 @@ def meshes_task(layout: Any, context: Any) -> None:
     label.label(text="For")
     split.menu("VERTPACK_MT_targets", text=target.label)
     column.prop(saved, "closest_view_m", text="Seen From (m)")
+    if not target.engine:
+        column.prop(saved, "keep_safe")
 
     is_stale = analysis and results and saved.scope == "SELECTION" and results.selection != selected_uids(context.scene)
     text = "Analyze New Selection" if is_stale else "Analyze"
@@ -67,9 +69,9 @@ def meshes_task(layout: Any, context: Any) -> None:
         return
     box = layout.box()
     _verdict(box, analysis.report)
-    for line in other_formats(analysis):
+    for line in (*_kept_safe(analysis.report), *other_formats(analysis)):
         paragraph(box, line, "INFO")
-    for line in engine_switches(analysis) if target.name in ENGINES else ():
+    for line in engine_switches(analysis) if target.engine else ():
         paragraph(box, line, "PREFERENCES")
     _fit(layout, saved, results)
     row = layout.row(align=True)
@@ -98,11 +100,18 @@ def _verdict(box: Any, report: Any) -> None:
         paragraph(box, f"{lost[0].object}: {lost[0].message}{more}", "INFO")
 
 
+def _kept_safe(report: Any) -> Iterator[str]:
+    if cures := report.kept_safe:
+        more = f" ({counted(len(cures) - 1, 'more mesh', 'more meshes')} changed too: see Objects)" if cures[1:] else ""
+        yield f"{cures[0].message}{more}."
+
+
 def other_formats(analysis: Analysis) -> Iterator[str]:
     """A fix can move an object to a format that the user's renderer does not read."""
     by_format: dict[str, list[str]] = {}
+    expected = {own.name for own in analysis.settings.pack.target.formats}
     for figures in analysis.report.objects:
-        if figures.format != analysis.settings.pack.format:
+        if figures.format not in expected:
             by_format.setdefault(figures.format, []).append(figures.name)
     for name, objects in by_format.items():
         yield f"The {FORMATS[name].label} format is used for {_first_and_more(objects)}."
@@ -149,7 +158,7 @@ def _fit(layout: Any, saved: Any, results: Results) -> None:
     if saved.fit:
         row.prop(saved, "fit", text="", icon="X")
     target = target_of(saved)
-    if target.name in ENGINES:
+    if target.engine:
         paragraph(layout, f"{target.label} chooses the bits itself, so a fit only thins out animation keys.")
         return
     fits = results.fits or results.earlier_fits

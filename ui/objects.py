@@ -159,6 +159,8 @@ def _details(layout: Any, report: Any, index: int) -> None:
         fact(column, "Cluster Fill", f"{figures.cluster_triangle_fill:.0%}")
         fact(column, "Position Bits", " + ".join(f"{bits:.1f}" for bits in figures.mean_position_bits))
     _errors(layout, figures, failing)
+    for cure in (cure for cure in report.kept_safe if cure.object == figures.name):
+        paragraph(layout, f"{cure.message}.", "INFO")
     if figures.fit:
         column = layout.column(align=True)
         for fitted in (fitted for fitted in figures.fit if not fitted.level):

@@ -10,11 +10,11 @@ from ..analysis.settings import PER_OBJECT
 from ..model.options.memory import MemoryOptions
 from ..model.options.refit import AvatarOptions
 from ..operators.settings import BUILT_IN_PRESETS, PRESET_FOLDER
-from ..operators.targets import target_of
 from ..preview.live import live
 from ..scene.lookup import objects_by_name
 from ..scene.settings.saved import overridden
 from ..targets.options import PackOptions
+from ..targets.table import target_of
 from .widgets import OfMeshes, Panel, option_row, option_rows
 
 _LISTED = 8
@@ -54,8 +54,8 @@ class VERTPACK_PT_settings(OfMeshes, Panel):
     def show(self, layout: Any, context: Any) -> None:
         saved = context.scene.vertpack
         layout.prop(saved, "renderable_only")
-        chosen = target_of(saved).values["format"]
-        option_rows(layout, saved, *(option.name for option in PackOptions.declared() if chosen in option.formats))
+        formats = {own.name for own in target_of(saved).formats}
+        option_rows(layout, saved, *(own.name for own in PackOptions.declared() if formats.intersection(own.formats)))
         row = layout.row(align=True)
         row.operator("vertpack.import_settings", text="Load File", icon="IMPORT")
         row.operator("vertpack.export_settings", text="Save File", icon="EXPORT")

@@ -9,7 +9,7 @@ from ..analysis.checks.position import SCREEN
 from ..model.options.view import WhatIf
 from ..preview.controls import chosen, controls, needs_isolation
 from ..preview.live import live
-from ..targets.formats import FORMATS
+from ..targets.table import target_of
 from ..views.mode import Mode
 from ..views.modes import MODES
 from ..views.options import ViewOptions
@@ -39,7 +39,7 @@ def _applies(mode: Mode, context: Any) -> bool:
     if mode.simulation:
         return False
     if not (analysis := live.analysis_of(context.scene)):
-        return mode.shows(FORMATS[context.scene.vertpack.format])
+        return any(map(mode.shows, target_of(context.scene.vertpack).formats))
     is_measured = mode.check in (None, SCREEN) or any(mode.check in part.errors for part in analysis.parts)
     return is_measured and any(mode.shows(own) for own in {part.packed.format for part in analysis.parts})
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from ..analysis.checks.check import Check
 from ..analysis.measuring import MeasuredPart
-from ..analysis.report import Analysis
+from ..analysis.verify import Analysis
 from ..encoding.format import Format
 from ..gpu_draw.picture import Item, Legend, Look, Picture
 from ..model.asset import Part

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..analysis.checks.check import Check, Errors
-from ..analysis.report import Analysis
+from ..analysis.verify import Analysis
 from ..encoding.parts import PackedMesh
 from ..gpu_draw import offscreen
 from ..gpu_draw.picture import Picture, View

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...encoding.flex.engines import engine_of
 from ...encoding.topology.connected import components
 from ...encoding.topology.weld import distinct
 from ...model.arrays import Bools, length
@@ -18,9 +17,9 @@ from ..checks.position import POSITION
 from ..checks.uv import UV
 from ..measuring import MeasuredPart, measure
 from ..plan import Packer, pack, plan
+from ..search.group import WORTHWHILE
 from ..settings import Settings
 from ..verdict import Problem, by_object
-from .fixes import WORTHWHILE
 from .words import Advice, cause, effect
 
 _STRAY_RATIO = 4  # how many times further out than all the rest a stray vertex lies
@@ -62,7 +61,7 @@ def advise_edits(
                 if problem.check == UV.key
                 else [key for key, c in CHECKS.items() if c.unit is LENGTH or c.domain == "pair"]
             )
-            if not still and not engine_of(worst.settings.pack.layout):  # an engine's own switch is worth naming too
+            if not still and not worst.settings.pack.target.engine:  # an engine's own switch is worth naming too
                 cured |= {(name, key) for name in names for key in checks}
     return advice, [problem for problem in problems if (problem.object, problem.check) not in cured]
 

@@ -6,6 +6,7 @@ tried together, since a crack or a flicker is between two objects. So no object 
 
 import glob
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ...encoding.format import Format, Remedy
@@ -17,14 +18,14 @@ from ...targets.formats import FORMATS
 from ..checks import CHECKS
 from ..checks.position import POSITION
 from ..left_out import missed
-from ..measuring import MeasuredPart, measure
+from ..measuring import MeasuredPart
 from ..plan import Packer
-from ..search import pack_asset
+from ..search.group import WORTHWHILE
 from ..settings import Rule, Settings
-from ..verdict import LEFT_OUT, SIZE, Problem, by_object, find_problems, stored_bytes
+from ..verdict import LEFT_OUT, SIZE, Problem, by_object, stored_bytes
+from ..verify import verify
 from .words import Advice, cause, code_of, effect, gain, symptom
 
-WORTHWHILE = 1.5  # the least factor by which a fix that does not cure must lower an error
 _ROUNDS = 3  # of dropping the fixes that do not work together
 
 
@@ -86,10 +87,8 @@ def advise_fixes(
         rules = (
             Rule(glob.escape(user), fix.values) for name, fix in fixes.items() for user in _names(now, sharers[name])
         )
-        fixed = settings.with_rules(rules)
-        packing = yield from pack_asset(asset, fixed, packer)
-        measured = yield from measure(packing.parts, asset, fixed, packing.measured or parts)
-        return _State(measured, find_problems(measured, fixed))
+        fixed = yield from verify(asset, settings.with_rules(rules), packer)
+        return _State(fixed.parts, fixed.report.problems)
 
     def cured(state: _State, name: str) -> Problem | None:
         """The worst of its problems that is better there."""
@@ -131,10 +130,11 @@ def _fixes(
 ) -> Iterator[tuple[str, _Fix]]:
     for name, problems in troubles.items():
         part = now.parts[name][0]
-        own, options = part.packed.format, part.settings.pack
+        own = part.packed.format
+        options = replace(part.settings.pack.encoding, format=own.name)
         possible = own is owner if options.layout else own.file == owner.file  # a layout is what an engine takes
         if possible and any(problem.check in remedy.cures for problem in problems):
-            values = {"format": owner.name, **remedy.values(options.encoding, part.settings.limit(POSITION) or 0.0)}
+            values = {"format": owner.name, **remedy.values(options, part.settings.limit(POSITION) or 0.0)}
             if "weight_bytes" in values and not any(each.packed.part.mesh.skin for each in now.parts[name]):
                 continue
             if changes := {key: value for key, value in values.items() if value != getattr(options, key)}:

@@ -37,7 +37,7 @@ def cause(problem: Problem, packed: PackedPart) -> str:
     if problem.check == POSITION.key:
         low, high = bounds(mesh.positions)
         return (
-            f"spans {LENGTH.show((high - low).max() * packed.part.stretch.max())}, and its grid is too coarse for that"
+            f"spans {LENGTH.show((high - low).max() * packed.part.most_stretch)}, and its grid is too coarse for that"
         )
     if problem.check == UV.key and (ends := bounds(mesh.uv))[1].max() - ends[0].min() > 1:
         return f"UVs run from {figure(ends[0].min())} to {figure(ends[1].max())}"

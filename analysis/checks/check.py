@@ -1,7 +1,7 @@
 """What a check is, and what it finds."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, get_args
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from ...encoding.format import Attribute
 from ...encoding.parts import PackedPart
+from ...model.animation.clips import Moment
 from ...model.arrays import Bools, Floats, length
 from ...model.asset import Asset, Part
 from ...model.messages import Notice
@@ -30,6 +31,7 @@ class Errors:
     vertex: int | None = None  # the worst, where the values cannot tell
     marks_m: Floats | None = None  # (N, 3) places in the world to mark, worst first
     partly: Notice | None = None  # why the check stopped early
+    partners: Mapping[Hashable, float] = field(default_factory=dict)  # by a part's key: the figure where they meet
 
     @cached_property
     def figure(self) -> float:
@@ -64,6 +66,24 @@ class Check:
     reads: tuple[Attribute, ...] = get_args(Attribute)  # a fit runs it only when one of these changes
     domain: Literal["vertex", "triangle", "pair"] = "vertex"  # "pair": a part's finding depends on the other parts
 
+    def run(self, parts: Sequence[PackedPart], asset: Asset) -> Iterator[Finding]:
+        """`measure`, with each part at its present size and at the largest that a clip gives it."""
+        if self.domain == "pair" and any(packed.part.growths for packed in parts):
+            largest = [next(iter(_grown(packed).items()), (None, packed)) for packed in parts]
+            grown = self.measure([packed for _, packed in largest], asset)
+            for now, (moment, _), then in zip(self.measure(parts, asset), largest, grown, strict=True):
+                yield worse(now, _at(moment, then))
+            return
+        for packed, found in zip(parts, self.measure(parts, asset), strict=True):
+            for moment, placed in _grown(packed).items():
+                [then] = self.measure([placed], asset)
+                found = worse(found, _at(moment, then))
+            yield found
+
+    def said(self, figure: float) -> str:
+        """Its symptom, with this figure."""
+        return self.symptom.format(self.unit.show(figure))
+
     @property
     def budget(self) -> str:
         """The option that limits it."""
@@ -73,6 +93,32 @@ class Check:
     def figure(self) -> str:
         """Its key among a report's figures."""
         return self.key if self.unit is TRIANGLES else self.budget
+
+
+def worse(first: Finding, later: Finding) -> Finding:
+    if isinstance(first, Errors) and not (isinstance(later, Errors) and later.figure > first.figure):
+        return first
+    return later
+
+
+def worst_of(found: Sequence[Errors]) -> Errors:
+    """The one with the largest figure, with each vertex at the worst that any has for it."""
+    return replace(max(found, key=lambda errors: errors.figure), values=np.max([own.values for own in found], axis=0))
+
+
+def _grown(packed: PackedPart) -> dict[Moment, PackedPart]:
+    return (
+        {moment: replace(packed, part=part) for moment, part in packed.part.grown.items()}
+        if packed.part.growths
+        else {}
+    )
+
+
+def _at(moment: Moment | None, found: Finding) -> Finding:
+    """Unless it has a moment of its own."""
+    if moment and isinstance(found, Errors) and found.figure and not found.clip:
+        return replace(found, clip=moment.clip, frame=moment.frame)
+    return found
 
 
 def each(

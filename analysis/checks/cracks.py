@@ -3,7 +3,7 @@
 They are looked for across slots, instances and objects, and within one character in all of its poses.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
@@ -12,6 +12,7 @@ import numpy as np
 
 from ...encoding.parts import PackedPart
 from ...encoding.topology.weld import distinct
+from ...model.animation.clips import Moment
 from ...model.arrays import FLOAT32_EPSILON, Floats, Ints, length
 from ...model.asset import Asset, Part
 from ...model.messages import Notice
@@ -21,7 +22,7 @@ from ..contacts.touches import Gaps, Palettes, Touches, at_junctions, at_seams, 
 from .check import Check, Errors, lengths_in_world
 from .marks import MOST, marked
 from .nearby import contacts_of, together
-from .posed import Moment, clip_palettes
+from .posed import clip_palettes
 
 MOST_POSED = 400_000_000  # touching vertices times frames, between two parts: about a minute
 _KEPT = 128  # parts whose palettes are kept for their next contact
@@ -55,14 +56,17 @@ def _find(parts: Sequence[PackedPart], asset: Asset) -> Iterator[Errors]:
 def _cracks(packed: PackedPart, contacts: Iterable[Contact], parts: Sequence[PackedPart], poses_of: _Poses) -> Errors:
     """The widest gap at each vertex of one part, between its own slots and at its contacts."""
     part, mesh = packed.part, packed.mesh
-    found = list(_between_slots(packed))
+    found, partners = list(_between_slots(packed)), dict[Hashable, float]()
     for contact in contacts:
         kinds: list[tuple[Rows, Gaps]] = [(contact.found.seams, at_seams)]
         if together(contact, parts):
             kinds += (contact.found.junctions, at_junctions), (contact.found.vertex_faces, at_vertex_faces)
         for rows, gaps in kinds:
             if rows.counts[contact.directed_pairs].any():
-                found += _opened(contact, Touches.of(contact, rows, gaps, parts), poses_of)
+                own = list(_opened(contact, Touches.of(contact, rows, gaps, parts), poses_of))
+                key = parts[contact.parts[1]].part.key
+                partners[key] = max(partners.get(key, 0), float(own[0].widths_m.max()))
+                found += own
     widths, among = np.zeros(len(mesh.positions)), np.zeros(len(mesh.positions), bool)
     if not found:
         return Errors(widths, among=among)
@@ -81,7 +85,7 @@ def _cracks(packed: PackedPart, contacts: Iterable[Contact], parts: Sequence[Pac
     places = np.vstack(marks)[np.argsort(-np.concatenate(sizes), kind="stable")]
     places = places[distinct([places.astype(np.float32)])[0]]
     partly = next((opened.partly for opened in found if opened.partly), None)
-    return Errors(widths, int(instance), frame, clip, among=among, marks_m=places, partly=partly)
+    return Errors(widths, int(instance), frame, clip, among=among, marks_m=places, partly=partly, partners=partners)
 
 
 def _between_slots(packed: PackedPart) -> Iterator[_Opened]:
@@ -138,14 +142,13 @@ def _in_poses(opened: _Opened, touches: Touches, poses_of: _Poses) -> _Opened:
 
 
 def _poses(part: Part, asset: Asset) -> tuple[Floats, list[Moment]]:
-    """(F, J + 1, 3, 4) the palettes of a skinned part in the scene's frames and in its clips, and when each is."""
+    """(F, J + 1, 3, 4) the palettes of a skinned part in the pose on show and in its clips, and when each is."""
     assert part.rig
-    poses, clips = asset.poses.get(part.rig.object, ()), asset.clips.get(part.rig.armature, ())
-    palettes = np.reshape([pose.palette for pose in poses], (-1, len(part.rig.bones) + 1, 3, 4))
-    moments: list[Moment] = [(None, pose.frame) for pose in poses]
-    if clips and part.binding:
-        palettes = np.concatenate([palettes, clip_palettes(part, clips)])
-        moments += [(clip.name, frame) for clip in clips for frame in clip.frames.tolist()]
+    shown = [pose for pose in asset.poses.get(part.rig.object, ()) if not pose.moment.clip]
+    palettes = np.reshape(np.array([pose.palette for pose in shown]), (-1, len(part.rig.bones) + 1, 3, 4))
+    moments = [pose.moment for pose in shown]
+    if (motion := asset.bone_motions.get(part.rig.armature)) and part.binding:
+        return np.concatenate([palettes, clip_palettes(part, motion)]), [*moments, *motion.moments]
     return palettes, moments
 
 

@@ -1,6 +1,7 @@
 """Z-fighting: triangles that lay just over a surface, and after packing have lost more than half of that gap."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -25,18 +26,20 @@ def _find(parts: Sequence[PackedPart], asset: Asset) -> Iterator[Errors]:
 def _fighting(packed: PackedPart, contacts: Iterable[Contact], parts: Sequence[PackedPart]) -> Errors:
     """The triangles of one part that sink into what is under them."""
     found = [np.empty((3, 0))]  # rows of source triangles, of their instances, and of how badly
+    partners: Counter[Hashable] = Counter()
     for contact in contacts:
         if together(contact, parts) and contact.found.layers.counts[contact.directed_pairs].any():
             triangles, directed_pairs, taken = _sunken(contact, parts)
             rows, instances = contact.in_every_instance(directed_pairs)
             found.append(np.array([triangles[rows], np.where(contact.within, ALL, instances), taken[rows]]))
+            partners[parts[contact.parts[1]].part.key] += len(rows)
     every = np.hstack(found)
     triangles, instances = every[:2, np.argsort(-every[2], kind="stable")].astype(np.intp)
     if len(triangles):  # a triangle that sinks into two things counts once
         kept = np.sort(np.unique(pair_keys(instances, triangles), return_index=True)[1])
         kept = kept[(instances[kept] == ALL) | ~np.isin(triangles[kept], triangles[instances == ALL])]
         triangles, instances = triangles[kept], instances[kept]
-    return counted_triangles(packed, triangles, instances)
+    return replace(counted_triangles(packed, triangles, instances), partners=+partners)
 
 
 def _sunken(contact: Contact, parts: Sequence[PackedPart]) -> tuple[Ints, Ints, Floats]:

@@ -1,11 +1,9 @@
 """How far each shape key, at full weight, puts the vertices that it moves from where they should be."""
 
-import numpy as np
-
 from ...encoding.parts import PackedPart
 from ...model.asset import Asset
 from ...model.units import LENGTH
-from .check import Check, Errors, each, lengths_in_world
+from .check import Check, Errors, each, lengths_in_world, worst_of
 
 
 def _misplaced(packed: PackedPart, _asset: Asset) -> Errors | None:
@@ -20,8 +18,7 @@ def _misplaced(packed: PackedPart, _asset: Asset) -> Errors | None:
     for offsets, decoded in keys:
         moves = (offsets.any(axis=1) | decoded.any(axis=1))[:, None]
         by_key.append(lengths_in_world(packed.part, (mesh.displacement + decoded - offsets) * moves))
-    worst = max(by_key, key=lambda errors: errors.figure)
-    return Errors(np.max([errors.values for errors in by_key], axis=0), worst.instance)
+    return worst_of(by_key)
 
 
 MORPH = Check(

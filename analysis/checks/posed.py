@@ -1,59 +1,54 @@
-"""How far a skinned mesh is from where it should be, over all of its character's clips.
+"""How far a deformed mesh is from where it should be, over all of the chosen clips.
 
-In the frames of the scene it is compared with Blender's own deformed mesh, so that whatever an engine's skinning cannot
-do shows too. In the clips, and at lower levels of detail, it is compared with the source under linear skinning.
+In the asset's poses it is compared with Blender's own deformed mesh, so that whatever an engine's skinning cannot do
+shows too. In every frame of the clips, and at lower levels of detail, it is compared with the linearly skinned source.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
 
 import numpy as np
 
 from ...encoding.parts import PackedMesh, PackedPart
-from ...model.animation.skin import Clip, Pose, Skin, palette_of
+from ...model.animation.clips import BoneMotion, Moment
+from ...model.animation.skin import Pose, Skin, palette_of
 from ...model.arrays import Floats, Ints
 from ...model.asset import Asset, Part
 from ...model.messages import Notice
 from ...model.units import LENGTH
-from .check import Check, Errors, lengths_in_world
+from .check import Check, Errors, lengths_in_world, worst_of
 
 _VERTICES, _FRAMES = 256, 512  # at a time: the products then stay in the cache
-Moment = tuple[str | None, float]  # a clip, or None for the scene; and a frame of it
 # Some vertices, the few joints that move them, and (V, 4 J) the factors of those joints' columns.
 Block = tuple[Ints, Ints, Floats]
-_KEPT = 16  # meshes whose blocks are kept for the next character that has them
 
 
 def _measure(parts: Sequence[PackedPart], asset: Asset) -> Iterator[Errors | None]:
-    in_clips: dict[object, list[Errors]] = {}  # a crowd repeats one mesh in one set of clips
-    blocks_of = lru_cache(_KEPT)(lambda mesh: list(_blocks(mesh, less_source=False)))
+    in_clips: dict[object, Errors] = {}  # a crowd repeats one mesh in one set of clips
     for packed in parts:
-        part = packed.part
-        if not (part.rig and packed.mesh.decoded.skin):
-            yield None
-            continue
-        clips, instance = asset.clips.get(part.rig.armature, ()), int(part.stretch.argmax())
-        linear = part.matrices[instance, :3, :3]
-        key = (
-            packed.mesh,
-            id(clips),
-            instance,
-            _rounded(linear.T @ linear),
-            part.binding and _rounded(part.binding.mesh_to_armature),
-        )
-        if key not in in_clips:
-            moments = [(clip.name, frame) for clip in clips for frame in clip.frames.tolist()]
-            in_clips[key] = [_against_source(packed, clip_palettes(part, clips), moments)] if clips else []
-        yield _joined(packed, asset.poses.get(part.rig.object, ()), in_clips[key], blocks_of(packed.mesh))
+        part, found = packed.part, []
+        skinned = bool(part.rig and packed.mesh.decoded.skin)
+        if part.rig and part.binding and skinned and (motion := asset.bone_motions.get(part.rig.armature)):
+            instance = int(part.stretch.argmax())
+            linear = part.matrices[instance, :3, :3]
+            key = (
+                packed.mesh,
+                motion.digest,
+                instance,
+                *map(_rounded, (linear.T @ linear, part.binding.mesh_to_armature)),
+            )
+            if key not in in_clips:
+                in_clips[key] = _against_source(packed, clip_palettes(part, motion), motion.moments)
+            found.append(in_clips[key])
+        deformed = skinned or (not part.rig and not part.level and packed.morph_names)
+        yield _with_poses(packed, asset.poses.get(part.deformed_object, ()), found) if deformed else None
 
 
-def clip_palettes(part: Part, clips: Sequence[Clip]) -> Floats:
-    """(F, J + 1, 3, 4) for the frames of all the clips, end to end."""
+def clip_palettes(part: Part, motion: BoneMotion) -> Floats:
+    """(F, J + 1, 3, 4)."""
     assert part.rig
     assert part.binding
-    deformations = np.concatenate([clip.bones for clip in clips]) @ np.linalg.inv(part.rig.rest)
-    return palette_of(deformations, part.binding.mesh_to_armature)
+    return palette_of(motion.bones @ np.linalg.inv(part.rig.rest), part.binding.mesh_to_armature)
 
 
 def _rounded(matrix: Floats) -> tuple[float, ...]:
@@ -61,41 +56,24 @@ def _rounded(matrix: Floats) -> tuple[float, ...]:
     return (size, *(matrix / size).round(4).ravel().tolist())
 
 
-def _joined(
-    packed: PackedPart, poses: Sequence[Pose], in_clips: Sequence[Errors], blocks: Sequence[Block]
-) -> Errors | None:
+def _with_poses(packed: PackedPart, poses: Sequence[Pose], in_clips: Sequence[Errors]) -> Errors | None:
     part = packed.part
-    assert part.rig
     comparable = [pose for pose in poses if not part.level and len(pose.positions) == part.mesh.blender_vertex_count]
-    found = [*_against_blender(packed, comparable, blocks), *in_clips]
-    if others := [pose for pose in poses if pose not in comparable]:
-        found.append(_against_source(packed, np.array([p.palette for p in others]), [(None, p.frame) for p in others]))
+    others = [pose for pose in poses if pose not in comparable]
+    found = [*(_against_blender(packed, pose) for pose in comparable), *in_clips]
+    if others and part.rig:
+        found.append(_against_source(packed, np.array([p.palette for p in others]), [p.moment for p in others]))
     if not found:
         return None
     message = "its modifiers change the number of vertices when it is posed, so those frames are measured without them"
-    return replace(
-        max(found, key=lambda errors: errors.figure),
-        values=np.max([errors.values for errors in found], axis=0),
-        partly=Notice("posed-error-partly-measured", part.rig.object, message) if others and not part.level else None,
-    )
+    partly = Notice("posed-error-partly-measured", part.deformed_object, message)
+    return replace(worst_of(found), partly=partly if others and not part.level else None)
 
 
-def _against_blender(packed: PackedPart, poses: Sequence[Pose], blocks: Sequence[Block]) -> Iterator[Errors]:
-    vertices = packed.mesh.original(packed.part.mesh.blender_vertices)
-    morphing = any(pose.weights for pose in poses)
-    posed = (packed.posed(p.palette, p.weights) for p in poses) if morphing or not poses else _skinned(blocks, poses)
-    for pose, positions in zip(poses, posed, strict=True):
-        gaps = positions - pose.positions.take(vertices, axis=0)
-        yield replace(lengths_in_world(packed.part, gaps), frame=pose.frame)
-
-
-def _skinned(blocks: Sequence[Block], poses: Sequence[Pose]) -> Floats:
-    """(F, V, 3) in all the poses at once."""
-    rows = np.ascontiguousarray(np.array([pose.palette for pose in poses]).transpose(1, 3, 0, 2))
-    posed = np.empty((sum(len(vertices) for vertices, _, _ in blocks), 3 * len(poses)))
-    for vertices, joints, terms in blocks:
-        posed[vertices] = terms @ rows[joints].reshape(terms.shape[1], -1)
-    return posed.reshape(len(posed), -1, 3).swapaxes(0, 1)
+def _against_blender(packed: PackedPart, pose: Pose) -> Errors:
+    shown = pose.positions.take(packed.mesh.original(packed.part.mesh.blender_vertices), axis=0)
+    errors = lengths_in_world(packed.part, packed.posed(pose.palette, pose.weights) - shown)
+    return replace(errors, clip=pose.moment.clip, frame=pose.moment.frame)
 
 
 def _against_source(packed: PackedPart, palettes: Floats, moments: Sequence[Moment]) -> Errors:
@@ -104,7 +82,7 @@ def _against_source(packed: PackedPart, palettes: Floats, moments: Sequence[Mome
     in_world = (packed.part.matrices[instance, :3, :3] @ palettes).astype(np.float32)
     rows = np.ascontiguousarray(in_world.transpose(1, 3, 2, 0))  # by joint, column, axis and frame
     squares, worst = np.zeros(len(packed.mesh.positions), np.float32), np.zeros(len(moments), np.float32)
-    for vertices, joints, terms in _blocks(packed.mesh, less_source=True):
+    for vertices, joints, terms in _blocks(packed.mesh):
         for start in range(0, len(moments), _FRAMES):
             frames = slice(start, start + _FRAMES)
             gaps = (terms @ rows[joints, ..., frames].reshape(terms.shape[1], -1)).reshape(len(vertices), 3, -1)
@@ -115,15 +93,15 @@ def _against_source(packed: PackedPart, palettes: Floats, moments: Sequence[Mome
     return Errors(np.sqrt(squares), instance, frame, clip)
 
 
-def _blocks(mesh: PackedMesh, less_source: bool) -> Iterator[Block]:
-    """For the posed decoded vertices, or for their gaps from the posed source."""
+def _blocks(mesh: PackedMesh) -> Iterator[Block]:
+    """For the gaps of the posed decoded vertices from the posed source."""
     assert mesh.source.skin
     assert mesh.decoded.skin
     source = mesh.source.skin.take(mesh.encoded.source_vertices)
     sides: tuple[tuple[Skin, Floats, int], ...] = (
         (mesh.decoded.skin, mesh.decoded.positions, 1),
         (source, mesh.positions, -1),
-    )[: 1 + less_source]
+    )
     order = np.argsort(source.joints[:, 0], kind="stable")
     for start in range(0, len(order), _VERTICES):
         vertices = order[start : start + _VERTICES]
@@ -141,7 +119,7 @@ POSED = Check(
     label="Posed",
     unit=LENGTH,
     mode="posed-error",
-    help="How far each vertex of a character is off, in the worst frame of all its clips",
+    help="How far each vertex of a character is off, in the worst frame of the chosen clips",
     symptom="posed, vertices are up to {} off",
     budget_help="The largest error allowed on a posed mesh",
     suggested=1e-3,

@@ -1,112 +1,121 @@
-"""The fit: for each mesh, the smallest encoding of its format that keeps every check within its limit."""
+"""Choosing each mesh's encoding by the checks.
+
+A *fit* gives a mesh the smallest encoding that keeps every check within its limit. Any other mesh is *kept safe*:
+it has its format's usual encoding, or the smallest change to that which does not show.
+"""
 
 import math
-from collections.abc import Collection, Hashable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from ...encoding.format import Request
-from ...encoding.parts import PackedPart
+from ...encoding.parts import Fitted, PackedPart
 from ...model.asset import Asset
 from ...model.job import Job
 from ...model.messages import Notice
 from ...model.options.view import ALL_BITS, WhatIf
-from ...model.units import BYTES, LENGTH, TRIANGLES
-from ...targets.formats import FORMATS
-from ..checks import CHECKS
-from ..checks.check import Check
-from ..checks.morph import MORPH
-from ..checks.posed import POSED
-from ..checks.position import POSITION
-from ..measuring import MeasuredPart
-from ..plan import Packer, Packing, merged, pack, plan_requests, requests_of
+from ...model.units import BYTES
+from ..measuring import MeasuredPart, measure
+from ..plan import Packer, Packing, formats_for, pack, plan_requests, request_for, requests_of
 from ..settings import Settings
 from ..verdict import stored_bytes
 from .bisection import first_passing
-from .group import Limits, MeshGroup
-from .together import Place, SceneSearch
+from .cures import cures_of
+from .limits import Place
+from .scene import SceneSearch
 
 # What `fit-bytes` may multiply the limits by, the strictest first.
 _SCALES = [2 ** (quarter / 4) for quarter in range(-4 * 8, 4 * 12 + 1)]
-_LENGTHS_FIRST = 16  # up to this scale only lengths give way, since distance hides nothing else
 
 
-def pack_asset(asset: Asset, settings: Settings, packer: Packer, bits: WhatIf = ALL_BITS) -> Job[Packing]:
-    """As the settings say, and fitted where they ask for that. For a fit, the asset needs its poses and clips."""
+def pack_asset(
+    asset: Asset, settings: Settings, packer: Packer, bits: WhatIf = ALL_BITS, earlier: Sequence[MeasuredPart] = ()
+) -> Job[Packing]:
+    """The one plan that is previewed, measured and written. `earlier` is the `at_first` of a packing before an edit."""
     asked = requests_of(asset.parts, settings)
-    if not (users := _mesh_groups(asked, asset, settings)):
-        return (yield from pack(plan_requests(asked, settings, bits), packer))
-    scene = SceneSearch(asked, users, asset, settings)
+    if not (settings.searches and asked):
+        packing = yield from pack(plan_requests(asked, settings, bits), packer)
+        return replace(packing, cures=tuple(cures_of(asked, asset, settings, {}, {})))
+
     scale, notices = 1.0, list[Notice]()
     if (size := settings.budgets.fit_bytes) is not None:
-        scale, notices = yield from _scale_for(size, scene, asked, settings, packer)
-    yield from scene.fit(_limits(asked, settings, scale), trials := packer.scratch())
-    packer.keep(trials, planned := scene.plan(bits))
-    packing = yield from pack(planned, packer)
-    fitted = {place: group.fitted() for group, places in users.items() for place in places}
-
-    def noted(index: int, packed: PackedPart) -> PackedPart:
-        drawn, *lower = (replace(level, fitted=fitted.get((index, at), ())) for at, level in enumerate(packed.levels))
-        return replace(drawn, lower=tuple(lower))
-
-    parts = tuple(noted(index, packed) for index, packed in enumerate(packing.parts))
+        scale, notices = yield from _scale_for(size, asked, asset, settings, packer)
+    search = yield from _search(asked, asset, settings, scale, packer.scratch(), earlier)
+    packer.keep(part.packed for part in (*search.at_first, *search.measured))
+    fitted: dict[Place, tuple[Fitted, ...]] = {}
+    cured: dict[Place, tuple[Fitted, ...]] = {}
+    for group, places in search.users.items():
+        (fitted if group.is_fitted else cured).update(dict.fromkeys(places, group.chosen()))
     if scale <= 1:
-        notices += _limits_in_the_way(scene.measured, fitted)
-    return Packing(parts, (*packing.notices, *notices), tuple(scene.measured))
+        notices += _limits_in_the_way(search.measured, fitted)
+
+    packing, measured = search.packing, search.measured
+    if fitted or bits != ALL_BITS:
+        packing = yield from pack(search.plan(bits), packer)
+        packing = replace(packing, parts=tuple(_noted(index, own, fitted) for index, own in enumerate(packing.parts)))
+        measured = yield from measure(packing.parts, asset, settings, measured)
+    cures = tuple(cures_of(search.asked, asset, settings, cured, search.faults))
+    return Packing(packing.parts, (*packing.notices, *notices), tuple(measured), tuple(search.at_first), cures)
 
 
-def _mesh_groups(asked: Sequence[Sequence[Request]], asset: Asset, settings: Settings) -> dict[MeshGroup, list[Place]]:
-    """Objects that share a mesh are fitted as one, so that they go on sharing it."""
-    places = [(part, level) for part, levels in enumerate(asked) for level in range(len(levels))]
-    requests = dict(zip(places, merged([request for levels in asked for request in levels], settings), strict=True))
-    groups: dict[Hashable, list[Place]] = {}
-    for place, (part, options, _) in requests.items():
-        if settings.for_object(*part.names).pack.fit or settings.budgets.fit_bytes is not None:
-            groups.setdefault((part.mesh, options), []).append(place)
-    return {MeshGroup([requests[place] for place in own], asset): own for own in groups.values()}
+def _search(
+    asked: Sequence[Sequence[Request]],
+    asset: Asset,
+    settings: Settings,
+    scale: float,
+    packer: Packer,
+    earlier: Sequence[MeasuredPart] = (),
+) -> Job[SceneSearch]:
+    """What is not safe in the first format of its target is tried in the last, and so is what it is damaged against."""
+    first = SceneSearch(asked, asset, settings, scale, packer)
+    yield from first.run(earlier)
+    moved: dict[Place, Request] = {}
+    for (part, level), figures in first.unsafe().items():
+        own = asset.parts[part].levels[level]
+        if (last := formats_for(own, settings)[-1]).name != asked[part][level].options.format:
+            moved[part, level] = request_for(own, settings, last)
+            first.faults.setdefault((part, level), figures)
+
+    def having_moved(places: Collection[Place], before: SceneSearch) -> Job[SceneSearch]:
+        changed = [list(levels) for levels in asked]
+        for part, level in places:
+            changed[part][level] = moved[part, level]
+        search = SceneSearch(changed, asset, settings, scale, packer)
+        yield from search.run(before.at_first)
+        search.at_first = first.at_first
+        search.faults |= first.faults
+        return search
+
+    if not moved:
+        return first
+    second = yield from having_moved(moved, first)
+    # A mesh goes back if the other format has done nothing for it: it was only a neighbour, or nothing cures it.
+    unsafe = second.unsafe().keys()
+    needed = {place for group, places in second.users.items() if any(group.ranks.values()) for place in places}
+    needed |= {place for place in moved.keys() - unsafe if any(own.domain != "pair" for own in first.faults[place])}
+    if needed >= moved.keys():
+        return second
+    third = (yield from having_moved(needed & moved.keys(), second)) if needed & moved.keys() else first
+    return third if third.unsafe().keys() <= unsafe else second
 
 
-def _limits(asked: Sequence[Sequence[Request]], settings: Settings, scale: float) -> dict[Place, Limits]:
-    return {
-        (part, level): _beside_clips(
-            request, dict(_scaled(settings.for_object(*levels[0].part.names, *request.part.names), scale))
-        )
-        for part, levels in enumerate(asked)
-        for level, request in enumerate(levels)
-    }
-
-
-def _beside_clips(request: Request, limits: Limits) -> Limits:
-    """The error of a thinned clip adds to that of the vertices which it moves."""
-    share = FORMATS[request.options.format].clips_share
-    if not share or not (request.part.moves or request.part.animated_keys):
-        return limits
-    return limits | {check: min(limits[check], (1 - share) * limits[POSED]) for check in (POSITION, MORPH, POSED)}
-
-
-def _scaled(settings: Settings, scale: float) -> Iterator[tuple[Check, float]]:
-    """A budget never gives way."""
-    for check in CHECKS.values():
-        own = scale if check.unit is LENGTH else min(scale, max(scale / _LENGTHS_FIRST, 1))
-        if (limit := settings.limit(check)) is None:
-            continue
-        if getattr(settings.budgets, check.budget) is not None:
-            yield check, limit * min(own, 1)
-        elif own <= 1 or check.unit is not TRIANGLES:
-            yield check, limit * own
+def _noted(index: int, packed: PackedPart, fitted: Mapping[Place, tuple[Fitted, ...]]) -> PackedPart:
+    drawn, *lower = (replace(level, fitted=fitted.get((index, at), ())) for at, level in enumerate(packed.levels))
+    return replace(drawn, lower=tuple(lower))
 
 
 def _scale_for(
-    size: float, scene: SceneSearch, asked: Sequence[Sequence[Request]], settings: Settings, packer: Packer
+    size: float, asked: Sequence[Sequence[Request]], asset: Asset, settings: Settings, packer: Packer
 ) -> Job[tuple[float, list[Notice]]]:
     """The least by which the limits must be multiplied to fit into `size`. If nothing fits, they stay as they are."""
     sizes = []
 
-    def excess(rank: int) -> Job[float]:
-        yield from scene.fit(_limits(asked, settings, _SCALES[rank]), packer.scratch())
-        sizes.append(stored_bytes(scene.measured))
+    def size_ratio(rank: int) -> Job[float]:
+        search = yield from _search(asked, asset, settings, _SCALES[rank], packer.scratch())
+        sizes.append(stored_bytes(search.measured))
         return sizes[-1] / size if size else math.inf
 
-    if (rank := (yield from first_passing(len(_SCALES), excess))) < len(_SCALES):
+    if (rank := (yield from first_passing(len(_SCALES), size_ratio))) < len(_SCALES):
         return _SCALES[rank], []
     message = (
         f"nothing fits into {BYTES.show(size)}: at its coarsest this takes {BYTES.show(min(sizes))}. "

@@ -1,4 +1,4 @@
-"""Finding the first rank of a candidates that passes, in few trials."""
+"""Finding the first of a ranked list of candidates that passes, in few trials."""
 
 import math
 from collections.abc import Callable
@@ -8,8 +8,8 @@ from ...model.job import Job
 _GUESSES = 4  # trials that trust the trend, before plain halving takes over
 
 
-def first_passing(end: int, excess: Callable[[int], Job[float]], one_by_one: bool = False) -> Job[int]:
-    """A rank whose `excess` is at most 1, while that of the one before it is not. It is `end` if the last fails.
+def first_passing(end: int, error_ratio: Callable[[int], Job[float]], one_by_one: bool = False) -> Job[int]:
+    """A rank whose `error_ratio` is at most 1, while that of the one before it is not. It is `end` if the last fails.
 
     Errors fall by about the same factor from rank to rank, so two trials tell where the limit will be crossed.
     """
@@ -19,7 +19,7 @@ def first_passing(end: int, excess: Callable[[int], Job[float]], one_by_one: boo
         guess = _crossing(*tried[-2:]) if 2 <= len(tried) < 2 + _GUESSES else None
         rank = fails + 1 if one_by_one else (fails + passes) // 2 if guess is None else guess
         rank = min(max(rank, fails + 1), passes - 1)
-        tried.append((rank, (yield from excess(rank))))
+        tried.append((rank, (yield from error_ratio(rank))))
         fails, passes = (fails, rank) if tried[-1][1] <= 1 else (rank, passes)
     return passes
 

@@ -1,7 +1,8 @@
-"""One mesh under a fit: where it stands on each of its ladders, and what it may lose."""
+"""One mesh in a search: which of its candidates it has for each attribute, and what it may lose."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
 
 from ...encoding.format import Candidates, Request
 from ...encoding.parts import Fitted, PackedMesh, PackedPart
@@ -13,102 +14,77 @@ from ..checks import CHECKS
 from ..checks.check import Check, Errors
 from ..plan import choosing
 from .bisection import first_passing
-from .trials import known_trials
+from .limits import ErrorRatio, Limits, error_ratios, give_way, harm, worst
+from .trials import Trials, known_trials
 
-Limits = dict[Check, float]
-Ranks = Mapping[str, int]  # by candidates
-_NEAR_BEST = 1.01  # a limit that cannot be kept gives way to this much of the best figure
-
-
-class ErrorRatio(NamedTuple):
-    times: float  # its limit, so up to 1 passes
-    check: Check | None = None
-
-
-Trial = Callable[[Candidates, Ranks], Job[ErrorRatio]]  # of a change on one candidates
-
-
-def worst(excesses: Iterable[ErrorRatio]) -> ErrorRatio:
-    return max(excesses, key=lambda excess: excess.times, default=ErrorRatio(0))
-
-
-def excesses(figures: Mapping[Check, float], limits: Limits) -> list[ErrorRatio]:
-    held = ((figure, limits[check], check) for check, figure in figures.items() if check in limits)
-    return [
-        ErrorRatio(figure / limit if limit else figure and 1 + max(figure, 1e-9), check)
-        for figure, limit, check in held
-    ]
-
-
-def harm(found: Iterable[ErrorRatio]) -> tuple[int, float]:
-    """For telling the better of two results that both fail."""
-    over = [excess.times for excess in found if excess.times > 1]
-    return len(over), sum(over)
-
-
-def give_way(limits: Limits, figures: Mapping[Check, float]) -> None:
-    limits |= {check: _NEAR_BEST * figure for check, figure in figures.items() if figure > limits.get(check, figure)}
+Ranks = Mapping[str, int]  # by the name of some candidates: the place of one of them. It is 0 where there is none
+Trial = Callable[[Candidates, Ranks], Job[ErrorRatio]]  # of a change in one attribute, among other meshes
+NEAR_BEST = 1.01  # a fit that cannot keep a limit stays within this much of the best figure
+WORTHWHILE = 1.5  # the least factor by which a change that does not cure must lower an error
+_USUAL = "usual"  # in place of a candidate: what the format does when it is told nothing
 
 
 def heeding(candidates: Candidates) -> list[Check]:
-    """The checks whose findings it can change."""
+    """The checks whose findings they can change."""
     return [check for check in CHECKS.values() if set(check.reads) & set(candidates.moves)]
 
 
 class MeshGroup:
-    """All that is drawn from one buffer: each of its users has a request, and limits of its own."""
+    """All that is drawn from one buffer: each of its users has a request, and limits of its own.
 
-    def __init__(self, requests: Sequence[Request], asset: Asset) -> None:
-        self.requests, self._asset = requests, asset
+    A group that is not fitted is only kept safe. It starts from the usual encoding, and is offered nothing smaller.
+    """
+
+    def __init__(self, requests: Sequence[Request], limits: Sequence[Limits], is_fitted: bool, asset: Asset) -> None:
+        self.requests, self.is_fitted, self._limits, self._asset = requests, is_fitted, limits, asset
         self._format = FORMATS[requests[0].options.format]
-        self.offered = tuple(self._format.candidates(requests[0]))
-        self.limits: list[Limits] = []
         self.ranks: dict[str, int] = {}
         self._held_by: dict[str, Check | None] = {}
-        self._figures = known_trials(requests, asset)
+
+    @cached_property
+    def offered(self) -> list[Candidates]:
+        request = self.requests[0]
+        free = [own for own in self._format.candidates(request) if own.option not in request.options.named]
+        return free if self.is_fitted else [replace(own, encodings=(_USUAL, *own.cures)) for own in free if own.cures]
+
+    def rank(self, candidates: Candidates) -> int:
+        return self.ranks.get(candidates.name, 0)
 
     def choice(self, ranks: Ranks) -> dict[str, object]:
-        return {candidates.name: candidates.encodings[ranks[candidates.name]] for candidates in self.offered}
+        if not ranks:
+            return {}
+        chosen = {own.name: own.encodings[ranks.get(own.name, 0)] for own in self.offered}
+        return {name: encoding for name, encoding in chosen.items() if encoding is not _USUAL}
 
-    def fitted(self) -> tuple[Fitted, ...]:
-        choice, part = self.choice(self.ranks), self.requests[0].part
-        holders = (
-            self._held_by.get(candidates.name) if self.ranks[candidates.name] else None for candidates in self.offered
-        )
-        return tuple(
-            Fitted(
-                part.mesh.name,
-                part.level,
-                candidates.moves[0],
-                candidates.words(choice[candidates.name]),
-                check.key if check else None,
-            )
-            for candidates, check in zip(self.offered, holders, strict=True)
-        )
+    def chosen(self) -> tuple[Fitted, ...]:
+        """What it has in place of the usual encoding."""
+        choice, part, found = self.choice(self.ranks), self.requests[0].part, []
+        for own in (own for own in self.offered if own.name in choice) if choice else ():
+            check = self._held_by.get(own.name) if self.rank(own) else None
+            words = own.words(choice[own.name])
+            found.append(Fitted(part.mesh.name, part.level, own.moves[0], words, check.key if check else None))
+        return tuple(found)
 
-    def fit_alone(self, limits: list[Limits]) -> Job[None]:
-        """As if no other mesh were there."""
-        self.limits, self.ranks = (
-            limits,
-            {candidates.name: len(candidates.encodings) - 1 for candidates in self.offered},
-        )
-        for candidates in self.offered:
+    def search_alone(self, checks: Collection[Check]) -> Job[None]:
+        """As if no other mesh were there. It varies the attributes that these `checks` read."""
+        varied = [own for own in self.offered if not set(checks).isdisjoint(heeding(own))]
+        self.ranks |= {own.name: len(own.encodings) - 1 for own in varied}
+        for candidates in varied:
             if not (yield from self._lower(candidates, len(candidates.encodings))):
                 yield from self._settle_for_best(candidates)
-                yield from self._lower(candidates, self.ranks[candidates.name] + 1)
+                yield from self._lower(candidates, self.rank(candidates) + 1)
         yield from self.loosen()
 
     def loosen(self, among_others: Trial | None = None) -> Job[bool]:
-        """Until no candidates's next smaller rank passes. Says whether anything changed."""
+        """Until no attribute passes with its next smaller candidate. Says whether anything changed."""
         first, before = dict(self.ranks), None
         while before != self.ranks:
             before = dict(self.ranks)
             for candidates in self.offered:
-                if (rank := self.ranks[candidates.name]) and (
-                    yield from self._tried(candidates, rank - 1, among_others)
-                ) <= 1:
-                    self.ranks[candidates.name] = rank - 1
-                    yield from self._lower(candidates, rank - 1, among_others)
+                smaller = self.rank(candidates) - 1
+                if smaller >= 0 and (yield from self._tried(candidates, smaller, among_others)) <= 1:
+                    self.ranks[candidates.name] = smaller
+                    yield from self._lower(candidates, smaller, among_others)
         return first != self.ranks
 
     def _lower(self, candidates: Candidates, end: int, among_others: Trial | None = None) -> Job[bool]:
@@ -122,52 +98,62 @@ class MeshGroup:
         found = {}
         for rank in range(len(candidates.encodings))[0 if candidates.short else -1 :]:
             found[rank] = yield from self._measured(candidates, self.ranks | {candidates.name: rank})
-        best = min(found, key=lambda rank: harm(self._excesses(found[rank])))
+        best = min(found, key=lambda rank: harm(self._ratios(found[rank])))
         self.ranks[candidates.name] = best
-        for limits, figures in zip(self.limits, found[best], strict=True):
-            give_way(limits, figures)
+        for limits, figures in zip(self._limits, found[best], strict=True):
+            give_way(limits, figures, NEAR_BEST if self.is_fitted else WORTHWHILE)
 
     def _tried(self, candidates: Candidates, rank: int, among_others: Trial | None) -> Job[float]:
         ranks = self.ranks | {candidates.name: rank}
-        excess = worst(self._excesses((yield from self._measured(candidates, ranks))))
-        if excess.times <= 1 and among_others:
-            excess = worst([excess, (yield from among_others(candidates, ranks))])
-        if excess.times > 1:
-            self._held_by[candidates.name] = excess.check
-        return excess.times
+        ratio = worst(self._ratios((yield from self._measured(candidates, ranks))))
+        if ratio.times <= 1 and among_others:
+            ratio = worst([ratio, (yield from among_others(candidates, ranks))])
+        if ratio.times > 1:
+            self._held_by[candidates.name] = ratio.check
+        return ratio.times
 
-    def _excesses(self, by_user: Sequence[Mapping[Check, float]]) -> list[ErrorRatio]:
-        return [
-            each for figures, limits in zip(by_user, self.limits, strict=True) for each in excesses(figures, limits)
-        ]
+    def _ratios(self, by_user: Sequence[Mapping[Check, float]]) -> list[ErrorRatio]:
+        pairs = zip(by_user, self._limits, strict=True)
+        return [ratio for figures, limits in pairs for ratio in error_ratios(figures, limits)]
+
+    @cached_property
+    def _figures(self) -> Trials:
+        return known_trials(self.requests, self._asset)
 
     def _measured(self, candidates: Candidates, ranks: Ranks) -> Job[list[dict[Check, float]]]:
-        """For each user, the figures that this candidates has a part in, and other meshes have not."""
+        """For each user, the figures that these candidates have a part in, and other meshes have not."""
+        choice = self.choice(ranks)
+
+        def read_by(check: Check) -> list[tuple[str, object]]:
+            names = {own.name for own in self.offered if set(own.moves) & set(check.reads)}
+            return [(name, encoding) for name, encoding in choice.items() if name in names]
+
         keys = {
-            check: (check, *(ranks[other.name] for other in self.offered if set(other.moves) & set(check.reads)))
+            check: (check, *read_by(check))
             for check in heeding(candidates)
-            if check.domain != "pair" and any(check in limits for limits in self.limits)
+            if check.domain != "pair" and any(check in limits for limits in self._limits)
         }
         if new := [check for check, key in keys.items() if key not in self._figures]:
-            yield Progress(f"Fitting {self.requests[0].part.object}", 0, 1)
-            parts = self._packed(ranks, new)
+            yield Progress(f"{'Fitting' if self.is_fitted else 'Curing'} {self.requests[0].part.object}", 0, 1)
+            parts = self._packed(choice, new)
             for check in new:
-                findings = check.measure(parts, self._asset)
+                findings = check.run(parts, self._asset)
                 self._figures[keys[check]] = [each.figure if isinstance(each, Errors) else None for each in findings]
         return [
             {check: figure for check, key in keys.items() if (figure := self._figures[key][user]) is not None}
             for user in range(len(self.requests))
         ]
 
-    def _packed(self, ranks: Ranks, checks: Sequence[Check]) -> list[PackedPart]:
-        requests = [choosing(request, self.choice(ranks)) for request in self.requests]
+    def _packed(self, choice: Mapping[str, object], checks: Sequence[Check]) -> list[PackedPart]:
+        requests = [choosing(request, choice) for request in self.requests]
         mesh, specs = requests[0].part.mesh, [None] * len(requests)
         if self._format.quantize:
-            encoded = {None: self._format.quantize(requests[0], {name for check in checks for name in check.reads})}
+            largest = max(requests, key=lambda request: request.part.most_stretch)  # a precision holds for that one
+            encoded = {None: self._format.quantize(largest, {name for check in checks for name in check.reads})}
         else:
             specs, _ = self._format.plan(requests, ALL_BITS)
             encoded = {spec: self._format.encode(mesh, spec) for spec in set(specs)}
-        meshes = {spec: PackedMesh(mesh, own) for spec, own in encoded.items()}
+        meshes = {spec: PackedMesh.of(mesh, own) for spec, own in encoded.items()}
         return [
             PackedPart(request.part, meshes[spec], self._format, spec, mesh)
             for request, spec in zip(requests, specs, strict=True)

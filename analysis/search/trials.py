@@ -1,33 +1,31 @@
-"""What earlier fits have found of a mesh. After an edit, only the meshes that it touched are tried again."""
+"""What earlier searches have found of a mesh. After an edit, only the meshes that it touched are tried again."""
 
 from collections.abc import Hashable, Sequence
-from weakref import WeakKeyDictionary
 
-from ...encoding.format import Encoding, Request
+from ...encoding.format import Request
 from ...model.asset import Asset, Part
-from ...model.mesh import Mesh
 
-Trials = dict[Hashable, list[float | None]]  # by a check and the ranks that it depends on: each user's figure
-_KNOWN: WeakKeyDictionary[Mesh, dict[Encoding, tuple[object, Trials]]] = WeakKeyDictionary()
+Trials = dict[Hashable, list[float | None]]  # by a check and the encodings that it depends on: each user's figure
 
 
 def known_trials(requests: Sequence[Request], asset: Asset) -> Trials:
-    """For the users of one mesh under the same options, to be added to. They go when the mesh does."""
-    by_options, camera = _KNOWN.setdefault(requests[0].part.mesh, {}), asset.camera
-    circumstances = (
-        [_circumstances(request.part, asset) for request in requests],
-        camera and (camera.matrix.tobytes(), camera.projection.tobytes(), camera.resolution),
+    """For the users of one mesh under the same options, to be added to."""
+    camera = asset.camera and (
+        asset.camera.matrix.tobytes(),
+        asset.camera.projection.tobytes(),
+        asset.camera.resolution,
     )
-    if by_options.get(options := requests[0].options, (None,))[0] != circumstances:
-        by_options[options] = circumstances, {}
-    return by_options[options][1]
+    users = (_circumstances(request.part, asset) for request in requests)
+    return asset.cache.get(("trials", requests[0].part.mesh.digest, requests[0].options, camera, *users), dict)
 
 
-def _circumstances(part: Part, asset: Asset) -> object:
+def _circumstances(part: Part, asset: Asset) -> Hashable:
     """All but its mesh that a format or a check can see of it."""
-    motion = part.rig and (tuple(asset.poses.get(part.rig.object, ())), tuple(asset.clips.get(part.rig.armature, ())))
+    motion = part.rig and asset.bone_motions.get(part.rig.armature)
     return (
-        (part.level, part.materials, part.material_bindings, part.scattered, part.matrices.tobytes()),
-        (part.morphed and part.morphed.digest, dict(part.weights)),
-        (motion, part.binding and part.binding.mesh_to_armature.tobytes()),
+        (part.level, part.materials, part.material_bindings, part.scattered),
+        tuple(placed.matrices.tobytes() for placed in (part, *part.grown.values())),
+        (part.morphed and part.morphed.digest, *part.weights.items()),
+        (motion and motion.digest, *(pose.digest for pose in asset.poses.get(part.deformed_object, ()))),
+        part.binding and part.binding.mesh_to_armature.tobytes(),
     )

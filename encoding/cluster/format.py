@@ -146,12 +146,15 @@ def plan(requests: Sequence[Request], bits: WhatIf) -> tuple[list[Spec], list[No
     return specs, []
 
 
-def candidates(_: Request) -> Iterator[Candidates]:
+def candidates(request: Request) -> Iterator[Candidates]:
     """A step is a power of two, so nothing lies between these."""
-    encodings = [2.0**exponent for exponent in range(4, -26, -1)]
-    yield Candidates(
-        "precision_m", ("position",), encodings, lambda candidate: f"a precision of {LENGTH.show(candidate)}"
-    )
+    lengths = [2.0**exponent for exponent in range(4, -26, -1)]
+    finer = [length for length in lengths if length < request.options.precision_m]
+    yield Candidates("precision_m", ("position",), lengths, _precision_words, cures=finer, option="precision_m")
+
+
+def _precision_words(precision_m: float) -> str:
+    return f"a precision of {LENGTH.show(precision_m)}"
 
 
 def encode(mesh: Mesh, spec: Spec) -> Encoded[Clusters]:
@@ -271,7 +274,6 @@ CLUSTER = Format(
         uv_maps="three UV maps",
         colors="three colours",
         attributes="only attributes that are given a channel",
-        influences=channels.MAX_CHANNELS * channels.INFLUENCES,
     ),
     plan=plan,
     encode=encode,

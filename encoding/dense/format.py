@@ -2,7 +2,7 @@
 
 from ..format import Format, Holds, Remedy
 from .encoder import encode
-from .layout import MAX_ATTRIBUTES, MAX_INFLUENCES
+from .layout import MAX_ATTRIBUTES
 from .steps import candidates, plan
 from .trial import quantize
 
@@ -14,7 +14,6 @@ DENSE = Format(
         uv_maps="four UV maps",
         colors="two colours",
         attributes=f"{MAX_ATTRIBUTES} attributes",
-        influences=MAX_INFLUENCES,
         morphs=True,
     ),
     plan=plan,

@@ -13,7 +13,7 @@ from ...model.options.view import ALL_BITS, WhatIf
 from ...model.units import LENGTH
 from ..codecs.srgb import to_srgb
 from ..codecs.texels import plan_palettes
-from ..format import Candidates, Request, precisions
+from ..format import Attribute, Candidates, Request, Words, precisions
 from .attributes import finest_step
 from .fields import MAX_CODE
 from .layout import MAX_ATTRIBUTES, MAX_COLORS, MAX_STEP, MAX_UV_MAPS
@@ -78,25 +78,37 @@ def _spec(request: Request, precision: float, bits: WhatIf, notices: list[Notice
 
 
 def candidates(request: Request) -> Iterator[Candidates]:
-    mesh, stretch = request.part.mesh, float(request.part.stretch.max())
+    mesh, stretch = request.part.mesh, request.part.most_stretch
+    [usual], _ = plan([request], ALL_BITS)
 
-    def in_world(what: str, step: float) -> str:
-        return f"{what} in steps of {LENGTH.show(step * stretch)}"
+    def lengths(name: Attribute, what: str, values: Floats, usual_step: float) -> Candidates:
+        def words(step: float) -> str:
+            return f"{what} in steps of {LENGTH.show(step * stretch)}"
 
-    yield Candidates("position", ("position",), _steps(mesh.positions), lambda step: in_world("positions", step))
+        return replace(_of_steps(name, name, _steps(values), usual_step, words), option="precision_m")
+
+    yield lengths("position", "positions", mesh.positions, usual.position_step)
     # A tangent is stored as an angle about the decoded normal, so it shares that normal's error.
-    yield Candidates("normal", ("normal", "tangent"), _scales(4), lambda scale: f"{_bits(4 * scale**2)}-bit normals")
+    yield _of_scales("normal", ("normal", "tangent"), 4, _NORMAL_SCALE, lambda n: f"{_bits(4 * n**2)}-bit normals")
     if mesh.tangents is not None:
-        yield Candidates("tangent", ("tangent",), _scales(4), lambda scale: f"{_bits(4 * scale)}-bit tangents")
-    for index, (name, uv) in enumerate(list(mesh.uvs.items())[:MAX_UV_MAPS]):
-        yield Candidates(f"uv{index}", ("uv",), _steps(uv), partial(_in_steps, name))
-    for index, name in enumerate(list(mesh.colors)[:MAX_COLORS]):
+        yield _of_scales("tangent", ("tangent",), 4, _TANGENT_SCALE, lambda n: f"{_bits(4 * n)}-bit tangents")
+    for index, ((name, uv), step) in enumerate(zip(mesh.uvs.items(), usual.uv_steps, strict=False)):
+        yield _of_steps(f"uv{index}", "uv", _steps(uv), step, partial(_in_steps, name))
+    for index, (name, step) in enumerate(zip(mesh.colors, usual.color_steps, strict=False)):
         steps = [1 / round(scale * 255 / 256) for scale in _scales(4)]  # byte colours lie on every fourth from 255 on
-        yield Candidates(f"color{index}", ("color",), steps, partial(_in_steps, name))
+        yield _of_steps(f"color{index}", "color", steps, step, partial(_in_steps, name))
     if mesh.skin:  # never coarser than 8 bits, since an engine plays clips that nothing here has measured
-        yield Candidates("weights", ("weights",), _scales(256), lambda scale: f"{_bits(scale)}-bit weights")
+        yield _of_scales("weights", ("weights",), 256, _WEIGHT_SCALE, lambda n: f"{_bits(n)}-bit weights")
     if mesh.morphs:
-        yield Candidates("morph", ("morph",), _steps(mesh.morphs.positions), lambda step: in_world("shape keys", step))
+        yield lengths("morph", "shape keys", mesh.morphs.positions, usual.morph_step)
+
+
+def _of_steps(name: str, moves: Attribute, steps: list[float], usual: float, words: Words) -> Candidates:
+    return Candidates(name, (moves,), steps, words, cures=[step for step in steps if step < usual])
+
+
+def _of_scales(name: str, moves: tuple[Attribute, ...], least: int, usual: int, words: Words) -> Candidates:
+    return Candidates(name, moves, _scales(least), words, cures=_scales(usual + 1))
 
 
 @cache

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -14,12 +14,12 @@ from ...model.messages import Notice
 from ...model.options.view import WhatIf
 from ..codecs.codec import Field
 from ..codecs.texels import plan_palettes
-from ..format import Candidates, Encoding, Format, Holds, Remedy, Request
+from ..format import Candidates, Encoding, Format, Holds, Remedy, Request, grids_to_try
 from ..indexed import shared_grid
 from .encoder import Spec, encode
 from .engines import ENGINES, engine_of
 from .layout import lay_out, open_codecs
-from .records import ATTRIBUTES, MAX_INFLUENCES, role_of
+from .records import ATTRIBUTES, role_of
 from .text import parse_pins, words_of
 
 _GRIDS = ("mesh", "shared", "slot")
@@ -59,15 +59,21 @@ def plan(requests: Sequence[Request], bits: WhatIf) -> tuple[list[Spec], list[No
 def candidates(request: Request) -> Iterator[Candidates]:
     """A position's candidates are the grids, which all take the same bytes, and then floats."""
     mesh, options = request.part.mesh, request.options
-    found = open_codecs(mesh, options.layout)
-    if _grid(request, lay_out(mesh, options.layout, {})):
-        grids = (*dict.fromkeys((options.grid, *_GRIDS)), *found.pop("position", ())[1:])
-        yield Candidates(
-            "position", ("position",), grids, lambda r: f"the {r} grid" if r in _GRIDS else f"position={r}"
-        )
+    found, usual = open_codecs(mesh, options.layout), lay_out(mesh, options.layout, {})
+    if _grid(request, usual):
+        grids = (*grids_to_try(options), *found.pop("position", ())[1:])
+        yield Candidates("position", ("position",), grids, partial(_words, "position"), cures=grids[1:])
+    codecs = {field.semantic: field.codec.name for field in usual}
     for semantic, encodings in found.items():
         moves: Any = ("normal", "tangent") if semantic == "normal" else (role_of(semantic),)
-        yield Candidates(semantic, moves, encodings, f"{semantic}={{}}".format)
+        finer = encodings[encodings.index(own) + 1 :] if (own := codecs.get(semantic)) in encodings else encodings[-1:]
+        yield Candidates(semantic, moves, encodings, partial(_words, semantic), cures=finer)
+
+
+def _words(semantic: str, encoding: str) -> str:
+    if encoding in _GRIDS:
+        return f"the {encoding} grid"
+    return "float positions" if (semantic, encoding) == ("position", "float32") else f"{semantic}={encoding}"
 
 
 def _codecs(choice: Mapping[str, str]) -> dict[str, str]:
@@ -129,7 +135,6 @@ FLEX = Format(
         uv_maps="the UV maps of its layout, at most four",
         colors="the colours of its layout, at most two",
         attributes=f"the attributes of its layout, at most {len(ATTRIBUTES)}",
-        influences=MAX_INFLUENCES,
         morphs=True,
     ),
     plan=plan,

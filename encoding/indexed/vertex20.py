@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...model.arrays import FLOAT32_EPSILON, Floats, Ints, Records, bounds
+from ...model.asset import Part
 from ...model.mesh import Mesh
 from ...model.messages import InputError, Notice
 from ...model.options.view import WhatIf
@@ -16,8 +17,9 @@ from ..codecs import weights
 from ..codecs.codec import OCTAHEDRAL16, SIGN_FLAG, UINT8, UINT16, UNORM8, UNORM16, Field
 from ..codecs.grid import Grid
 from ..codecs.texels import Palette, kept_in_texels, plan_palettes
-from ..format import Candidates, Format, Holds, Remedy, Request
+from ..format import Candidates, Format, Holds, Remedy, Request, grids_to_try
 from ..packed import Encoded, Layer
+from ..side_morphs import parts_corners
 from ..topology.weld import distinct
 from . import shared_grid, slots, vertex_cache
 from .buffers import Indexed, Submesh, encode_in_batches
@@ -134,12 +136,24 @@ def plan(requests: Sequence[Request], bits: WhatIf) -> tuple[list[Spec], list[No
 
 
 def candidates(request: Request) -> Iterator[Candidates]:
-    """Every grid takes the same bytes, so the one that was asked for comes first."""
     if not request.options.box:
-        grids = tuple(dict.fromkeys((request.options.grid, "mesh", "shared", "slot")))
-        yield Candidates("grid", ("position",), grids, "the {} grid".format)
+        grids = grids_to_try(request.options)
+        yield Candidates("grid", ("position",), grids, "the {} grid".format, cures=grids[1:])
     if request.part.mesh.skin:
-        yield Candidates("weight_bytes", ("weights",), (8, 16), "{}-bit weights".format)
+        yield Candidates("weight_bytes", ("weights",), (8, 16), "{}-bit weights".format, option="weight_bytes")
+
+
+def lacks(part: Part) -> list[str]:
+    """What the part has that this format has no room for, in words."""
+    mesh = part.mesh
+    has = {
+        "further UV maps": len(mesh.uvs) > 1,
+        "colours": mesh.colors,
+        "attributes": mesh.attributes,
+        "further influences": mesh.skin and mesh.skin.influences > 4,
+        "shape keys that part its corners": part.morphed and parts_corners(mesh, part.morphed),
+    }
+    return [words for words, present in has.items() if present]
 
 
 class _Cut(NamedTuple):
@@ -265,10 +279,11 @@ VERTEX20 = Format(
     name="vertex20",
     label="Vertex20",
     help="20-byte vertices with 16-bit indices",
-    holds=Holds(uv_maps="one UV map", colors="no colours", attributes="no custom attributes", influences=4),
+    holds=Holds(uv_maps="one UV map", colors="no colours", attributes="no custom attributes"),
     plan=plan,
     encode=encode,
     encode_together=encode_together,
+    lacks=lacks,
     candidates=candidates,
     remedies=(
         *shared_grid.REMEDIES,

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from ...model.arrays import Floats
-from ...model.asset import Material
+from ...model.materials import Image, Material, MaterialDetails
 from ...model.mesh import Mesh
-from ...model.unpacked import Image, MaterialDetails, Skeleton, Unpacked, UnpackedLevel, UnpackedObject
+from ...model.unpacked import Skeleton, Unpacked, UnpackedLevel, UnpackedObject
 from . import layout, skeletons
 from .layout import NONE, Vpack
 from .scene import clips, morphs, nodes

@@ -55,7 +55,7 @@ def _lossless_options(packed: Dense, layers: Mapping[str, Layer], scale: float) 
     step = min(spec.position_step, spec.morph_step if descriptor.morph_targets else math.inf)
     precision = max(step * math.sqrt(2) * math.sqrt(3) / 2 * scale, 1e-9)  # midway to where the step would change
     names = tuple(layer.name for layer in layers.values() if layer.kind == "attributes")
-    finer = {"precision_m": precision} if precision < PackOptions().precision_m else {}
+    finer = {"precision_m": precision} if precision < PackOptions().encoding.precision_m else {}
     return finer | ({"attributes": names} if names else {})
 
 

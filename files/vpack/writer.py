@@ -1,7 +1,7 @@
 """Packed parts to the sections of a .vpack file, and those to its bytes."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +10,14 @@ import numpy as np
 from ...encoding import runs
 from ...encoding.parts import PackedPart
 from ...model.arrays import Floats
-from ...model.asset import Material
+from ...model.asset import Asset
+from ...model.materials import Material
 from ...model.options.export import VpackOptions
 from .. import output
 from . import layout, skeletons
 from .formats import STORAGES
 from .layout import NONE, SECTIONS, Vpack
 from .scene import bounds, details
-from .scene.details import Description
 from .sections import Sections, as_stored
 from .storage import SPAN
 
@@ -28,20 +28,27 @@ _MESH_SPANS = {
 }
 
 
-def assemble(parts: Sequence[PackedPart], options: VpackOptions, description: Description | None = None) -> Vpack:
-    """Each part becomes an object. Without a `description` the file has no nodes, clips, images or properties."""
-    builder, metres = _Builder(description, options), layout.METRES[options.units]
+def assemble(
+    parts: Sequence[PackedPart],
+    options: VpackOptions,
+    asset: Asset | None = None,
+    distances: Mapping[PackedPart, float] | None = None,
+) -> Vpack:
+    """Each part becomes an object. Without its `asset` the file has no nodes, clips, images or properties.
+
+    `distances` say how far each lower level of detail lies from the drawn one.
+    """
+    builder, metres = _Builder(asset, options), layout.METRES[options.units]
     from_metres = layout.from_blender(options.axes, metres)
     sections, levels = builder.sections, [(level, drawn) for drawn in parts for level in drawn.levels]
-    distances = description.distances if description else {}
     with np.errstate(over="ignore", invalid="ignore"):  # refused when the sections are finished
         builder.add_objects(parts, from_metres)
-        details.write_meshes(sections, builder.meshes, description)
-        if description:
-            details.write_scene(sections, parts, builder.materials, description, from_metres)
+        details.write_meshes(sections, builder.meshes, asset)
+        if asset:
+            details.write_scene(sections, parts, builder.materials, asset, from_metres)
         content = Vpack(options.axes, metres, sections.finished())
         records = np.zeros(len(levels), SECTIONS["level_details"])
-        records["distance"] = [distances.get((drawn.mesh, level.mesh), 0) for level, drawn in levels]
+        records["distance"] = [(distances or {}).get(level, 0) for level, _ in levels]
         boxes = bounds.through_clips(content, [level for level, _ in levels])
         records["bounds_min"], records["bounds_max"] = boxes[:, 0], boxes[:, 1]
     return Vpack(options.axes, metres, {**content.sections, "level_details": as_stored("level_details", records)})
@@ -75,8 +82,8 @@ def write_vpack(path: Path, content: Vpack) -> int:
 class _Builder:
     """Of the objects, and all that they draw."""
 
-    def __init__(self, description: Description | None, options: VpackOptions) -> None:
-        self._description, self._options = description, options
+    def __init__(self, asset: Asset | None, options: VpackOptions) -> None:
+        self._asset, self._options = asset, options
         self.sections = Sections()
         self.meshes: list[tuple[PackedPart, PackedPart]] = []  # the first level that has each, and that level's part
         self.materials: list[str] = []
@@ -97,7 +104,7 @@ class _Builder:
         keys = (part.morphed.digest, *part.weights.items()) if part.morphed else ()
         mesh = sections.once(lambda: self._mesh(level, drawn), "mesh", level.storage, *keys)
         if part.rig:
-            at_rest = self._description.hierarchy.placements[drawn.part.key].to_armature if self._description else None
+            at_rest = self._asset.placements[drawn.part.key].to_armature if self._asset else None
             skin = sections.once(lambda: skeletons.write_skin(sections, part, at_rest), "skin", part.rig.object)
         return sections.name(part.object), mesh, skin, sections.rows("bindings", [*map(self._material, part.materials)])
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ...model.animation.hierarchy import Clip
+from ...model.animation.clips import Clip
 from ..buffers import BufferWriter
 from ..container import Json, add
 from .thinning import Keys

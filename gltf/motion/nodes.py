@@ -1,4 +1,4 @@
-"""A hierarchy as glTF's nodes and channels.
+"""An asset as glTF's nodes and channels.
 
 A node has a translation, a rotation and a scale, never a shear. What shears gets further nodes above its own.
 Objects turn to glTF's axes with their meshes. Bones keep theirs, with Y along the bone, as in Blender's own export.
@@ -10,9 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...model.animation.hierarchy import Clip, Hierarchy, Source
+from ...model.animation.clips import Clip
+from ...model.animation.hierarchy import Source
 from ...model.animation.matrices import IDENTITY, PATHS, alike, decompose_motion, unsheared
 from ...model.arrays import Bools, Floats, Ints, length
+from ...model.asset import Asset
 from ..container import Json, shortest
 from .channels import Channel, NodeTree
 
@@ -34,10 +36,10 @@ class _Link(NamedTuple):
 
 
 class Nodes:
-    """The first nodes are the hierarchy's, under the same numbers."""
+    """The first nodes are the asset's, under the same numbers."""
 
-    def __init__(self, hierarchy: Hierarchy) -> None:
-        self.hierarchy, nodes = hierarchy, hierarchy.nodes
+    def __init__(self, asset: Asset) -> None:
+        self.asset, nodes = asset, asset.nodes
         self.json: list[Json] = [{"name": node.source.name} for node in nodes]
         self.weights: dict[int, Floats] = {}
         self._parents = [node.parent for node in nodes]
@@ -46,7 +48,7 @@ class Nodes:
         self._morphed: dict[Source, list[tuple[int, Sequence[str]]]] = defaultdict(list)
 
         parents = {node.source: nodes[node.parent].source if node.parent != node.space else None for node in nodes}
-        chains = _chains(parents, hierarchy.clips)
+        chains = _chains(parents, asset.clips)
         self._transforms = [chains[node.source][-1].rest for node in nodes]
         for index, (source, parent, _) in enumerate(nodes):
             *helpers, own = chains[source]
@@ -57,7 +59,7 @@ class Nodes:
             self._movers[source].append((index, own))
             if source.properties:
                 self.json[index]["extras"] = source.properties
-        if (metres := hierarchy.metres_per_unit) != 1:
+        if (metres := asset.metres_per_unit) != 1:
             roots = np.flatnonzero(np.array(self._parents) < 0).tolist()
             units = self.add({"name": "Units"}, -1, IDENTITY * np.repeat([1, metres], [7, 3]))
             for root in roots:
@@ -70,7 +72,7 @@ class Nodes:
         return len(self.json) - 1
 
     def hang(self, parents: Ints, matrices: Floats) -> list[int]:
-        """Nodes for a mesh, each under one of the hierarchy's at one of (N, 4, 4) `matrices`: that one if it can be."""
+        """Nodes for a mesh, each under one of the asset's at one of (N, 4, 4) `matrices`: that one if it can be."""
         outer, inner = unsheared(matrices)
         plain, sheared = alike(matrices, np.eye(4)).tolist(), (inner != IDENTITY).any(axis=1).tolist()
         hung = []
@@ -91,7 +93,7 @@ class Nodes:
         """A node for a skinned mesh, which only its bones move: the object's own, unless something hangs from that."""
         if node in self._carrying or "skin" in self.json[node]:
             return self.add({"name": self.json[node]["name"]}, armature)
-        source = self.hierarchy.nodes[node].source
+        source = self.asset.nodes[node].source
         self._movers[source] = [mover for mover in self._movers[source] if mover[0] != node]
         self._parents[node], self._transforms[node] = armature, IDENTITY
         return node
@@ -116,7 +118,7 @@ class Nodes:
                 played = link.played[clip] if clip in link.played else np.tile(link.rest, (len(seconds), 1))
                 moved = ~_same(played, link.rest).all(axis=0)
                 for path, columns in PATHS.items():
-                    if moved[columns].any() or (path in track.keyed and node < len(self.hierarchy.nodes)):
+                    if moved[columns].any() or (path in track.keyed and node < len(self.asset.nodes)):
                         yield Channel(node, path, seconds, played[:, columns], path in track.stepped)
             for node, names in self._morphed[source]:
                 assert track.weights is not None

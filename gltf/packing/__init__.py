@@ -27,9 +27,7 @@ GLTF = Format(
         uv_maps="every UV map",
         colors="the colours that Blender's exporter writes",
         attributes="the attributes that are asked for",
-        influences=4,
         morphs=True,
-        levels=False,
     ),
     plan=plan,
     encode=encode,
@@ -45,5 +43,4 @@ GLTF = Format(
     quantize=quantize,
     clips_share=0.5,
     file=".glb",
-    binds_materials=True,
 )

@@ -77,28 +77,26 @@ def precision_of(request: Request) -> Precision:
 def candidates(request: Request) -> Iterator[Candidates]:
     mesh, compress = request.part.mesh, request.options.compress
     if request.options.grid != "shared":
-        bits = [*_fractions(4, INTEGER_BITS), *range(INTEGER_BITS + 1, 23)] if compress else [INTEGER_BITS]
-        yield Candidates("position_bits", ("position",), [*bits, None], _position_words)
+        finer = [*range(INTEGER_BITS + 1, 23), None] if compress else [None]
+        bits = _fractions(4, INTEGER_BITS) if compress else [INTEGER_BITS]
+        yield Candidates("position_bits", ("position",), [*bits, *finer], _position_words, cures=finer)
     if mesh.uvs:
-        steps = [2**-bits for bits in _fractions(-4, 10)] if compress else [None]
-        yield Candidates("uv_step_texels", ("uv",), [*steps, 0], _uv_words)
+        steps = [*(2**-bits for bits in _fractions(-4, 10)), 0] if compress else [None, 0]
+        yield Candidates("uv_step_texels", ("uv",), steps, _uv_words, cures=steps[1:], option="uv_precision_texels")
     directions = _COMPRESSED if compress else (_BYTES, _SHORTS)
-    yield Candidates("normal", ("normal",), directions, "{} normals".format)
+    wider = directions[directions.index(_BYTES) + 1 :]
+    yield Candidates("normal", ("normal",), directions, "{} normals".format, cures=wider, option="normal_bits")
     if mesh.tangents is not None:
-        yield Candidates("tangent", ("tangent",), directions, "{} tangents".format)
+        yield Candidates("tangent", ("tangent",), directions, "{} tangents".format, cures=wider, option="normal_bits")
     if mesh.colors:
         yield Candidates("color_bits", ("color",), (8, 16), "{}-bit colours".format)
     if (most := _whole_influences(mesh)) > 4:
-        yield Candidates("influences", ("weights",), range(4, most + 1, 4), "{} influences".format)
+        counts = range(4, most + 1, 4)
+        yield Candidates("influences", ("weights",), counts, "{} influences".format, cures=counts[1:])
     if mesh.skin:
-        yield Candidates("weight_bits", ("weights",), (8, 16), "{}-bit weights".format)
+        yield Candidates("weight_bits", ("weights",), (8, 16, 32), _weight_words, cures=(32,), option="weight_bytes")
     if mesh.morphs and compress:
-        yield Candidates(
-            "integer_morphs",
-            ("morph",),
-            (True, False),
-            lambda candidate: f"{'16-bit' if candidate else 'float'} morphs",
-        )
+        yield Candidates("integer_morphs", ("morph",), (True, False), _morph_words, cures=(False,))
 
 
 def _whole_influences(mesh: Mesh) -> int:
@@ -122,3 +120,11 @@ def _uv_words(step_texels: float | None) -> str:
         if step_texels
         else "float UVs"
     )
+
+
+def _weight_words(bits: int) -> str:
+    return "float weights" if bits == 32 else f"{bits}-bit weights"
+
+
+def _morph_words(integers: bool) -> str:
+    return "16-bit morphs" if integers else "float morphs"

@@ -14,7 +14,7 @@ from ...encoding.indexed.buffers import Indexed, Submesh, encode_streams
 from ...encoding.indexed.layout import Layout, skin_values
 from ...encoding.packed import Encoded, Layer
 from ...model.arrays import Floats, Ints
-from ...model.asset import MaterialBinding
+from ...model.materials import MaterialBinding
 from ...model.mesh import Mesh, Morphs
 from ...model.messages import Notice, listed
 from . import morphs

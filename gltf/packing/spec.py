@@ -15,7 +15,8 @@ from ...encoding.codecs.texels import Palette, plan_palettes
 from ...encoding.format import Request
 from ...encoding.indexed import shared_grid
 from ...model.arrays import Floats, bounds
-from ...model.asset import MaterialBinding, Part
+from ...model.asset import Part
+from ...model.materials import MaterialBinding
 from ...model.messages import Notice
 from ...model.options.view import WhatIf
 from .precision import INTEGER_BITS, Precision, precision_of

@@ -13,7 +13,7 @@ import numpy as np
 from ...encoding.codecs.grid import Grid
 from ...encoding.format import Request
 from ...model.arrays import Floats, Ints, bounds
-from ...model.asset import MaterialBinding
+from ...model.materials import MaterialBinding
 from ...model.mesh import Mesh
 from ...model.messages import Notice
 from ...model.units import TEXELS

@@ -6,10 +6,12 @@ Vertices that no bone deforms are bound to that last joint, so that they stay pu
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, digest_of
+from .clips import Moment
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,21 +52,16 @@ class Rig:
 
 @dataclass(frozen=True, eq=False)
 class Pose:
-    """A skinned object at one frame, as Blender shows it."""
+    """An object that bones or shape keys deform, at one moment, as Blender shows it."""
 
-    frame: float
-    palette: Floats
+    moment: Moment
+    palette: Floats | None  # None without an armature
     positions: Floats  # (Blender's vertices, 3) deformed by Blender itself, in the mesh's own space
     weights: Mapping[str, float] = field(default_factory=dict)  # of its shape keys
 
-
-@dataclass(frozen=True, eq=False)
-class Clip:
-    """One action of an armature, sampled at each of its whole frames."""
-
-    name: str
-    frames: Floats  # (F,)
-    bones: Floats  # (F, J, 4, 4) float32, bone to armature space
+    @cached_property
+    def digest(self) -> bytes:
+        return digest_of(self.moment, self.palette, self.positions, self.weights)
 
 
 def palette_of(deformations: Floats, mesh_to_armature: Floats) -> Floats:

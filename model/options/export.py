@@ -32,11 +32,11 @@ class VpackOptions(Options):
 
 @dataclass(frozen=True, kw_only=True)
 class ClipOptions(Options):
-    scope: ClassVar = {"file": ".vpack or .glb"}
+    """Only the clips that are written are measured."""
 
     animations: bool = option(True, "Animations", "Write the objects' actions into the file as clips")
     export_clips: tuple[str, ...] = option(
-        (), "Clips", "The clips to write, such as Idle, Run*. If none is named, all are written"
+        (), "Clips", "The clips to write and to measure, such as Idle, Run*. If none is named, all are"
     )
 
     @property

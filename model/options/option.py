@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cache
+from itertools import count
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, ClassVar, Protocol, TypeVar
@@ -38,6 +39,8 @@ class Option:
     choices: Mapping[Any, str | Described] | None = None  # append only: a .blend stores the position
     suggested: Any = None  # where the default is None, a typical value; it also gives the type
     is_path: bool = False  # of a file; empty for none
+    is_usual: bool = False  # whether `suggested` is used where it is None, and does not show
+    positions: Mapping[Any, int] = field(default_factory=dict)  # of choices that a .blend stores out of their turn
     was_required: bool = False  # a release had no None for it, so a .blend that stores a value means that value
     # Where it applies. An empty tuple is everywhere.
     formats: tuple[str, ...] = ()
@@ -58,6 +61,12 @@ class Option:
     def meanings(self) -> dict[Any, str]:
         """What each choice means."""
         return {value: said if isinstance(said, str) else said.help for value, said in (self.choices or {}).items()}
+
+    @property
+    def stored_positions(self) -> dict[Any, int]:
+        """What a .blend stores for each choice."""
+        in_turn = count()
+        return {own: self.positions[own] if own in self.positions else next(in_turn) for own in self.choices or ()}
 
     def has_effect(self, formats: Collection[str], policy: str) -> bool:
         """Under one of these `formats`, and this refit `policy`."""
@@ -109,7 +118,9 @@ class Option:
             raise InputError(f"{self.key}: {number:g} is out of range: {limits} {self.unit.symbol}".strip())
 
     def _parse(self, text: str) -> Any:
-        if self.default is None and text.lower() in ("none", "off"):  # not "": an unset variable must not lift a budget
+        # Not "": an unset variable must not lift a budget.
+        unset = ("none", "off", "auto") if self.is_usual else ("none", "off")
+        if self.default is None and text.lower() in unset:
             return None
         if self.choices is not None:
             return {str(choice): choice for choice in self.choices}.get(text.lower().replace("_", "-"), text)

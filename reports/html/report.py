@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from ...analysis.advice import Advice
+from ...analysis.advice.words import Advice
 from ...analysis.checks import CHECKS
 from ...analysis.checks.check import Check
 from ...analysis.checks.cracks import CRACK
@@ -11,9 +11,10 @@ from ...analysis.checks.position import POSITION
 from ...analysis.checks.uv import UV
 from ...analysis.measuring import MeasuredPart
 from ...analysis.memory.account import Memory, Savings
-from ...analysis.report import Analysis, Report
+from ...analysis.report import Report
 from ...analysis.spread import histogram
 from ...analysis.verdict import LEFT_OUT, SAFE, by_object, headline, stored_bytes
+from ...analysis.verify import Analysis
 from ...model.arrays import Ints
 from ...model.messages import counted
 from ...model.units import BYTES, DISTANCE, NUMBER, TRIANGLES, Unit, change
@@ -111,6 +112,11 @@ def report_sections(analysis: Analysis, heat_maps: Sequence[HeatMap] | None) -> 
         ),
         note="Each figure is measured on the decoded data. Without a budget, the limit is what an eye could notice "
         f"from {_closest_view(analysis)}.",
+    )
+    yield page.section(
+        "Kept safe",
+        page.bullets([cure.message for cure in report.kept_safe]) if report.kept_safe else "",
+        note="The usual bits would have shown on these meshes, so each has the smallest change that cures it.",
     )
     if (fit := fit_table(report.objects)).rows:
         note = "The smallest encoding of each attribute, and the check that a smaller one would fail."

@@ -1,4 +1,4 @@
-"""The actions that an armature can play, and making it play them."""
+"""The actions that an object can play, and making it play them."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -10,9 +10,16 @@ from ...model.messages import InputError, listed
 _MOST_REPEATS = 1000  # Blender's limit for a strip
 
 
-class Clip(NamedTuple):
+class SlotAction(NamedTuple):
+    """The part of an action that one object, or one mesh's shape keys, play."""
+
     action: Any
     slot: Any  # None before Blender 4.4
+
+    @classmethod
+    def of(cls, player: Any) -> "SlotAction":
+        """That of a strip, or the active one of some animation data."""
+        return cls(player.action, getattr(player, "action_slot", None))
 
     @property
     def length(self) -> float:
@@ -24,7 +31,7 @@ class Clip(NamedTuple):
         return next((curves for slot, curves in _channels(self.action) if slot == self.slot), ())
 
 
-def clips_of(armature: Any) -> dict[str, Clip]:
+def clips_of(armature: Any) -> dict[str, SlotAction]:
     """The actions that move its bones, and the one it is playing, by name."""
     bones = {bone.path_from_id() for bone in armature.pose.bones}
     animation = armature.animation_data
@@ -36,14 +43,15 @@ def clips_of(armature: Any) -> dict[str, Clip]:
         fits = [
             (len(bones & {curve.data_path.rpartition(".")[0] for curve in curves}), slot)
             for slot, curves in _channels(action)
+            if not slot or slot.target_id_type in ("OBJECT", "UNSPECIFIED")
         ]
         moved, slot = max(fits, key=lambda fit: (fit[0], _is_for(fit[1], armature)), default=(0, None))
         if moved or (animation and action == animation.action):
-            clips[names.get(action.name, action.name_full)] = Clip(action, slot)
+            clips[names.get(action.name, action.name_full)] = SlotAction(action, slot)
     return clips
 
 
-def named_clips(armature: Any, names: Sequence[str]) -> list[Clip]:
+def named_clips(armature: Any, names: Sequence[str]) -> list[SlotAction]:
     clips = clips_of(armature)
     known = {clip.action.name_full: clip for clip in clips.values()} | clips
     known = {name.casefold(): clip for name, clip in known.items()} | known
@@ -63,7 +71,7 @@ def clear_tracks(armature: Any) -> Any:
     return animation
 
 
-def add_strip(track: Any, clip: Clip, start: float, repeats: float = 1) -> Any:
+def add_strip(track: Any, clip: SlotAction, start: float, repeats: float = 1) -> Any:
     """After the track's other strips."""
     # A new strip starts on a whole frame, and may not overlap another.
     strip = track.strips.new(clip.action.name, int(start) + 2, clip.action)
@@ -85,21 +93,18 @@ def animated_paths(obj: Any) -> set[str]:
         return set()
     curves = list(animation.drivers)
     for player in (animation, *(strip for track in animation.nla_tracks for strip in track.strips)):
-        for slot, channels in _channels(player.action) if player.action else ():
-            curves += channels if slot == getattr(player, "action_slot", None) else ()
+        curves += SlotAction.of(player).curves if player.action else ()
     return {curve.data_path for curve in curves}
 
 
 def _channels(action: Any) -> Iterator[tuple[Any, Any]]:
-    """Each slot that can animate an object, with its curves."""
+    """Each slot, with its curves."""
     if bpy.app.version < (4, 4, 0):
         yield None, action.fcurves
         return
     for layer in action.layers:
         for strip in layer.strips:
-            for bag in strip.channelbags:
-                if bag.slot.target_id_type in ("OBJECT", "UNSPECIFIED"):
-                    yield bag.slot, bag.fcurves
+            yield from ((bag.slot, bag.fcurves) for bag in strip.channelbags)
 
 
 def _is_for(slot: Any, armature: Any) -> bool:

@@ -12,7 +12,7 @@ import numpy as np
 from ...model.arrays import Floats
 from ...model.limits import MOST_CLIP_FRAMES, require_within
 from ...model.messages import InputError, listed
-from .actions import clips_of
+from .actions import SlotAction, clips_of
 
 _PATHS = {"location": "translation", "rotation": "rotation", "scale": "scale", "value": "weights"}
 _UNNAMED_TRACKS = ("NlaTrack", "[Action Stash]")
@@ -28,10 +28,7 @@ class ActionBinding(NamedTuple):
 
     @property
     def curves(self) -> Iterable[Any]:
-        if bpy.app.version < (4, 4):
-            return self.action.fcurves
-        bags = (bag for layer in self.action.layers for strip in layer.strips for bag in strip.channelbags)
-        return next((bag.fcurves for bag in bags if bag.slot == self.slot), ())
+        return SlotAction(self.action, self.slot).curves
 
 
 def find_clips(players: Iterable[Any], armatures: Sequence[Any]) -> dict[str, list[ActionBinding]]:
@@ -69,11 +66,7 @@ def matching(names: Collection[str], pattern: str) -> set[str]:
 
 def active_binding(player: Any) -> ActionBinding | None:
     animation = player.animation_data
-    return (
-        animation
-        and animation.action
-        and ActionBinding(player, animation.action, getattr(animation, "action_slot", None))
-    )
+    return animation and animation.action and ActionBinding(player, *SlotAction.of(animation))
 
 
 def frames_of(bindings: Sequence[ActionBinding]) -> Floats:
@@ -104,7 +97,7 @@ def _assigned(player: Any) -> Iterator[tuple[str, ActionBinding]]:
         names_clip = bpy.app.version < (4, 4) and len(track.strips) == 1 and not track.name.startswith(_UNNAMED_TRACKS)
         for strip in track.strips:
             if strip.action and not strip.mute:
-                binding = ActionBinding(player, strip.action, getattr(strip, "action_slot", None))
+                binding = ActionBinding(player, *SlotAction.of(strip))
                 yield track.name if names_clip else strip.action.name_full, binding
     if active := active_binding(player):
         yield active.action.name_full, active

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..bulk import read
 from ..copies import copy_together
-from ..scratch import Scratch
+from ..scratch import Scratch, copied_data, is_edited
 from .clips import ActionBinding, active_binding
 from .relations import Relations, is_object, keys_of, with_carriers
 
@@ -80,8 +80,8 @@ class Copies:
 
     def _own_data(self, original: Any) -> None:
         copy = self.of[original]
-        if copy.data == original.data and (original.pose or keys_of(original)):
-            copy.data = original.data.copy()
+        if copy.data == original.data and (original.pose or keys_of(original) or is_edited(original)):
+            copy.data = copied_data(original)
         if copy.data != original.data:
             self.scratch.owned.append(copy.data)
             self.of[original.data] = copy.data

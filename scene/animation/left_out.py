@@ -1,35 +1,24 @@
-"""The poses and motion of a scene that are in none of its clips."""
+"""The motion of a scene that is in none of its clips."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from ...model.animation.hierarchy import Hierarchy
-from ...model.asset import Part
+from ...model.asset import Asset
 from ...model.messages import Notice
 from ..lookup import objects_by_name
 from .actions import has_clips
 from .frozen import frozen_motion
 
 
-def left_out_of_clips(scene: Any, parts: Sequence[Part], hierarchy: Hierarchy, animations: bool) -> Iterator[Notice]:
-    played = {source.object for clip in hierarchy.clips for source in clip.tracks}
-    for part in parts:
-        is_posed = part.palette is not None and not np.allclose(part.palette, np.eye(3, 4), atol=1e-4)
-        if part.rig and is_posed and not part.scattered and part.rig.armature not in played:
-            yield Notice("pose-left-out", part.object, "is written in bind pose, and no clip holds the pose on show")
-    if animations:
-        yield from motion_left_out(scene, parts, hierarchy)
-
-
-def motion_left_out(scene: Any, parts: Sequence[Part], hierarchy: Hierarchy) -> Iterator[Notice]:
+def motion_left_out(scene: Any, asset: Asset) -> Iterator[Notice]:
     objects = objects_by_name()
-    played = {source.object for clip in hierarchy.clips for source in clip.tracks}
-    sources = {part: objects[part.names[-1]] for part in parts}
+    played = {source.object for clip in asset.clips for source in clip.tracks}
+    sources = {part: objects[part.names[-1]] for part in asset.parts}
     yield from frozen_motion(scene, dict.fromkeys(sources.values()))
     for part, source in sources.items():
-        if np.abs(hierarchy.placements[part.key].locals - np.eye(4)).max() > 1e-5:
+        if np.abs(asset.placements[part.key].locals - np.eye(4)).max() > 1e-5:
             message = "what its nodes, particles or physics place is written where it is now"
             yield Notice("motion-left-out", part.object, message)
         keys = part.morphed and part.morphed.morphs and source.data.shape_keys

@@ -1,5 +1,6 @@
 """Where linear skinning, which engines use and the simulation measures, is not what Blender shows."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -14,8 +15,8 @@ from ...model.mesh import Mesh
 from ...model.messages import Notice
 from ...model.units import LENGTH
 from ..lookup import objects_by_name
-from ..rigs import armature_of
-from .poses import sample_poses
+from ..rigs import nonlinear_causes
+from .poses import departure, sample_poses, sampled_frames
 
 _TOLERANCE = 1e-4  # of the mesh's size: well above float32 rounding
 
@@ -25,8 +26,9 @@ def linearity_notices(scene: Any, groups: Sequence[Group]) -> Job[list[Notice]]:
     objects = objects_by_name()
     alike: dict[tuple[Any, tuple[str, ...]], list[Group]] = {}
     for group in groups:
-        alike.setdefault((group.mesh.digest, tuple(_causes(objects[group.rig.object]))), []).append(group)
-    poses = yield from sample_poses(scene, list(dict.fromkeys(first.rig for first, *_ in alike.values())))
+        alike.setdefault((group.mesh.digest, tuple(nonlinear_causes(objects[group.rig.object]))), []).append(group)
+    rigs = list(dict.fromkeys(first.rig for first, *_ in alike.values()))
+    poses = yield from sample_poses(scene, rigs, sampled_frames(scene))
 
     notices = list(_unposed_notices(group.rig for group in groups))
     for (_, causes), (first, *others) in alike.items():
@@ -42,9 +44,8 @@ def linearity_notices(scene: Any, groups: Sequence[Group]) -> Job[list[Notice]]:
 def posed_error_notices(parts: Sequence[Part], poses: Mapping[str, Sequence[Pose]]) -> Iterator[Notice]:
     """Posed error is measured against what Blender shows, so it holds whatever an engine's skinning cannot do."""
     objects = objects_by_name()
-    yield from _unposed_notices(part.rig for part in parts if part.rig)
     for part in parts:
-        causes = part.rig and ", ".join(_causes(objects[part.rig.object]))
+        causes = part.rig and ", ".join(nonlinear_causes(objects[part.rig.object]))
         if part.rig and causes and (gap := _gap(part.morphed or part.mesh, part.matrices[0], poses[part.rig.object])):
             yield Notice("not-linear-skinning", part.object, f"{gap} ({causes}), which no packing can follow")
 
@@ -59,28 +60,10 @@ def _unposed_notices(rigs: Iterable[Rig]) -> Iterator[Notice]:
 
 
 def _gap(mesh: Mesh, matrix: Floats, poses: Sequence[Pose]) -> str | None:
-    if any(len(pose.positions) != mesh.blender_vertex_count for pose in poses):
+    linear = matrix[:3, :3]
+    if (gap_m := max((departure(mesh, pose, linear) for pose in poses), default=0.0)) == math.inf:
         return "has another number of vertices than in bind pose"
-    linear = matrix[:3, :3].T
-    gaps = (mesh.posed(pose.palette, pose.weights) - pose.positions[mesh.blender_vertices] for pose in poses)
-    gap_m = max((float(length(gap @ linear).max()) for gap in gaps), default=0.0)
     low, high = bounds(mesh.positions)
-    if gap_m <= _TOLERANCE * length(np.maximum(high - low, np.abs(high) / 10) @ linear):
+    if gap_m <= _TOLERANCE * length(np.maximum(high - low, np.abs(high) / 10) @ linear.T):
         return None
     return f"Blender shows it up to {LENGTH.show(gap_m)} from linear skinning"
-
-
-def _causes(obj: Any) -> Iterator[str]:
-    modifiers = [modifier for modifier in obj.modifiers if modifier.show_viewport]
-    skinning = [modifier for modifier in modifiers if modifier.type == "ARMATURE"]
-    known = {
-        "shape keys": obj.data.shape_keys and obj.data.shape_keys.animation_data,
-        "B-Bones": any(bone.use_deform and bone.bbone_segments > 1 for bone in armature_of(obj).data.bones),
-        "Preserve Volume": any(modifier.use_deform_preserve_volume for modifier in skinning),
-        "bone envelopes": any(modifier.use_bone_envelopes for modifier in skinning),
-        "a masked Armature modifier": any(modifier.vertex_group for modifier in skinning),
-        "Vertex Groups turned off": not all(modifier.use_vertex_groups for modifier in skinning),
-        "several Armature modifiers": len(skinning) + bool(obj.parent and obj.parent_type == "ARMATURE") > 1,
-    }
-    yield from (cause for cause, present in known.items() if present)
-    yield from (f'modifier "{modifier.name}"' for modifier in modifiers if modifier.type != "ARMATURE")

@@ -1,85 +1,108 @@
-"""Characters in motion: as Blender deforms them over the scene's range, and their bones in each of their clips."""
+"""Meshes as Blender itself deforms them: in the pose on show, over the scene's range, and in clips."""
 
-from collections.abc import Mapping, Sequence
+import heapq
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from ...model.animation.skin import Clip, Pose, Rig
+from ...model.animation.clips import Clip, Moment
+from ...model.animation.skin import Pose, Rig
+from ...model.arrays import Floats, length
+from ...model.asset import Part
 from ...model.job import Job, Progress
-from ...model.messages import InputError
-from ..bulk import read_matrices, read_positions
+from ...model.mesh import Mesh
+from ..bulk import read_positions
 from ..lookup import depsgraph_of, objects_by_name
 from ..read.morphs import read_weights
-from ..rigs import read_palette
-from ..scratch import scratch_scene
-from .actions import clear_tracks, clips_of
+from ..rigs import armature_of, nonlinear_causes, read_palette
+from ..scratch import is_edited, scratch_scene
+from .copies import Copies
 
 SAMPLED_FRAMES = 8
-_MOST_CLIP_FRAMES = 2000  # a longer clip is sampled evenly
-_AT_REST = {"location": (0, 0, 0), "rotation_quaternion": (1, 0, 0, 0), "rotation_euler": (0, 0, 0), "scale": (1, 1, 1)}
+_CLIP_FRAMES = 4  # of each clip, at which Blender deforms the meshes
+_KEPT = 4  # of all those poses, for each mesh
 
 
-def sample_poses(scene: Any, rigs: Sequence[Rig]) -> Job[dict[str, list[Pose]]]:
-    """By object name: the pose on show, which may not be keyed, then up to `SAMPLED_FRAMES` others."""
+def sample_poses(scene: Any, rigs: Sequence[Rig], frames: Sequence[float] = ()) -> Job[dict[str, list[Pose]]]:
+    """By object name: the pose on show, which may not be keyed, then those at these `frames` of the scene."""
     poses: dict[str, list[Pose]] = {rig.object: [] for rig in rigs}
     if not rigs:
         return poses
-
     yield Progress("Sampling poses", 0, 1)
     objects = objects_by_name()
 
     def sample(depsgraph: Any, frame: float, played: Mapping[Rig, Any]) -> None:
         for rig, obj in played.items():
-            evaluated, armature = obj.evaluated_get(depsgraph), objects[rig.armature]
-            if not evaluated.hide_viewport and _is_deformed(obj, armature):  # Blender leaves what is hidden alone
-                positions = read_positions(evaluated.to_mesh())
-                evaluated.to_mesh_clear()
-                palette = read_palette(rig, evaluated, armature.evaluated_get(depsgraph))
-                poses[rig.object].append(Pose(frame, palette, positions, read_weights(obj, depsgraph)))
+            armature = objects[rig.armature]
+            # Blender leaves what is hidden alone.
+            if not obj.evaluated_get(depsgraph).hide_viewport and _is_deformed(obj, armature):
+                poses[rig.object].append(_read_pose(depsgraph, Moment(None, frame), obj, rig, armature))
 
     sample(depsgraph_of(scene), scene.frame_float, {rig: objects[rig.object] for rig in rigs})
-    with scratch_scene(scene) as scratch:
-        played = {rig: scratch.playable(objects[rig.object]) for rig in rigs}
-        if unposed := {rig: obj for rig, obj in played.items() if not poses[rig.object]}:
-            sample(scratch.evaluate(scene.frame_float), scene.frame_float, unposed)
-        for frame in sampled_frames(scene):
-            sample(scratch.evaluate(frame), frame, played)
+    if frames or not all(poses.values()):
+        with scratch_scene(scene) as scratch:
+            played = {rig: scratch.playable(objects[rig.object]) for rig in rigs}
+            if unposed := {rig: obj for rig, obj in played.items() if not poses[rig.object]}:
+                sample(scratch.evaluate(scene.frame_float), scene.frame_float, unposed)
+            for frame in frames:
+                sample(scratch.evaluate(frame), frame, played)
     return poses
 
 
-def sample_clips(scene: Any, armatures: Sequence[str]) -> Job[dict[str, list[Clip]]]:
-    """By armature. Those that share their bones, as in a crowd, share one list."""
-    objects, by_bones = objects_by_name(), dict[Any, list[Clip]]()
-    for armature in (objects[name] for name in armatures):
-        if armature.data not in by_bones:
-            by_bones[armature.data] = yield from _clips(scene, armature)
-    return {name: by_bones[objects[name].data] for name in armatures}
+class ClipPoses:
+    """Of a few frames of each clip, it keeps those where Blender's mesh is furthest from what an engine would make."""
+
+    def __init__(self, parts: Iterable[Part]) -> None:
+        objects = objects_by_name()
+        self._parts = {part.deformed_object: part for part in parts if _may_depart(part, objects[part.deformed_object])}
+        self._kept: dict[str, list[tuple[float, Pose]]] = {}
+
+    def sample(self, clip: Clip, objects: Sequence[Any], copies: Copies) -> None:
+        """The clip is playing on the `copies`, and moves these `objects`."""
+        if not (shown := [obj for obj in objects if obj.name_full in self._parts]):
+            return
+        copies.show(shown, deformed=True)
+        indices = np.unique(np.linspace(0, len(clip.frames) - 1, _CLIP_FRAMES).round().astype(int))
+        for frame in clip.frames[indices].tolist():
+            depsgraph = copies.scratch.evaluate(frame)
+            for obj in shown:
+                part, kept = self._parts[obj.name_full], self._kept.setdefault(obj.name_full, [])
+                armature = copies.of.get(armature_of(obj))
+                pose = _read_pose(depsgraph, Moment(clip.name, frame), copies.of[obj], part.rig, armature)
+                kept.append((departure(part.morphed or part.mesh, pose), pose))
+                kept[:] = heapq.nlargest(_KEPT, kept, key=lambda pair: pair[0])
+
+    @property
+    def by_object(self) -> dict[str, list[Pose]]:
+        return {name: [pose for _, pose in kept] for name, kept in self._kept.items()}
 
 
-def _clips(scene: Any, armature: Any) -> Job[list[Clip]]:
-    """As an engine plays them: a bone that a clip does not move is at rest."""
-    actions, clips = clips_of(armature), list[Clip]()
-    with scratch_scene(scene) as scratch:
-        copy = scratch.copy(armature)
-        copy.hide_viewport, animation = False, clear_tracks(copy)
-        for path, value in _AT_REST.items():
-            copy.pose.bones.foreach_set(path, value * len(copy.pose.bones))
-        for name, (action, slot) in actions.items():
-            yield Progress("Playing clips", len(clips), len(actions))
-            animation.action = action
-            if slot:
-                animation.action_slot = slot
-            start, end = action.frame_range
-            frames = np.unique(np.linspace(start, end, min(round(end - start) + 1, _MOST_CLIP_FRAMES)).round())
-            poses = [
-                read_matrices(copy.evaluated_get(scratch.evaluate(frame)).pose.bones, "matrix")
-                for frame in frames.tolist()
-            ]
-            if not np.isfinite(poses).all():
-                raise InputError(f'"{armature.name_full}" has a NaN or infinite pose in "{name}"')
-            clips.append(Clip(name, frames, np.array(poses)))
-    return clips
+def departure(mesh: Mesh, pose: Pose, linear: Floats | None = None) -> float:
+    """How far Blender's mesh is from linear morphing and skinning: infinite if it has other vertices."""
+    if len(pose.positions) != mesh.blender_vertex_count:
+        return math.inf
+    gaps = mesh.posed(pose.palette, pose.weights) - pose.positions[mesh.blender_vertices]
+    return float(length(gaps if linear is None else gaps @ linear.T).max())
+
+
+def _may_depart(part: Part, obj: Any) -> bool:
+    """A plain skin on the child of its armature cannot, and Blender takes long to deform it."""
+    if part.scattered or not (part.rig or part.morphed):
+        return False
+    follows = (
+        obj.parent == armature_of(obj) and obj.parent_type != "BONE" and not (obj.animation_data or obj.constraints)
+    )
+    return bool(part.morphed) or not follows or any(nonlinear_causes(obj))
+
+
+def _read_pose(depsgraph: Any, moment: Moment, obj: Any, rig: Rig | None, armature: Any) -> Pose:
+    evaluated = obj.evaluated_get(depsgraph)
+    positions = read_positions(evaluated.to_mesh())
+    evaluated.to_mesh_clear()
+    palette = read_palette(rig, evaluated, armature.evaluated_get(depsgraph)) if rig else None
+    return Pose(moment, palette, positions, read_weights(obj, depsgraph))
 
 
 def sampled_frames(scene: Any) -> list[float]:
@@ -88,5 +111,4 @@ def sampled_frames(scene: Any) -> list[float]:
 
 def _is_deformed(obj: Any, armature: Any) -> bool:
     """Edit Mode, of either of the two, shows the mesh in bind pose."""
-    shown = (modifier.show_in_editmode for modifier in obj.modifiers if modifier.type == "ARMATURE")
-    return not armature.data.is_editmode and (not obj.data.is_editmode or any(shown))
+    return not (armature.data.is_editmode or is_edited(obj))

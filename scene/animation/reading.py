@@ -1,140 +1,168 @@
-"""Reading a scene's hierarchy and clips, and what Blender shows at a frame of one of them."""
+"""Reading an asset's nodes, and playing each of its clips on copies of the objects."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cache, cached_property
+from dataclasses import dataclass, replace
 from typing import Any
 
-from ...model.animation.hierarchy import Clip, Hierarchy, Source, Track
+import numpy as np
+
+from ...model.animation.clips import BoneMotion, Clip, Track, bone_motions
+from ...model.animation.growth import with_growth
+from ...model.animation.hierarchy import Source
 from ...model.animation.matrices import PATHS
-from ...model.arrays import Floats
+from ...model.animation.skin import Pose
+from ...model.arrays import Floats, digest_of, length
 from ...model.asset import Asset
-from ..bulk import read_positions
-from ..lookup import depsgraph_of, objects_by_name, view_layer_of
+from ...model.job import Job, Progress
+from ...model.messages import Notice
+from ..lookup import depsgraph_of, objects_by_name
 from ..read.properties import custom_properties
 from ..scratch import scratch_scene
-from .clips import ActionBinding, chosen_clips, find_clips, frames_of, keyed_paths, matching
+from .clips import ActionBinding, chosen_clips, frames_of, keyed_paths
 from .copies import Copies
-from .relations import Relations, is_object, keys_of, with_carriers
+from .export_set import ExportSet
+from .left_out import motion_left_out
+from .linearity import posed_error_notices
+from .poses import ClipPoses, sample_poses
+from .relations import by_name, is_object, with_carriers
 from .sampling import Member, sample
-from .tree import Tree, instanced_by, read_sources, shown_in
+from .tree import Tree, read_sources
 
 
-class ExportSet:
-    """The objects that an export holds, and their clips. It is good until the scene changes."""
+@dataclass(frozen=True, eq=False)
+class _Played:
+    """What playing the clips gave."""
 
-    def __init__(self, scene: Any, owners: Iterable[Any], names: Collection[str] | None) -> None:
-        """`owners` have geometry. Empties and armatures come along if they are visible, or among `names`."""
-        self.scene, self.depsgraph, self.relations = scene, depsgraph_of(scene), Relations()
-        view_layer = view_layer_of(scene)
-        markers = (
-            obj
-            for obj in scene.objects
-            if obj.type in ("EMPTY", "ARMATURE")
-            and (obj.visible_get(view_layer=view_layer) if names is None else obj.name_full in names)
+    inputs: bytes  # a digest of what it depends on
+    sources: Sequence[Source]  # by which its clips have their tracks
+    clips: tuple[Clip, ...]
+    bone_motions: Mapping[str, BoneMotion]
+    poses: Mapping[str, Sequence[Pose]]
+    notices: tuple[Notice, ...]
+
+
+class AnimationReader:
+    """Playing clips can take seconds, so it keeps what they gave while objects are only moved about."""
+
+    def __init__(self) -> None:
+        self._played: _Played | None = None
+
+    @property
+    def has_played(self) -> bool:
+        return self._played is not None
+
+    def read(
+        self, scene: Any, asset: Asset, names: Collection[str] | None, clips: Sequence[str] | None, checked: bool = True
+    ) -> Job[Asset]:
+        """`asset` with its nodes and the `clips` of these names or patterns: all if it is empty, none if it is None.
+
+        Only an asset that will be `checked` gets Blender's own poses.
+        """
+        if not asset.parts:
+            return asset
+        yield Progress("Reading nodes", 0, 1)
+        objects = objects_by_name()
+        export_set = ExportSet(scene, (objects[part.object] for part in asset.parts), names)
+        chosen = {} if clips is None else chosen_clips(export_set.clips, clips)
+        sources, tree = _read_nodes(export_set)
+        asset = replace(
+            asset,
+            name=scene.name,
+            properties=custom_properties(scene),
+            frames_per_second=scene.render.fps / scene.render.fps_base,
+            placements={part.key: tree.placements(part, objects, asset.metres_per_unit) for part in asset.parts},
+            nodes=tuple(tree.nodes),
         )
-        self.owners = _by_name({*owners, *markers})
-        members, collections = list(self.owners), set()
-        for obj in members:  # grows as it goes
-            if (collection := instanced_by(obj)) and collection not in collections:
-                collections.add(collection)
-                members += shown_in(collection)
-        self.objects = _by_name(with_carriers(members))
-        self.armatures = [obj for obj in self.objects if obj.type == "ARMATURE"]
-
-    @cached_property
-    def clips(self) -> dict[str, list[ActionBinding]]:
-        led = [obj for obj in self.objects if obj.pose or obj.constraints or obj.animation_data or keys_of(obj)]
-        objects = _by_name(filter(is_object, self.relations.needed(led))) if led else []
-        return find_clips([*objects, *filter(None, map(keys_of, objects))], self.armatures)
-
-    @cached_property
-    def players(self) -> set[Any]:
-        return {binding.player for bindings in self.clips.values() for binding in bindings}
+        inputs = _inputs(asset, sources, chosen, clips is None, checked)
+        if not (self._played and self._played.inputs == inputs):
+            played, poses = yield from _play(export_set, chosen, sources, asset, checked)
+            asset = replace(asset, clips=played)
+            notices = [*posed_error_notices(asset.parts, poses)] if checked else []
+            notices += motion_left_out(scene, asset) if clips is not None and (checked or played) else ()
+            motions = bone_motions(asset.nodes, played) if checked else {}
+            self._played = _Played(inputs, list(sources.values()), played, motions, poses, tuple(notices))
+        return with_growth(_with_played(asset, list(sources.values()), self._played))
 
 
-def clip_choices(scene: Any, names: Collection[str] | None, patterns: Sequence[str] = ()) -> dict[str, bool]:
-    """The clips of the objects with these `names`, or of all, and whether the `patterns` choose each."""
-    shown = (obj for obj in scene.objects if obj.visible_get(view_layer=view_layer_of(scene)))
-    clips = ExportSet(scene, (obj for obj in shown if names is None or obj.name_full in names), names).clips
-    chosen = {name for pattern in patterns for name in matching(clips, pattern)} if patterns else clips
-    return {name: name in chosen for name in clips}
-
-
-def read_hierarchy(scene: Any, asset: Asset, names: Collection[str] | None, clips: Sequence[str] | None) -> Hierarchy:
-    """With the `clips` of these names or patterns: all if it is empty, and none if it is None."""
-    objects = objects_by_name()
-    export_set = ExportSet(scene, (objects[part.object] for part in asset.parts), names)
-    chosen = {} if clips is None else chosen_clips(export_set.clips, clips)
-    frames = {name: frames_of(bindings) for name, bindings in chosen.items()}
-    shown = sample(export_set.objects, {obj: obj for obj in export_set.objects}, [export_set.depsgraph])
-    sampled = []
-    if (
-        not export_set.armatures and not chosen
-    ):  # removing a scratch scene makes Blender rebuild the user's dependency graph
-        sources = read_sources(export_set.objects, shown, shown)
-    else:
-        with scratch_scene(scene) as scratch:
-            copies = _copies_for(scratch, export_set, chosen.values())
-            posed = _by_name(
-                with_carriers(export_set.relations.following(export_set.armatures).intersection(export_set.objects))
-            )
+def _read_nodes(export_set: ExportSet) -> tuple[dict[Member, Source], Tree]:
+    scene, objects = export_set.scene, export_set.objects
+    at_rest = shown = sample(objects, {obj: obj for obj in objects}, [export_set.depsgraph])
+    if export_set.armatures:
+        with _copies_for(export_set, ()) as copies:
+            posed = by_name(with_carriers(export_set.relations.following(export_set.armatures).intersection(objects)))
             copies.show(posed)
-            at_rest = shown | (sample(posed, copies.of, [scratch.evaluate(scene.frame_float)]) if posed else {})
-            sources = read_sources(export_set.objects, at_rest, shown)
-            sampled = [_sample_clip(name, chosen[name], frames[name], export_set, copies, sources) for name in chosen]
-
+            at_rest = shown | sample(posed, copies.of, [copies.scratch.evaluate(scene.frame_float)])
+    sources = read_sources(objects, at_rest, shown)
     tree = Tree(sources, shown)
     for owner in export_set.owners:
         tree.add(owner)
-    placements = {part.key: tree.placements(part, objects, asset.metres_per_unit) for part in asset.parts}
-    kept = tuple(clip for clip in sampled if clip.tracks)
-    return Hierarchy(scene.name, custom_properties(scene), tuple(tree.nodes), placements, kept, asset.metres_per_unit)
+    return sources, tree
+
+
+def _inputs(asset: Asset, sources: Mapping[Member, Source], chosen: Collection[str], *options: bool) -> bytes:
+    """Where an object stands is no part of it, since that changes no error. Its size is."""
+    members = [(obj.name_full, bone) for obj, bone in sources]
+    sizes = length(np.array([source.world[:3, :3].T for source in sources.values()]).reshape(-1, 3, 3))
+    deformed = [part.mesh.digest for part in asset.parts if part.rig or part.morphed]
+    rests = (part.rig.rest for part in asset.parts if part.rig)
+    return digest_of(list(chosen), options, members, sizes.astype(np.float16) if chosen else None, deformed, *rests)
+
+
+def _with_played(asset: Asset, sources: Sequence[Source], played: _Played) -> Asset:
+    """The same objects have been read again as new `sources`."""
+    new = dict(zip(played.sources, sources, strict=True))
+    clips = (replace(clip, tracks={new[old]: track for old, track in clip.tracks.items()}) for clip in played.clips)
+    notices = (*asset.notices, *played.notices)
+    return replace(asset, clips=tuple(clips), bone_motions=played.bone_motions, poses=played.poses, notices=notices)
+
+
+def _play(
+    export_set: ExportSet,
+    chosen: Mapping[str, Sequence[ActionBinding]],
+    sources: Mapping[Member, Source],
+    asset: Asset,
+    with_poses: bool,
+) -> Job[tuple[tuple[Clip, ...], dict[str, list[Pose]]]]:
+    parts = asset.parts if with_poses else ()
+    frames = {name: frames_of(bindings) for name, bindings in chosen.items()}
+    clips, in_clips = list[Clip](), ClipPoses(parts)
+    if chosen:
+        with _copies_for(export_set, chosen.values()) as copies:
+            for done, (name, bindings) in enumerate(chosen.items()):
+                yield Progress("Playing clips", done, len(chosen))
+                objects = by_name(obj for obj in copies.play(bindings, export_set.players) if (obj, None) in sources)
+                if objects:
+                    clips.append(_sample_clip(name, bindings, frames[name], objects, export_set, copies, sources))
+                    in_clips.sample(clips[-1], objects, copies)
+    poses = yield from sample_poses(export_set.scene, list({p.rig.object: p.rig for p in parts if p.rig}.values()))
+    for name, own in in_clips.by_object.items():
+        poses.setdefault(name, []).extend(own)
+    return tuple(clips), poses
 
 
 @contextmanager
-def showing(scene: Any, hierarchy: Hierarchy, names: Collection[str] | None) -> Iterator[Any]:
-    """A function from a clip's name, frames of it and objects' names, to their deformed vertices at each frame."""
-    with scratch_scene(scene) as scratch:
-
-        @cache
-        def prepared() -> tuple[ExportSet, Copies]:
-            objects = objects_by_name()
-            roots = {node.source.object for node in hierarchy.nodes if node.space < 0}
-            export_set = ExportSet(scene, (objects[name] for name in roots if name), names)
-            return export_set, _copies_for(
-                scratch, export_set, (export_set.clips[clip.name] for clip in hierarchy.clips)
-            )
-
-        def show(clip: str, frames: Sequence[float], wanted: Collection[str]) -> Iterator[dict[str, Floats]]:
-            export_set, copies = prepared()
-            shown = _by_name(
-                obj for obj in copies.play(export_set.clips[clip], export_set.players) if obj.name_full in wanted
-            )
-            copies.show(shown, deformed=True)
-            for depsgraph in map(scratch.evaluate, frames):
-                yield {obj.name_full: read_positions(copies.of[obj].evaluated_get(depsgraph).data) for obj in shown}
-
-        yield show
-
-
-def _copies_for(scratch: Any, export_set: ExportSet, clips: Iterable[Sequence[ActionBinding]]) -> Copies:
+def _copies_for(export_set: ExportSet, clips: Iterable[Sequence[ActionBinding]]) -> Iterator[Copies]:
     players = {*export_set.armatures, *(binding.player for bindings in clips for binding in bindings)}
     followers = export_set.relations.following(players).intersection(export_set.objects)
-    return Copies(scratch, export_set.depsgraph, export_set.relations, followers | players)
+    with scratch_scene(export_set.scene) as scratch:
+        yield Copies(scratch, export_set.depsgraph, export_set.relations, followers | players)
+    # Removing a scratch scene makes Blender rebuild the user's dependency graph. Between two steps of a job,
+    # the preview would take that for an edit and start the job again, without end.
+    depsgraph_of(export_set.scene)
 
 
 def _sample_clip(
     name: str,
     bindings: Sequence[ActionBinding],
     frames: Floats,
+    objects: Sequence[Any],
     export_set: ExportSet,
     copies: Copies,
     sources: Mapping[Member, Source],
 ) -> Clip:
-    objects = _by_name(obj for obj in copies.play(bindings, export_set.players) if (obj, None) in sources)
     copies.show(objects)
-    samples = sample(objects, copies.of, map(copies.scratch.evaluate, frames.tolist())) if objects else {}
+    samples = sample(objects, copies.of, map(copies.scratch.evaluate, frames.tolist()))
 
     keyed: dict[Member, dict[str, bool]] = {member: {} for member in samples}
     for binding in bindings:
@@ -158,7 +186,3 @@ def _sample_clip(
     render = export_set.scene.render
     seconds = (frames - min(frames[0], 0)) * render.fps_base / render.fps
     return Clip(name, frames, seconds, tracks, custom_properties(*(binding.action for binding in bindings)))
-
-
-def _by_name(objects: Iterable[Any]) -> list[Any]:
-    return sorted(objects, key=lambda obj: obj.name_full)

@@ -69,3 +69,7 @@ def _closure(blocks: Iterable[Any], linked: Callable[[Any], Iterable[Any]]) -> s
             found.add(block)
             waiting += linked(block)
     return found
+
+
+def by_name(objects: Iterable[Any]) -> list[Any]:
+    return sorted(objects, key=lambda obj: obj.name_full)

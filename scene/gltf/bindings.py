@@ -9,7 +9,8 @@ import numpy as np
 from ...gltf.container import Glb, Json
 from ...gltf.materials import textures_of, uv_index
 from ...gltf.packing.uvs import tiles_of
-from ...model.asset import Asset, Material, MaterialBinding, Part
+from ...model.asset import Asset, Part
+from ...model.materials import Material, MaterialBinding
 from ..lookup import materials_by_name, objects_by_name
 from ..read.materials import read_material
 from ..scratch import scratch_scene

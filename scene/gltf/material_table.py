@@ -5,7 +5,8 @@ from typing import Any
 
 from ...gltf.container import Glb
 from ...gltf.materials import Assigned, MaterialTable, textures_of, uv_index
-from ...model.asset import MaterialBinding, Part
+from ...model.asset import Part
+from ...model.materials import MaterialBinding
 from ...model.messages import Notice
 from ..lookup import materials_by_name, objects_by_name
 from ..scratch import scratch_scene
@@ -36,7 +37,7 @@ def read_material_table(scene: Any, parts: Sequence[Part]) -> tuple[MaterialTabl
                 variants.append((name, material))
             else:
                 message = f'the material variant "{name}" has textures, but the mesh has no UVs'
-                notices.append(Notice("textures-left-out", part.object, message))
+                notices.append(Notice("variant-left-out", part.object, message))
         return Assigned(own, tuple(variants))
 
     by_part = {part.key: tuple(assigned(part, binding) for binding in part.material_bindings) for part in parts}

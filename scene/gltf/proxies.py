@@ -14,7 +14,7 @@ import numpy as np
 from ...gltf.container import Glb, Json
 from ...model.messages import Notice, listed
 from ..animation.actions import has_clips
-from ..read.materials import images_of, is_missing, missing_images
+from ..read.materials import images_of, is_missing
 from ..read.properties import custom_properties
 from ..scratch import Scratch
 from .exporter import run_exporter
@@ -91,8 +91,6 @@ class ProxyMeshes:
 
 def left_out_of_materials(name: str, materials: Sequence[Any]) -> Iterator[Notice]:
     materials = [material for material in materials if material]
-    if missing := sorted({image for material in materials for image in missing_images(material)}):
-        yield Notice("textures-left-out", name, f"images not found, so their textures are left out: {listed(missing)}")
     if animated := [m.name_full for m in materials if has_clips(m) or has_clips(m.node_tree)]:
         yield Notice("motion-left-out", name, f"animated materials are written as they are now: {listed(animated)}")
 

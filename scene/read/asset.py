@@ -11,21 +11,24 @@ import numpy as np
 
 from ...model.animation.skin import Rig
 from ...model.arrays import Floats
-from ...model.asset import Asset, Material, Part
+from ...model.asset import Asset, Part
 from ...model.job import Job, Progress
+from ...model.materials import Material, MaterialDetails
 from ...model.messages import InputError, Notice, listed
 from ..animation.actions import has_clips
 from ..animation.relations import with_carriers
 from ..copies import unposed
+from ..gltf.variants import variant_names, variants_of
 from ..lookup import depsgraph_of
 from ..missing import file_notices
 from ..rigs import read_binding, read_palette, read_rig
-from ..scratch import scratch_scene
+from ..scratch import is_edited, scratch_scene
 from .cameras import read_camera
 from .levels import find_families, lower_levels
-from .materials import missing_images, read_material
+from .materials import missing_images, named_images, read_material
 from .meshes import Geometry, read_geometry
 from .morphs import has_animated_keys, read_morphs, read_weights, shape_keys
+from .properties import custom_properties
 from .survey import (
     OFFSTAGE,
     Key,
@@ -102,11 +105,18 @@ def read_asset(
         *file_notices(depsgraph, names, renderable_only, needed),
         *not_meshes(depsgraph, names),
         *(notice for use in read for notice in known[use.key].notices),
-        *_image_notices(on_faces),
+        *_image_notices(scene, on_faces),
         *of_levels,
     ]
     camera = read_camera(scene.camera and scene.camera.evaluated_get(depsgraph), scene)
-    return Asset(tuple(sorted(parts, key=lambda part: part.object)), camera, metres, tuple(dict.fromkeys(notices)))
+    assigned = dict.fromkeys(material for use in packed for material in use.materials if material)
+    return Asset(
+        tuple(sorted(parts, key=lambda part: part.object)),
+        camera,
+        metres,
+        tuple(dict.fromkeys(notices)),
+        materials={own.name_full: MaterialDetails(named_images(own), custom_properties(own)) for own in assigned},
+    )
 
 
 def read_placements(depsgraph: Any, parts: Iterable[Part]) -> dict[Hashable, Part]:
@@ -158,9 +168,10 @@ def _read_until(
 
 
 def _needs_copy(use: Use) -> bool:
-    """Sculpt Mode keeps the subdivisions of Multiresolution out of the evaluated mesh."""
+    """Sculpt Mode keeps the subdivisions of Multiresolution out of the evaluated mesh, and Edit Mode the shape keys."""
     sculpted = use.source.mode == "SCULPT" and any(modifier.type == "MULTIRES" for modifier in use.source.modifiers)
-    return bool(use.armature) or use.key.ordinal == OFFSTAGE or (sculpted and use.key.ordinal == 0)
+    unmixed = is_edited(use.source) and bool(use.source.data.shape_keys)
+    return bool(use.armature) or use.key.ordinal == OFFSTAGE or ((sculpted or unmixed) and use.key.ordinal == 0)
 
 
 def _triangles(known: Known) -> dict[Key, int]:
@@ -225,11 +236,9 @@ def _materials_on_faces(uses: Iterable[Use], known: Known) -> dict[Use, list[Any
     }
 
 
-def _image_notices(on_faces: dict[Use, list[Any]]) -> Iterator[Notice]:
-    missing_of = cache(missing_images)
+def _image_notices(scene: Any, on_faces: dict[Use, list[Any]]) -> Iterator[Notice]:
+    missing_of, names = cache(missing_images), variant_names(scene)
     for use, materials in on_faces.items():
-        name = use.source.name_full
-        if images := sorted({image for material in materials for image in missing_of(material)}):
-            yield Notice(
-                "missing-image", name, f"images not found, so UV error cannot use their size: {listed(images)}"
-            )
+        variants = [material for of_slot in variants_of(use.source, names).values() for _, material in of_slot]
+        if images := sorted({image for material in (*materials, *variants) for image in missing_of(material)}):
+            yield Notice("missing-image", use.source.name_full, f"images not found: {listed(images)}")

@@ -8,8 +8,7 @@ import bpy
 import gpu
 from mathutils import Matrix
 
-from ...model.asset import Material, Texture
-from ...model.unpacked import Image
+from ...model.materials import Image, Material, Texture
 from ..node_trees import shader_tree, used_nodes
 
 STAND_IN = "vertpack_image"  # the property of an empty Image Texture node that says which image a .vpack named there

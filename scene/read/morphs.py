@@ -27,12 +27,9 @@ def shape_keys(obj: Any) -> list[Any]:
 
 def read_morphs(scene: Any, obj: Any, armature: Any, attributes: Collection[str]) -> Mesh | None:
     """The mesh in bind pose with no key applied, and its keys. None if they change how many vertices it has."""
-    if obj.mode == "EDIT":
-        obj.update_from_editmode()
     with scratch_scene(scene) as scratch:
         copy = scratch.copy(obj)
-        copy.data = obj.data.copy()
-        scratch.owned.append(copy.data)
+        scratch.own_data(copy)
         copy.animation_data_clear()
         copy.data.shape_keys.animation_data_clear()
         copy.hide_viewport, copy.parent = False, None

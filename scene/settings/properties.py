@@ -33,12 +33,18 @@ def declarations(options: Iterable[Option], on_change: OnChange | None) -> dict[
         declared[option.name] = _declaration(option, common)
         if option.default is None:
             declared[f"use_{option.name}"] = props.BoolProperty(**common, **_switch_storage(option))
+        if option.is_usual:
+            declared[f"{option.name}_is_set"] = props.BoolProperty(options={"HIDDEN"})
     return declared
 
 
 def get_value(group: Any, option: Option) -> Any:
     if option.default is None and not getattr(group, f"use_{option.name}"):
         return None
+    return _value(group, option)
+
+
+def _value(group: Any, option: Option) -> Any:
     stored = getattr(group, option.name)
     if option.is_path:
         return option.parse(stored and bpy.path.abspath(stored))
@@ -59,18 +65,25 @@ def set_value(group: Any, option: Option, value: Any) -> None:
 
 
 def _switch_storage(option: Option) -> dict[str, Any]:
-    """Older files have no switch for an option that `was_required`, so its switch is whether it has a stored value."""
+    """Older files and scripts set some options without a switch, so for those it follows from the value.
+
+    Presets have stored usual values too, so those count as set only where the switch has been turned on.
+    """
 
     def is_used(group: Any) -> bool:
+        if option.is_usual:
+            return bool(getattr(group, f"{option.name}_is_set") or _value(group, option) != option.suggested)
         return bool(group.is_property_set(option.name))
 
     def use(group: Any, used: bool) -> None:
+        if option.is_usual:
+            setattr(group, f"{option.name}_is_set", used)
         if used:
             setattr(group, option.name, getattr(group, option.name))
         else:
             group.property_unset(option.name)
 
-    return {"get": is_used, "set": use} if option.was_required else {}
+    return {"get": is_used, "set": use} if option.was_required or option.is_usual else {}
 
 
 def _stored(option: Option, value: Any) -> Any:
@@ -93,10 +106,8 @@ def _declaration(option: Option, common: dict[str, Any]) -> Any:
     example = option.example
     common = {**common, "default": _stored(option, example)}
     if option.choices:
-        items = [
-            (str(value), _title(option, value), meaning, i)
-            for i, (value, meaning) in enumerate(option.meanings.items())
-        ]
+        positions = option.stored_positions
+        items = [(str(own), _title(option, own), meaning, positions[own]) for own, meaning in option.meanings.items()]
         return props.EnumProperty(items=items, **common)
     if option.is_path:
         relative = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set()  # always so before

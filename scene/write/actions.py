@@ -10,7 +10,7 @@ from ...model.animation.matrices import decompose_motions
 from ...model.arrays import Floats
 from ...model.job import Job, Progress
 from ...model.unpacked import UnpackedClip
-from ..animation.actions import Clip, add_strip
+from ..animation.actions import SlotAction, add_strip
 from .nodes import Nodes, set_properties
 
 # By path: Blender's property, and its numbers in a transform. Blender has a quaternion's w first.
@@ -50,7 +50,7 @@ def add_actions(
                 _add_curves(fcurves, path, frames, values, stepped)
             track = player.animation_data_create().nla_tracks.new()
             track.name, track.mute = clip.name, True
-            add_strip(track, Clip(action, slot), frames[0])
+            add_strip(track, SlotAction(action, slot), frames[0])
 
 
 def _curves(

@@ -20,7 +20,7 @@ _SMOOTH_COSINE = 0.9999  # normals within about a degree
 _LEAST_WEIGHT = 1e-3  # collapsing edges smears traces of far bones over a mesh
 
 
-def decimated(scene: Any, mesh: Mesh, ratio: float) -> Mesh | None:
+def decimated(mesh: Mesh, ratio: float) -> Mesh | None:
     """With about `ratio` of the triangles. Hard edges stay hard; normals and tangents are made anew."""
     # Imported meshes are split along their seams, and Decimate would pull the two sides apart.
     kept, merged = distinct([mesh.positions, *([mesh.skin.joints, mesh.skin.weights] if mesh.skin else [])])
@@ -30,7 +30,7 @@ def decimated(scene: Any, mesh: Mesh, ratio: float) -> Mesh | None:
         return None
     corners = mesh.triangles[proper].ravel()
 
-    with scratch_scene(scene) as scratch:
+    with scratch_scene(bpy.context.scene) as scratch:
         obj = _add(scratch, mesh.positions[kept], triangles[proper])
         data = obj.data
         for _ in range(mesh.materials.max() + 1):
@@ -62,9 +62,9 @@ def decimated(scene: Any, mesh: Mesh, ratio: float) -> Mesh | None:
     )
 
 
-def surface_distance(scene: Any, a: Mesh, b: Mesh) -> float:
+def surface_distance(a: Mesh, b: Mesh) -> float:
     """The furthest that a vertex or a triangle's centre of either mesh lies from the other's surface."""
-    with scratch_scene(scene) as scratch:
+    with scratch_scene(bpy.context.scene) as scratch:
         clouds = []
         for mesh, target in ((a, b), (b, a)):
             points = np.concatenate([mesh.positions, mesh.positions[mesh.triangles].mean(axis=1)])

@@ -8,9 +8,9 @@ import numpy as np
 
 from ...model.animation.matrices import alike, chained
 from ...model.arrays import Floats
-from ...model.asset import Material
 from ...model.job import Job, Progress
-from ...model.unpacked import MaterialDetails, Skeleton, Unpacked, UnpackedLevel, UnpackedObject
+from ...model.materials import Material, MaterialDetails
+from ...model.unpacked import Skeleton, Unpacked, UnpackedLevel, UnpackedObject
 from ..read.materials import STAND_IN
 from ..settings import saved
 from .actions import add_actions

@@ -11,8 +11,9 @@ from support import array_mesh
 from vertpack.analysis.contacts import search, trees
 from vertpack.analysis.contacts.cache import find_contacts
 from vertpack.analysis.contacts.surfaces import Surfaces
-from vertpack.model.asset import Material, Part
+from vertpack.model.asset import Part
 from vertpack.model.cache import Cache
+from vertpack.model.materials import Material
 
 
 def part_of(mesh, *shifts):

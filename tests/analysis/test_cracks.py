@@ -3,8 +3,8 @@
 import bpy
 import numpy as np
 import pytest
-from builders import add_armature, add_cube, add_mesh, deformed, figures, report
-from damages import add_quads, flat_quad, found
+from builders import add_armature, add_cube, add_mesh, deformed, figures
+from damages import add_quads, flat_quad, found, uncured, uncured_report
 
 from vertpack import api
 from vertpack.analysis.checks import cracks
@@ -15,7 +15,7 @@ DROP = 0.22 - 144 * STEP  # 0.27 mm
 
 
 def widest(**options):
-    return report(**{"format": "gltf"} | options).totals.max_crack_m
+    return uncured_report(**{"format": "gltf"} | options).totals.max_crack_m
 
 
 def add_floor(top=0.22, **properties):
@@ -30,7 +30,7 @@ def add_wall(bottom=0.22, rise=2, y=1.0, **properties):
 
 def test_a_wall_on_the_middle_of_a_floor_has_a_gap_under_it_in_the_file(tmp_path):
     add_floor(), add_wall()
-    result = api.export(tmp_path / "room.glb")
+    result = api.export(tmp_path / "room.glb", settings=uncured())
     assert figures(result, "Wall").max_crack_m == pytest.approx(0.27e-3, rel=0.02)
     assert sorted(found(CRACK, format="gltf")["Wall"].marks_m.round(3).tolist()) == [[3, 1, 0.22], [5, 1, 0.22]]
 
@@ -158,7 +158,7 @@ def add_halves(share=0.3, other_share=0.3):
 
 
 def coarse_on_the_right(**options):
-    settings = api.Settings().updated(weight_bytes=16, **options)
+    settings = uncured(weight_bytes=16, **options)
     return api.analyze(settings=settings.with_rules([api.Rule("Right", {"weight_bytes": 8})]))
 
 
@@ -167,7 +167,7 @@ def test_a_seam_that_opens_only_in_a_pose():
     bpy.context.view_layer.update()
     first, second = (np.array(bone.matrix @ bone.bone.matrix_local.inverted()) for bone in armature.pose.bones)
     apart = max(np.linalg.norm((first - second) @ (0, y, 0, 1)) for y in (0, 1))
-    assert report().totals.max_crack_m == 0
+    assert uncured_report().totals.max_crack_m == 0
     lost = abs(round(0.302 * 255) / 255 - round(0.302 * 65535) / 65535)
     assert coarse_on_the_right().totals.max_crack_m == pytest.approx(lost * apart, rel=0.02)
 

@@ -17,9 +17,10 @@ def add_slope(name, lift, x):
     return slope
 
 
+@pytest.mark.parametrize("keep_safe", [False, True])
 @pytest.mark.parametrize("format", ["vertex20", "dense"])
-def test_every_edit_gives_the_report_of_a_fresh_analysis(format):
-    scene, session, settings = bpy.context.scene, Session(), Settings().updated(format=format)
+def test_every_edit_gives_the_report_of_a_fresh_analysis(format, keep_safe):
+    scene, session, settings = bpy.context.scene, Session(), Settings().updated(format=format, keep_safe=keep_safe)
     rock, far = add_rock("Rock"), add_rock("Far")
     rock.location.y, far.location.y = 50, 90
     twin = rock.copy()
@@ -48,7 +49,7 @@ def test_every_edit_gives_the_report_of_a_fresh_analysis(format):
     together = analyzed()
     assert measured(together, "Far") is measured(first, "Far")
     assert measured(together, "Road") is not measured(first, "Road")
-    if format == "vertex20":
+    if format == "vertex20" and not keep_safe:
         assert together.report.totals.fighting_triangles > first.report.totals.fighting_triangles == 0
     for edit in (
         reshape,

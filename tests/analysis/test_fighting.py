@@ -5,8 +5,8 @@ import math
 import bpy
 import numpy as np
 import pytest
-from builders import add_armature, add_mesh, add_sheet, codes, figures, link, report
-from damages import QUAD, add_quads, add_road, flat_quad, found
+from builders import add_armature, add_mesh, add_sheet, codes, figures, link
+from damages import QUAD, add_quads, add_road, flat_quad, found, uncured, uncured_report
 from mathutils import Euler
 
 from vertpack import api
@@ -21,12 +21,12 @@ STEP = 200 / 65535  # of a .glb's grid on the road
 
 
 def fighting(**options):
-    return report(**{"format": "gltf"} | options).totals.fighting_triangles
+    return uncured_report(**{"format": "gltf"} | options).totals.fighting_triangles
 
 
 def test_markings_that_end_in_the_roads_plane_fight_in_the_file(tmp_path):
     add_road()
-    result = api.export(tmp_path / "road.glb", settings=api.Settings().updated(max_fighting_triangles=19))
+    result = api.export(tmp_path / "road.glb", settings=uncured(max_fighting_triangles=19))
     assert result.totals.fighting_triangles == 20
     assert [(excess.object, excess.value) for excess in result.over_budget] == [("Road", 20)]
 
@@ -37,7 +37,7 @@ def test_markings_that_end_in_the_roads_plane_fight_in_the_file(tmp_path):
 
 def test_the_verdict_counts_them_and_the_marks_are_on_them():
     add_road(location=(0, 0, 5))
-    assert report(format="gltf").verdict_message.startswith("Road: 20 triangles will flicker")
+    assert uncured_report(format="gltf").verdict_message.startswith("Road: 20 triangles will flicker")
     marks = found(FIGHTING, format="gltf")["Road"].marks_m
     assert len(marks) == 20
     assert np.abs(marks[:, 1:] - (0, 5.001)).max() < 0.1
@@ -46,7 +46,7 @@ def test_the_verdict_counts_them_and_the_marks_are_on_them():
 def test_the_worst_place_is_the_decal_that_lost_the_largest_share():
     add_quads("Road", flat_quad(-100, 100, -4, 4, 10.6 * STEP), flat_quad(0, 1, 9, 10, 0))
     add_quads("Decals", *(flat_quad(x, x + 1, 0, 1, lift * STEP) for x, lift in ((0, 11.2), (3, 10.8), (6, 11.1))))
-    result = report(format="gltf")
+    result = uncured_report(format="gltf")
     assert result.totals.fighting_triangles == 6
     assert 3 <= result.totals.errors["fighting_triangles"].worst.position_m[0] <= 4
     assert [row["max"] for row in errors_table(result.totals).rows if row["check"] == "Fighting"] == ["6 triangles"]
@@ -64,7 +64,7 @@ def test_a_decal_fights_once_it_has_lost_half_its_gap(kept, count):
     """The road rises by 0.4 of a step, and the decal, in a mesh of its own, stays."""
     add_quads("Road", flat_quad(-100, 100, -4, 4, 10.6 * STEP), flat_quad(0, 1, 9, 10, 0))
     add_quads("Decal", flat_quad(0, 1, 0, 1, 0), location=(0, 0, 10.6 * STEP + 0.4 * STEP / max(1 - kept, 0.1)))
-    result = report(format="gltf")
+    result = uncured_report(format="gltf")
     assert (figures(result, "Decal").fighting_triangles, figures(result, "Road").fighting_triangles) == (count, 0)
 
 
@@ -116,7 +116,7 @@ def test_strips_that_only_cross_are_layers():
 def test_a_lower_level_is_checked_too():
     add_sheet("Road_LOD0", np.linspace(-100, 100, 30), [-4, 4])
     add_road("Road_LOD1")
-    result = report(grid="shared", max_fighting_triangles=0)
+    result = uncured_report(grid="shared", max_fighting_triangles=0)
     assert [excess.value for excess in result.over_budget] == [20]
     assert "LOD 1" in result.verdict_message
 
@@ -169,7 +169,7 @@ def test_no_false_alarm_on_a_sleeve_a_cable_and_two_sided_cards(format):
         [0, 0, 1],
     ]
     add_quads("Cards", *cards, *cards[:, ::-1])
-    result = report(format=format)
+    result = uncured_report(format=format)
     assert (result.totals.fighting_triangles, result.totals.wrong_texel_triangles, result.totals.max_crack_m) == (
         0,
         0,
@@ -181,7 +181,7 @@ def test_no_false_alarm_on_a_sleeve_a_cable_and_two_sided_cards(format):
 @pytest.mark.parametrize("format", ["cluster", "dense"])
 def test_a_sleeve_does_fight_on_a_grid_coarser_than_its_gap(format):
     add_tube("Body", 0.05), add_tube("Sleeve", 0.0505)
-    result = report(format=format, precision_m=0.002)
+    result = uncured_report(format=format, precision_m=0.002)
     assert figures(result, "Sleeve").fighting_triangles > 50
     assert figures(result, "Body").fighting_triangles == 0
 
@@ -189,7 +189,7 @@ def test_a_sleeve_does_fight_on_a_grid_coarser_than_its_gap(format):
 @pytest.mark.parametrize("format", FORMATS)
 def test_each_corner_is_followed_however_a_format_turns_its_triangles(format):
     add_tube("Body", 0.05)
-    analysis = run(Session().analyze(bpy.context.scene, api.Settings().updated(format=format)))
+    analysis = run(Session().analyze(bpy.context.scene, uncured(format=format)))
     mesh = analysis.parts[0].packed.mesh
     moved = mesh.decoded.positions[mesh.decoded_corners] - mesh.source.positions[mesh.source.triangles]
     assert np.abs(moved).max() < 1e-3
@@ -198,7 +198,7 @@ def test_each_corner_is_followed_however_a_format_turns_its_triangles(format):
 def test_a_fit_keeps_a_sleeve_off_its_body_where_the_position_limit_would_not():
     add_tube("Body", 0.05), add_tube("Sleeve", 0.0505)
     far = {"format": "cluster", "fit": True, "closest_view_m": 20}
-    loose, kept = report(**far, max_fighting_triangles=1000), report(**far)
+    loose, kept = uncured_report(**far, max_fighting_triangles=1000), uncured_report(**far)
     assert loose.totals.fighting_triangles > 0
     assert (kept.totals.fighting_triangles, kept.verdict) == (0, "safe")
     assert "fighting_triangles" in {fitted.held_by for own in kept.objects for fitted in own.fit}
@@ -220,7 +220,7 @@ def test_the_search_ends_among_5000_cards_that_run_through_each_other(monkeypatc
 def test_a_search_that_stops_early_says_so(monkeypatch):
     monkeypatch.setattr(search, "BASE_TESTS", 0)
     add_quads("Pile", *(flat_quad(0, 1, 0, 1, height) for height in np.linspace(0, 1e-5, 200)))
-    result = report(format="gltf")
+    result = uncured_report(format="gltf")
     assert {"fighting-partly-measured", "cracks-partly-measured"} <= codes(result.warnings)
-    assert "partly" in result.verdict_message
-    assert report(format="gltf", max_fighting_triangles=0).verdict == "incomplete"
+    assert (result.verdict, "only some were checked" in result.verdict_message) == ("incomplete", True)
+    assert uncured_report(format="gltf", max_fighting_triangles=0).verdict == "incomplete"

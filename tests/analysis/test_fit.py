@@ -6,12 +6,13 @@ import bpy
 import numpy as np
 import pytest
 from builders import add_armature, add_material, add_mesh, add_rock, add_sheet, codes, report
+from damages import uncured_report
 
 from vertpack import api
 from vertpack.analysis.measuring import measure
 from vertpack.analysis.plan import Packer, choosing, pack, plan_requests, requests_of
-from vertpack.analysis.report import analyze_asset
 from vertpack.analysis.search.bisection import first_passing
+from vertpack.analysis.verify import verify
 from vertpack.encoding.format import Format
 from vertpack.jobs.session import Session
 from vertpack.model.job import run
@@ -23,8 +24,8 @@ FITTING = [name for name, own in FORMATS.items() if own.candidates is not Format
 
 def analyzed(**options):
     session, scene, settings = Session(), bpy.context.scene, api.Settings().updated(**options)
-    asset = run(session.animated(scene, run(session.read(scene, settings))))
-    return run(analyze_asset(asset, settings, session.packer))
+    asset = run(session.read(scene, settings))
+    return run(verify(asset, settings, session.packer))
 
 
 def add_tiles(rng):
@@ -109,7 +110,7 @@ def test_the_same_scene_gives_the_same_bytes_and_they_are_the_report_s(name, tmp
 def test_meshes_that_meet_are_fitted_so_that_they_stay_closed(name):
     add_tiles(np.random.default_rng(1))
     add_rock("Apart", location=(0, 9, 0))
-    assert report(max_crack_m=0).verdict == "over-budget"
+    assert uncured_report(max_crack_m=0).verdict == "over-budget"
     result = report(format=name, fit=True, max_crack_m=0)
     assert (result.verdict, result.totals.max_crack_m) == ("safe", 0)
     assert "crack_m" not in {fitted.held_by for of in result.objects if of.name == "Apart" for fitted in of.fit}
@@ -126,10 +127,10 @@ def test_users_of_one_mesh_go_on_sharing_it_and_the_largest_decides():
 
 def test_a_limit_that_cannot_be_kept_is_named_and_the_best_is_kept():
     add_rock(size=100)
-    result = report(fit=True)
+    result = report(format="vertex20", fit=True)
     [message] = [notice.message for notice in result.warnings if notice.code == "fit-limit-not-kept"]
     assert ('"Position" limit' in message, result.verdict) == (True, "visible")
-    best = min(report(grid=grid).totals.max_position_error_m for grid in ("mesh", "slot", "shared"))
+    best = min(uncured_report(grid=grid).totals.max_position_error_m for grid in ("mesh", "slot", "shared"))
     assert result.totals.max_position_error_m <= 1.01 * best
 
 
@@ -143,7 +144,8 @@ def test_fit_bytes_spends_what_it_is_given_and_says_from_where_that_is_safe():
     for share, verdict in ((1, "safe"), (0.9, "visible")):
         precision = 2.0 ** np.ceil(np.log2(less.totals.max_position_error_m))
         assert (
-            report(format="cluster", precision_m=precision, closest_view_m=share * less.safe_from_m).verdict == verdict
+            uncured_report(format="cluster", precision_m=precision, closest_view_m=share * less.safe_from_m).verdict
+            == verdict
         )
 
 
@@ -210,9 +212,9 @@ def add_marked_road():
 
 def test_a_mesh_without_levels_is_checked_and_fitted_against_those_of_its_neighbours():
     add_marked_road()
-    options = {"format": "cluster", "precision_m": 0.005, "closest_view_m": 100}
-    assert report(**options).verdict_message == "Marking: 2 triangles will flicker"
-    assert report(**options | {"format": "dense", "fit": True}).verdict == "safe"
+    coarse = uncured_report(format="cluster", precision_m=0.005, closest_view_m=100)
+    assert coarse.verdict_message == "Marking: 2 triangles will flicker"
+    assert report(format="dense", fit=True, closest_view_m=100).verdict == "safe"
 
 
 def test_what_was_measured_earlier_does_not_hide_damage_from_a_neighbour_that_changed():

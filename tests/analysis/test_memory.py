@@ -6,6 +6,7 @@ import bpy
 import numpy as np
 import pytest
 from builders import add_armature, add_camera, add_sheet, codes, link
+from damages import uncured
 from rigs import key
 
 from vertpack import api
@@ -29,7 +30,7 @@ def skin(obj):
 
 
 def analyzed(memory=False, **options):
-    settings = api.Settings().updated(blas_bytes_per_triangle=BLAS, **options)
+    settings = uncured(blas_bytes_per_triangle=BLAS, **options)
     return run(Session().analyze(bpy.context.scene, settings, memory=memory)).report
 
 

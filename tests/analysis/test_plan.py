@@ -6,6 +6,7 @@ import bpy
 import numpy as np
 import pytest
 from builders import add_cube, add_material, add_mesh, add_rock, codes, figures, link, report
+from damages import uncured, uncured_report
 from glbs import File
 from support import vertpack_here
 
@@ -14,7 +15,7 @@ from vertpack.files.settings import settings_text
 
 
 def analyzed(*rules, **options):
-    return api.analyze(settings=api.Settings().updated(**options).with_rules(api.Rule(*rule) for rule in rules))
+    return api.analyze(settings=uncured(**options).with_rules(api.Rule(*rule) for rule in rules))
 
 
 def test_every_level_of_detail_is_checked():
@@ -119,7 +120,7 @@ def test_the_baseline_counts_what_the_format_holds(packed_format, vertex_bytes, 
     cube.shape_key_add(name="Basis")
     for point in cube.shape_key_add(name="Up").data:
         point.co.z += 1
-    assert report(format=packed_format).totals.source_bytes == 24 * vertex_bytes + morph_bytes + 36 * 4
+    assert uncured_report(format=packed_format).totals.source_bytes == 24 * vertex_bytes + morph_bytes + 36 * 4
 
 
 def test_normal_error_is_that_in_the_world(tmp_path):
@@ -128,7 +129,7 @@ def test_normal_error_is_that_in_the_world(tmp_path):
     ball.data.shade_smooth()
     ball.data.transform(np.diag([1, 1, 0.02, 1]).tolist())
     ball.scale.z = 50
-    result = api.export(tmp_path / "a.glb")
+    result = api.export(tmp_path / "a.glb", settings=uncured())
     file = File(tmp_path / "a.glb")
     stored = file.attribute("NORMAL")[:, [0, 2, 1]] * (1, -1, 1 / 50)
     shown = np.array([normal.vector for normal in ball.data.vertex_normals]) * (1, 1, 1 / 50)
@@ -142,9 +143,9 @@ def test_normal_bits_keeps_both_its_meanings(tmp_path, gpu_context):
     add_material(add_rock())
     bpy.ops.wm.save_as_mainfile(filepath=str(blend := tmp_path / "a.blend"))
     for command in (["report", "--format", "gltf"], ["export", "-o", tmp_path / "a.glb"]):
-        done = vertpack_here(*command, blend, "--normal-bits", "16", "--max-normal-error", "0.01")
+        done = vertpack_here(*command, blend, "--no-keep-safe", "--normal-bits", "16", "--max-normal-error", "0.01")
         assert done.returncode == 0, done.stdout
-        assert vertpack_here(*command, blend, "--max-normal-error", "0.01").returncode == 1
+        assert vertpack_here(*command, blend, "--no-keep-safe", "--max-normal-error", "0.01").returncode == 1
     pictures = set()
     for bits in ("4", "16"):
         assert (

@@ -3,8 +3,8 @@
 import bpy
 import numpy as np
 import pytest
-from builders import add_material, add_rock, link, report
-from damages import add_quads, flat_quad, found
+from builders import add_material, add_rock, link
+from damages import add_quads, flat_quad, found, uncured, uncured_report
 
 from vertpack import api
 from vertpack.analysis.checks.texels import WRONG_TEXELS
@@ -51,12 +51,12 @@ def test_faces_that_leave_their_texel_are_counted(nearest_rounding):
         np.floor(16 - np.rint((1 - CORNERS / 16) * 65535) / 65535 * 16),
     )
     wrong = CORNERS[(rounded[0][:, 0] != CORNERS[:, 0]) | (rounded[1][:, 1] != CORNERS[:, 1])]
-    result = report(format="gltf")
+    result = uncured_report(format="gltf")
     assert result.totals.wrong_texel_triangles == 2 * len(wrong) > 300
     assert f"Tiles: {2 * len(wrong)} triangles will change colour" in [problem.message for problem in result.problems]
     marks = found(WRONG_TEXELS, format="gltf")["Tiles"].marks_m
     assert np.array_equal(np.unique(np.floor(marks[:, :2]), axis=0), wrong)
-    assert report(format="gltf", max_wrong_texel_triangles=300).verdict == "over-budget"
+    assert uncured_report(format="gltf", max_wrong_texel_triangles=300).verdict == "over-budget"
 
 
 @pytest.mark.parametrize(
@@ -70,14 +70,14 @@ def test_faces_that_leave_their_texel_are_counted(nearest_rounding):
 )
 def test_rounding_keeps_each_face_in_its_texel(tmp_path, name, options):
     add_palette()
-    settings = api.Settings().updated(max_wrong_texel_triangles=0, max_uv_error_texels=0.001, **options)
+    settings = uncured(max_wrong_texel_triangles=0, max_uv_error_texels=0.001, **options)
     assert not api.export(tmp_path / name, settings=settings).over_budget
     assert changed_in(tmp_path / name) == 0
 
 
 def test_a_palette_on_a_second_map(tmp_path):
     add_palette(uv_map="Colours")
-    assert api.export(tmp_path / "a.glb").totals.wrong_texel_triangles == 0
+    assert api.export(tmp_path / "a.glb", settings=uncured()).totals.wrong_texel_triangles == 0
     assert changed_in(tmp_path / "a.glb", uv_map=1) == 0
 
 
@@ -90,15 +90,15 @@ def test_a_mapping_node_moves_the_texels(monkeypatch, format, kind, socket, valu
     _, mapping = add_palette(inset=0.5 if kind == "TEXTURE" else 0)
     mapping.vector_type, mapping.inputs[socket].default_value = kind, value
     bpy.data.objects["Tiles"].data.uv_layers[0].uv[0].vector = (0.987, 0.993)  # so that the grid is not the texels'
-    assert report(format=format).totals.wrong_texel_triangles == 0
+    assert uncured_report(format=format).totals.wrong_texel_triangles == 0
     monkeypatch.setattr(texels, "_NARROW", 0)
-    assert report(format=format).totals.wrong_texel_triangles > 100
+    assert uncured_report(format=format).totals.wrong_texel_triangles > 100
 
 
 def test_a_grid_coarser_than_the_texels_cannot_keep_them():
     add_palette(inset=0.5)
-    assert report(uv_box=(0, 0, 10_000, 10_000)).totals.wrong_texel_triangles > 300
-    assert report(format="cluster").totals.wrong_texel_triangles == 0
+    assert uncured_report(uv_box=(0, 0, 10_000, 10_000)).totals.wrong_texel_triangles > 300
+    assert uncured_report(format="cluster").totals.wrong_texel_triangles == 0
 
 
 @pytest.mark.parametrize("suffix", [".vpack", ".glb"])
@@ -106,17 +106,15 @@ def test_only_faces_at_risk_under_closest_filtering_are_moved(tmp_path, monkeypa
     add_palette(filtering="Linear")
     add_palette(inset=0.5)
     add_material(add_rock(), image_size=(4096, 4096)).node_tree.nodes["Image Texture"].interpolation = "Closest"
-    assert not api.export(
-        tmp_path / f"a{suffix}", settings=api.Settings().updated(max_wrong_texel_triangles=0)
-    ).over_budget
+    assert not api.export(tmp_path / f"a{suffix}", settings=uncured(max_wrong_texel_triangles=0)).over_budget
     monkeypatch.setattr(texels, "_NARROW", 0)
-    api.export(tmp_path / f"b{suffix}")
+    api.export(tmp_path / f"b{suffix}", settings=uncured())
     assert (tmp_path / f"a{suffix}").read_bytes() == (tmp_path / f"b{suffix}").read_bytes()
 
 
 def test_a_mesh_is_stored_once_though_only_one_user_has_a_palette():
     tiles, _ = add_palette()
-    alone = report().totals.packed_bytes
+    alone = uncured_report().totals.packed_bytes
     slot = link("Plain", tiles.data, location=(0, 0, 5)).material_slots[0]
     slot.link, slot.material = "OBJECT", bpy.data.materials.new("Plain")
-    assert (report().totals.packed_bytes, report().totals.wrong_texel_triangles) == (alone, 0)
+    assert (uncured_report().totals.packed_bytes, uncured_report().totals.wrong_texel_triangles) == (alone, 0)

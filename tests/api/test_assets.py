@@ -39,7 +39,7 @@ def test_the_credits_list_the_files():
 def test_all_formats_of_every_file(name, triangles):
     open_asset(name)
     assert input_files(sample_asset(name))[0] == sample_asset(name)  # what a batch asks besides
-    report = api.analyze(compare=True)
+    report = api.analyze(settings=api.Settings().updated(format="vertex20", keep_safe=False), compare=True)
     assert [of.totals.triangles for of in report.comparison.values()] == [int(triangles.replace(",", ""))] * len(
         FORMATS
     )

@@ -11,12 +11,12 @@ from vpacks import GOLDEN
 
 from vertpack import api
 from vertpack.analysis.plan import pack, plan
-from vertpack.analysis.report import analyze_asset
 from vertpack.analysis.settings import Settings
+from vertpack.analysis.verify import verify
 from vertpack.api import exporting
 from vertpack.files.vpack import layout
 from vertpack.files.vpack.reader import read_vpack
-from vertpack.jobs import vpack_export
+from vertpack.jobs import exporting as export_jobs
 from vertpack.jobs.session import Session
 from vertpack.model.arrays import angle_deg, length, transformed
 from vertpack.model.job import run
@@ -29,14 +29,16 @@ from vertpack.scene.rigs import armature_of
 
 # Before 4.5, and on a mesh that deforms, Blender keeps custom normals as two 16-bit angles from its own.
 EXACT_NORMALS = bpy.app.version >= (4, 5)
-# By format: the UV maps and colours that it holds, and how far a colour and a weight may be off.
+# By format: the UV maps and colours that it holds, how far a colour and a weight may be off, and a vertex's bones.
 HELD = {
-    "vertex20": (1, 0, 0, 2e-5),
-    "cluster": (3, 3, 0.501 / 255, 2e-5),
-    "dense": (4, 2, 1.2 / 255, 1 / 255),
-    "flex": (4, 2, 1.2 / 255, 1 / 255),
+    "vertex20": (1, 0, 0, 2e-5, 4),
+    "cluster": (3, 3, 0.501 / 255, 2e-5, 12),
+    "dense": (4, 2, 1.2 / 255, 1 / 255, 8),
+    "flex": (4, 2, 1.2 / 255, 1 / 255, 8),
 }
 EMPTY = ("32_weights_influence_9.blend", "38_pointcloud_GN.blend", "empty_mesh.blend")
+WITHOUT_ITS_LIBRARY = "blend/01_morphed_cube_no_uv.blend"
+USUAL_BITS = Settings().updated(format="vertex20", keep_safe=False)
 
 
 def shared_assets():
@@ -71,7 +73,7 @@ def assert_survives(scene, settings, path, options=None):
     """Each corner of each instance comes back within the report's errors."""
     session = Session()
     asset = run(session.read(scene, settings))
-    totals = run(analyze_asset(asset, settings, session.packer)).report.totals
+    totals = run(verify(asset, settings, session.packer)).report.totals
     parts = run(pack(plan(asset.parts, settings), session.packer)).parts
     result = exporting.export(path, scene, settings, options=options)
     assert (result.totals.triangles, result.totals.packed_bytes) == (totals.triangles, totals.packed_bytes)
@@ -106,7 +108,7 @@ def assert_survives(scene, settings, path, options=None):
         ]
         np.testing.assert_array_equal(mesh.materials, source.materials[order])
 
-        uv_maps, colors, color_error, weight_error = HELD[packed.format.name]
+        uv_maps, colors, color_error, weight_error, influences = HELD[packed.format.name]
         assert list(mesh.uvs) == list(source.uvs)[:uv_maps]
         assert sorted(mesh.colors) == sorted(list(source.colors)[:colors])
         texels = np.array(
@@ -121,7 +123,7 @@ def assert_survives(scene, settings, path, options=None):
             bones = armature_of(obj).pose.bones
             assert tuple(bone.name for bone in bones) == rig.bones
             assert [rig.bones.index(bone.parent.name) if bone.parent else -1 for bone in bones] == rig.parents.tolist()
-            kept = source.skin.strongest(packed.format.holds.influences)
+            kept = source.skin.strongest(influences)
             gap = dense_weights(mesh.skin, len(bones) + 1)[ours] - dense_weights(kept, len(bones) + 1)[theirs]
             assert np.abs(gap).max() < weight_error
     assert max(exact) <= totals.max_normal_error_deg + 1e-4
@@ -131,8 +133,9 @@ def assert_survives(scene, settings, path, options=None):
 @pytest.mark.parametrize("name", shared_assets())
 def test_shared_assets_survive(name, tmp_path):
     scene = exporting.open_file(sample_asset(name))
+    settings = Settings().updated(keep_safe=False, animations=False, allow_incomplete=name == WITHOUT_ITS_LIBRARY)
     for packed_format in layout.FORMATS[len(name) % 2 :: 2]:  # half of them for each file, to save time
-        assert_survives(scene, Settings().updated(format=packed_format, animations=False), tmp_path / "a.vpack")
+        assert_survives(scene, settings.updated(format=packed_format), tmp_path / "a.vpack")
 
 
 @pytest.mark.parametrize(("axes", "units"), [("y-up", "metres"), ("y-up-left", "metres"), ("z-up-left", "centimetres")])
@@ -250,7 +253,7 @@ def test_the_largest_slot(tmp_path, vertices, slots):
     strip = [(i, i + 1, i + 2) if i % 2 else (i + 1, i, i + 2) for i in range(vertices - 2)]
     mesh.from_pydata([(i // 2, i % 2, 0) for i in range(vertices)], [], strip)
     add("Strip", mesh)
-    exporting.export(tmp_path / "a.vpack")
+    exporting.export(tmp_path / "a.vpack", settings=USUAL_BITS)
     content = read_vpack(tmp_path / "a.vpack")
     assert (len(content["slots"]), len(content["indices"])) == (slots, 3 * len(strip))
     assert content["indices"].max() < 0xFFFF
@@ -260,19 +263,19 @@ def test_collapsed_triangles_come_back_as_valid_faces(tmp_path):
     mesh = bpy.data.meshes.new("Sliver")
     mesh.from_pydata([(0, 0, 0), (1000, 0, 0), (0, 1000, 0), (0.001, 0, 0), (0, 0.001, 0)], [], [(0, 1, 2), (0, 3, 4)])
     add("Sliver", mesh)
-    exporting.export(tmp_path / "a.vpack")
+    exporting.export(tmp_path / "a.vpack", settings=USUAL_BITS)
     back = exporting.open_file(tmp_path / "a.vpack").objects["Sliver"].data
     assert not back.validate()
     assert len(back.polygons) == 2
 
 
-def test_errors_are_measured_only_for_budgets(tmp_path, monkeypatch):
+def test_without_keep_safe_errors_are_measured_only_for_budgets(tmp_path, monkeypatch):
     limb()
-    result = exporting.export(tmp_path / "a.vpack", settings=Settings().updated(weight_bytes=8, max_posed_error_m=1e-5))
+    result = exporting.export(tmp_path / "a.vpack", settings=USUAL_BITS.updated(weight_bytes=8, max_posed_error_m=1e-5))
     assert [(excess.object, excess.budget) for excess in result.over_budget] == [("Rig Body", "max_posed_error_m")]
     assert result.file_bytes == (tmp_path / "a.vpack").stat().st_size
-    monkeypatch.delattr(vpack_export, "measure")
-    assert not exporting.export(tmp_path / "a.vpack").over_budget
+    monkeypatch.delattr(export_jobs, "verify")
+    assert not exporting.export(tmp_path / "a.vpack", settings=USUAL_BITS).over_budget
 
 
 def test_what_is_left_out_is_named(tmp_path):
@@ -280,7 +283,7 @@ def test_what_is_left_out_is_named(tmp_path):
     obj.shape_key_add(name="Basis")
     obj.shape_key_add(name="Huge").mute = True
     obj.data.uv_layers.new(name="Lightmap")
-    warnings = exporting.export(tmp_path / "a.vpack", options=VpackOptions(dxr2=True)).warnings
+    warnings = exporting.export(tmp_path / "a.vpack", settings=USUAL_BITS, options=VpackOptions(dxr2=True)).warnings
     assert {notice.code for notice in warnings} == {"shape-keys-left-out", "uv-maps-left-out", "no-dxr2-blocks"}
 
 
@@ -288,7 +291,7 @@ def test_failures_leave_the_earlier_file_whole(tmp_path, monkeypatch):
     path = tmp_path / "a.vpack"
     path.write_bytes(b"earlier")
     add("Lamp", bpy.data.lights.new("Lamp", "SUN"))
-    with pytest.raises(InputError, match="nothing to pack"):
+    with pytest.raises(InputError, match="nothing to export"):
         exporting.export(path)
 
     obj = monkey()

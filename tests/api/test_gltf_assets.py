@@ -11,6 +11,7 @@ from glbs import File, assert_survives, triangulate
 from support import ASSETS, CHAIR, sample_asset, vertpack
 
 from vertpack import api
+from vertpack.model.messages import IncompleteError
 from vertpack.scene.files import SUFFIXES
 
 EMPTY = ("32_weights_influence_9.blend", "38_pointcloud_GN.blend")
@@ -24,6 +25,12 @@ WARNINGS = {
     "static/zdm2.glb": "uvs-kept-float",
     CHAIR: "uvs-rescaled",
 }
+LACKING_INPUT = (
+    "blend/01_morphed_cube_no_uv.blend",
+    "blend/32_uvmap_indices.blend",
+    "blend/33_udim.blend",
+    "static/namaqualand_boulder_02_4k.fbx",
+)
 
 
 def survives(name, path, before=lambda: None):
@@ -38,7 +45,13 @@ def survives(name, path, before=lambda: None):
     frames = np.linspace(scene.frame_start, scene.frame_end, 8).round().astype(int)[[2, 5]].tolist() if moving else ()
     triangles = api.analyze().totals.triangles if name in WARNINGS else None
     before()
-    result = assert_survives(path, frames, repeats=7 if name == CHAIR else 1)
+    if name in LACKING_INPUT:
+        path.write_bytes(b"earlier")
+        with pytest.raises(IncompleteError, match="nothing was written"):
+            api.export(path)
+        assert [(file, file.read_bytes()) for file in path.parent.iterdir()] == [(path, b"earlier")]
+    settings = api.Settings().updated(allow_incomplete=name in LACKING_INPUT)
+    result = assert_survives(path, frames, repeats=7 if name == CHAIR else 1, settings=settings)
     if "Knight" in name:
         assert len(File(path).json["skins"]) == 1
     if name in WARNINGS:

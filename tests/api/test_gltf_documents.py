@@ -166,7 +166,7 @@ def test_whatever_blenders_exporter_keeps_is_kept_or_named(name, path):
     api.open_file(sample_asset(name))
     # Blender's exporter takes a quarter of a second for each.
     bpy.data.batch_remove(sorted(bpy.data.actions, key=lambda action: np.ptp(action.frame_range))[2:])
-    warnings = api.export(path).warnings
+    warnings = api.export(path, settings=api.Settings().updated(allow_incomplete=True)).warnings
     theirs, everything = path.with_name("b.glb"), {"export_extras": True, "export_apply": True}
     bpy.ops.export_scene.gltf(filepath=str(theirs), use_visible=True, use_active_scene=True, **everything)
     missing = facts(theirs) - facts(path)

@@ -112,7 +112,8 @@ def test_markings_stay_above_a_long_road(path, compress):
     add_material(road := add_mesh("Road", [*corners, *marking], [(0, 1, 2, 3), (4, 5, 6, 7)]))
     add_material(road, "Paint", color=(1, 1, 0))
     road.data.polygons[1].material_index = 1
-    assert api.export(path).totals.fighting_triangles
-    assert api.export(path, None, FIT.updated(compress=compress)).verdict == "safe"
-    written = File(path).drawn()
-    assert written.positions[written.materials == "Paint", :, 2].min() > 5e-4
+    assert api.export(path, None, api.Settings().updated(keep_safe=False)).totals.fighting_triangles
+    for settings in (FIT, api.Settings()):
+        assert api.export(path, None, settings.updated(compress=compress)).verdict == "safe"
+        written = File(path).drawn()
+        assert written.positions[written.materials == "Paint", :, 2].min() > 5e-4

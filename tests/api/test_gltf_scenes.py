@@ -200,14 +200,18 @@ SCENES = [
 ]
 
 
-@pytest.mark.parametrize("build", SCENES)
-def test_it_comes_back_within_the_reported_error(build, tmp_path):
+@pytest.mark.parametrize(
+    ("build", "keep_safe"),
+    [*((build, False) for build in SCENES), (sizes_far_apart, True), (many_bones_and_influences, True)],
+)
+def test_it_comes_back_within_the_reported_error(build, keep_safe, tmp_path):
     bpy.context.scene.frame_end = 9
     expected = build() or {}
     bpy.context.scene.frame_set(1)
     warning = expected.pop("warns", None)
-    result = assert_survives(tmp_path / "a.glb", (4, 9) if bpy.data.actions else (), **expected)
-    assert warning is None or warning in codes(result.warnings)
+    settings = api.Settings().updated(keep_safe=keep_safe)
+    result = assert_survives(tmp_path / "a.glb", (4, 9) if bpy.data.actions else (), settings=settings, **expected)
+    assert warning is None or (warning in codes(result.warnings)) != keep_safe
     assert result.totals.max_normal_error_deg < 0.4
 
 
@@ -217,14 +221,14 @@ def test_all_are_valid_with_either_width_of_normals_and_weights(tmp_path):
         bpy.ops.wm.read_homefile(use_empty=True)
         build()
         api.export(tmp_path / f"{build.__name__}.glb")
-        other = api.Settings().updated(weight_bytes=8, grid="shared")
+        other = api.Settings().updated(weight_bytes=8, grid="shared", keep_safe=False)
         api.export(tmp_path / f"{build.__name__}-2.glb", None, other, options=api.GltfOptions(normal_bits=16))
     assert not validator_errors(*tmp_path.iterdir())
 
 
 @pytest.mark.outside
 def test_all_are_valid_and_play_as_well_when_fitted_or_written_as_floats(tmp_path):
-    kinds = {"usual": {}, "fitted": {"fit": True, "compress": True}, "floats": {"layout": "unreal"}}
+    kinds = {"usual": {"keep_safe": False}, "fitted": {"fit": True, "compress": True}, "floats": {"layout": "unreal"}}
     for build in SCENES:
         bpy.ops.wm.read_homefile(use_empty=True)
         build()

@@ -31,8 +31,9 @@ def test_udim_tiles_keep_their_uvs_and_get_advice(tmp_path):
     uvs = rng.random((60, 2)) + np.repeat([(0, 0), (9, 9)], 30, axis=0)  # tiles 1001 and 1100
     strips = [(start + i, start + i + 1, start + i + 2) for start in (0, 30) for i in range(28)]
     add_material(add_mesh("Tiled", rng.random((60, 3)), strips, uvs), "Skin", (8192, 8192))
-    moved = np.linalg.norm(exported(tmp_path).uv[:, None] - uvs, axis=2).min(axis=0).max()
-    report = api.analyze()
+    settings = api.Settings().updated(format="vertex20", keep_safe=False)
+    moved = np.linalg.norm(exported(tmp_path, settings).uv[:, None] - uvs, axis=2).min(axis=0).max()
+    report = api.analyze(settings=settings)
     assert moved < 10 / 65535
     assert report.totals.max_uv_error_texels == pytest.approx(8192 * moved, rel=0.02)
     assert any("UDIM" in advice.message for advice in report.advice)

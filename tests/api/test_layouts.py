@@ -58,14 +58,14 @@ def test_flex_is_offered_where_a_format_leaves_out_what_a_material_uses():
     tree = add_material(rock).node_tree
     (node := tree.nodes.new("ShaderNodeUVMap")).uv_map = "Dirt"
     tree.links.new(node.outputs[0], tree.nodes["Principled BSDF"].inputs["Base Color"])
-    [advice] = report().advice
+    [advice] = report(format="vertex20").advice
     assert (advice.code, advice.fix) == ("left-out", {"format": "flex"})
 
 
 def test_a_layout_chooses_flex_until_a_later_setting_chooses_another_format():
     settings = api.Settings().updated(layout="unity").with_rules([Rule("Rock", {"format": "cluster"})])
     assert [settings.for_object(name).pack.format for name in ("Wall", "Rock")] == ["flex", "cluster"]
-    assert settings.updated(format="vertex20").pack == api.Settings().pack
+    assert settings.updated(format="vertex20").pack == api.Settings().updated(format="vertex20").pack
     rules = [Rule("R*", {"format": "cluster"}), Rule("Rock", {"layout": "godot"})]
     chosen = [api.Settings().with_rules(each).for_object("Rock").pack.format for each in (rules, rules[::-1])]
     assert chosen == ["flex", "cluster"]

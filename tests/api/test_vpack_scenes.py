@@ -16,7 +16,7 @@ from vertpack.files.vpack.reader import read_vpack
 from vertpack.model.arrays import angle_deg, length
 from vertpack.model.messages import InputError
 from vertpack.reports.listing import listing_json, listing_text
-from vertpack.scene.animation.clips import active_take
+from vertpack.scene.animation.clips import active_binding
 
 
 @pytest.fixture
@@ -117,7 +117,7 @@ def test_clips_are_chosen_and_each_leaves_nothing_behind(path):
     rig.animation_data.action = None
     key(rig.pose.bones["lower"], "location", {1: (0, 0, 0), 3: (1, 0, 0), 5: (2, 0, 0)})
     rig.animation_data.action.name = "Hop"
-    for point in (point for curve in active_take(rig).curves for point in curve.keyframe_points):
+    for point in (point for curve in active_binding(rig).curves for point in curve.keyframe_points):
         point.interpolation = "CONSTANT"
     hopped, _ = shown(3), shown(1)
     assert api.export(path, settings=api.Settings().updated(export_clips=("h*",))).animations == ("Hop",)
@@ -187,9 +187,11 @@ def test_corners_that_only_a_shape_key_parts_are_named(path):
     lips.shape_key_add(name="Basis")
     opened = lips.shape_key_add(name="Open")
     opened.data[3].co.y, opened.value = -0.25, 0
-    assert "up to 250 mm" in {notice.code: notice.message for notice in api.export(path).warnings}["shape-keys-joined"]
+    settings = api.Settings().updated(format="vertex20", keep_safe=False)
+    warnings = api.export(path, settings=settings).warnings
+    assert "up to 250 mm" in {notice.code: notice.message for notice in warnings}["shape-keys-joined"]
     opened.value = 0.01
-    assert "shape-keys-joined" not in {notice.code for notice in api.export(path).warnings}
+    assert "shape-keys-joined" not in {notice.code for notice in api.export(path, settings=settings).warnings}
 
 
 def test_image_names_come_back_without_their_pixels(path):

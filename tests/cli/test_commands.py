@@ -57,7 +57,7 @@ def test_json_is_one_document_with_the_promised_keys(tmp_path):
 
 @pytest.mark.once
 def test_text_is_worst_first_and_a_budget_fails_the_run(rocks):
-    result = vertpack("report", rocks, "--max-position-error", "0.5 mm")
+    result = vertpack("report", rocks, "--format=vertex20", "--no-keep-safe", "--max-position-error", "0.5 mm")
     assert result.returncode == 1
     lines = result.stdout.splitlines()
     table = next(row for row, line in enumerate(lines) if line.startswith("Object"))

@@ -27,7 +27,7 @@ def test_export_repeats_byte_for_byte_and_fails_over_budget(tmp_path):
 @pytest.mark.parametrize(
     ("source", "flags", "cause"),
     [
-        ("blend/38_pointcloud_GN.blend", ["-o", "a.vpack"], "nothing to pack"),
+        ("blend/38_pointcloud_GN.blend", ["-o", "a.vpack"], "nothing to export"),
         ("rigged/Fox.glb", ["-o", "a.obj"], "must end in .vpack or .glb"),
         ("rigged/Fox.glb", ["-o", "a.glb", "--axes", "y-up"], "--axes applies only"),
     ],

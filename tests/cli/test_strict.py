@@ -63,9 +63,10 @@ def test_an_incomplete_input_fails_a_strict_build_and_replaces_nothing(tmp_path,
         assert (strict.returncode, strict.stdout.startswith("Incomplete")) == (2, True)
     for name in ("earlier.vpack", "earlier.glb"):
         earlier = put(tmp_path / "out" / name, "whole")
-        refused = vertpack_here("export", file, "-o", earlier, "--strict")
-        assert (refused.returncode, refused.stdout, earlier.read_text()) == (2, "", "whole")
-        assert "nothing" in refused.stderr
+        for flags in ([], ["--strict"]):
+            refused = vertpack_here("export", file, "-o", earlier, *flags)
+            assert (refused.returncode, refused.stdout, earlier.read_text()) == (2, "", "whole")
+            assert "nothing" in refused.stderr
     assert len(list((tmp_path / "out").iterdir())) == 2
     bpy.ops.wm.read_homefile(use_empty=True)  # with a Python driver open, bpy 4.5 never exits
 

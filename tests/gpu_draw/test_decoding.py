@@ -10,7 +10,7 @@ from flexes import LAYOUTS
 from support import MANNEQUIN, array_mesh, random_skin, sample_asset
 
 from vertpack import api
-from vertpack.analysis.report import analyze_asset
+from vertpack.analysis.verify import verify
 from vertpack.encoding.format import Request
 from vertpack.encoding.parts import PackedMesh
 from vertpack.gltf.packing import GLTF
@@ -21,8 +21,9 @@ from vertpack.gpu_draw.programs import Program, bind
 from vertpack.gpu_draw.renderer import state, target
 from vertpack.gpu_draw.resident import Resident
 from vertpack.jobs.session import Session
-from vertpack.model.asset import Material, MaterialBinding, Part
+from vertpack.model.asset import Part
 from vertpack.model.job import run
+from vertpack.model.materials import Material, MaterialBinding
 from vertpack.model.options.view import ALL_BITS
 from vertpack.scene.write.crowd import play_clips
 from vertpack.targets.alone import encode_alone
@@ -174,9 +175,8 @@ def test_every_channel_and_box_of_a_cluster(probe):
 @pytest.mark.parametrize(
     "options",
     [
-        {},
-        pytest.param({"weight_bytes": 8}, marks=pytest.mark.once),
-        *({"format": name} for name in ("cluster", "gltf", "dense", "flex")),
+        pytest.param({"format": "vertex20", "weight_bytes": 8}, marks=pytest.mark.once),
+        *({"format": name} for name in ("vertex20", "cluster", "gltf", "dense", "flex")),
     ],
     ids=str,
 )
@@ -184,10 +184,8 @@ def test_preskinning_matches_blender_within_the_reported_posed_error(options):
     scene = api.open_file(sample_asset(MANNEQUIN))
     play_clips(scene, None, ["Dance_Loop"])
     scene.frame_set(9)
-    session, settings = Session(), api.Settings().updated(**options)
-    analysis = run(
-        analyze_asset(run(session.posed(scene, run(session.read(scene, settings)))), settings, session.packer)
-    )
+    session, settings = Session(), api.Settings().updated(keep_safe=False, animations=False, **options)
+    analysis = run(verify(run(session.read(scene, settings)), settings, session.packer))
     [packed] = [part.packed for part in analysis.parts]
     resident, count = Resident(packed.mesh), len(packed.mesh.positions)
     blenders = deformed(bpy.data.objects[packed.part.object])[packed.mesh.original(packed.part.mesh.blender_vertices)]

@@ -71,9 +71,9 @@ def test_figures_have_no_exponent():
 
 def test_later_rules_win_and_an_update_wins_over_all():
     settings = Settings(rules=(Rule("Chair*", {"grid": "slot", "weight_bytes": 8}), Rule("*.001", {"grid": "shared"})))
-    assert [settings.for_object(name).pack.grid for name in ("Table", "Chair", "Chair.001")] == [
+    assert [settings.for_object(name).pack.encoding.grid for name in ("Table", "Chair", "Chair.001")] == [
         "mesh",
         "slot",
         "shared",
     ]
-    assert settings.updated(grid="mesh").for_object("Chair.001").pack == PackOptions(weight_bytes=8)
+    assert settings.updated(grid="mesh").for_object("Chair.001").pack == PackOptions(grid="mesh", weight_bytes=8)

@@ -72,7 +72,7 @@ def test_baking_leaves_a_mesh_whose_vertices_a_modifier_replaces():
 
 def test_selecting_over_budget_uses_the_latest_budget():
     fan = analyzed_fan()
-    saved.save(bpy.context.scene, {"max_position_error_m": 0.3 * STEP})
+    saved.save(bpy.context.scene, {"max_position_error_m": 0.3 * STEP, "keep_safe": False})
     bpy.ops.vertpack.select_over_budget()
     assert [vertex.index for vertex in bmesh.from_edit_mesh(fan.data).verts if vertex.select] == [4]
 
@@ -80,6 +80,7 @@ def test_selecting_over_budget_uses_the_latest_budget():
 def test_advice_is_applied_to_its_objects_alone():
     steps = 300 * np.linspace(0, 1, 80) ** 1.1
     field, rock = add_sheet("Field", steps, steps), add_rock(location=(0, 0, 9))
+    saved.save(bpy.context.scene, {"format": "vertex20", "keep_safe": False})
     bpy.ops.vertpack.analyze()
     [advice] = report().advice
     bpy.ops.vertpack.apply_advice(index=0)
@@ -179,6 +180,7 @@ def test_fix_all_cures_every_object_and_the_sidebar_names_the_engines_switch():
 def test_show_and_fix_act_on_the_worst_problem():
     add_rock("Small", location=(500, 0, 0))
     add_rock("Vast", size=100)
+    saved.save(bpy.context.scene, {"format": "vertex20", "keep_safe": False})
     bpy.ops.vertpack.analyze()
     bpy.ops.vertpack.show_problem()
     assert (live.results.picked.object, controls().mode) == ("Vast", "position-error")

@@ -9,7 +9,7 @@ from vpacks import GOLDEN
 from vertpack.files.vpack.reader import read_vpack
 from vertpack.operators.exporting import packing_text, unused_options
 from vertpack.reports.listing import listing_json
-from vertpack.scene.animation.reading import clip_choices
+from vertpack.scene.animation.export_set import clip_choices
 from vertpack.scene.settings import saved
 
 
@@ -71,7 +71,7 @@ def test_import_of_dropped_files_from_edit_mode(props, tmp_path):
 
 
 def test_bad_input_is_a_message(tmp_path):
-    with pytest.raises(RuntimeError, match=r"^Error: there is nothing to pack"):
+    with pytest.raises(RuntimeError, match=r"^Error: there is nothing to export"):
         bpy.ops.vertpack.export_vpack(filepath=str(tmp_path / "a.vpack"))
     with pytest.raises(RuntimeError, match=r"^Error: .* not a \.vpack file"):
         bpy.ops.vertpack.import_vpack(filepath=__file__)

@@ -7,7 +7,7 @@ from builders import add_rock
 from vertpack import api
 from vertpack.files.settings import settings_text
 from vertpack.model.messages import InputError
-from vertpack.operators.targets import target_of
+from vertpack.targets.table import target_of
 
 
 def test_choosing_an_engine_sets_its_layout_and_a_format_clears_it():

@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 from batches import batch, needed, put
 from builders import add_cube, add_mesh, add_rock, link
+from damages import uncured
 from rigs import add_camera, limb
 from support import unavailable, vertpack, vertpack_here
 
@@ -65,7 +66,7 @@ def test_a_report(tmp_path, visit, gpu_context):
     add_cube("Crate", location=(0, 0, 400))
     for index in range(12):
         add_mesh(f"Bare {index}", np.eye(3) + 2 * index, [(0, 1, 2)])
-    settings = api.Settings().updated(max_position_error_m=1e-3)
+    settings = uncured(max_position_error_m=1e-3)
     report = api.write_report_html(tmp_path / "a.html", settings=settings, title=HOSTILE)
     page = visit(tmp_path / "a.html")
 
@@ -120,7 +121,7 @@ def test_a_stray_vertex_a_shared_mesh_and_a_pass(tmp_path, visit, gpu_context):
     assert "as Rock" in column(page, 6)
 
     rock.data.vertices[0].co.x = 4000
-    settings = api.Settings().with_rules([api.Rule("Twin", {"closest_view_m": 5})])
+    settings = uncured().with_rules([api.Rule("Twin", {"closest_view_m": 5})])
     api.write_report_html(tmp_path / "a.html", settings=settings)
     page = visit(tmp_path / "a.html")
     assert "in multiples of each object's limit" in page.inner_text("#errors")
@@ -135,7 +136,7 @@ def test_a_stray_vertex_a_shared_mesh_and_a_pass(tmp_path, visit, gpu_context):
 def test_the_worst_problem_leads_and_none_is_said_twice(tmp_path, visit):
     for index in range(11):
         add_rock(f"Rock {index:02}", 100 * 1.5**index, location=(0, 0, 30000 * index))
-    api.write_report_html(tmp_path / "a.html", settings=api.Settings().updated(max_position_error_m=1e-4))
+    api.write_report_html(tmp_path / "a.html", settings=uncured(max_position_error_m=1e-4))
     page = visit(tmp_path / "a.html")
     assert page.inner_text(".verdict h3").startswith("Over budget. Rock 10: ")
     assert page.locator(".verdict > ul b").all_inner_texts() == [f"Rock {index:02}: " for index in range(9, 1, -1)]
@@ -147,7 +148,7 @@ def test_what_fails_is_among_the_checks_and_its_fix_can_be_copied(tmp_path, visi
     rock = add_rock()
     for index in range(4):
         link(f"Twin {index}", rock.data, location=(3 + 3 * index, 0, 0))
-    settings = api.Settings().updated(max_object_bytes=3000, max_bytes=1e6)
+    settings = uncured(max_object_bytes=3000, max_bytes=1e6)
     report = api.write_report_html(tmp_path / "a.html", settings=settings)
     page = visit(tmp_path / "a.html")
     assert page.locator(".verdict summary").count() == 0
@@ -170,7 +171,7 @@ def test_data_that_is_left_out_is_a_failing_check(tmp_path, visit):
         mesh = add_cube(f"Crate {index}", location=(3 * index, 0, 0)).data
         mesh.uv_layers.new(name="Light")
         mesh.materials.append(material)
-    api.write_report_html(tmp_path / "a.html")
+    api.write_report_html(tmp_path / "a.html", settings=uncured())
     page = visit(tmp_path / "a.html")
     assert (page.locator(".verdict li").count(), page.inner_text(".verdict summary")) == (1, "1 more object")
     assert page.inner_text("#checks tr:has(.over)").startswith("Left Out")
@@ -183,7 +184,7 @@ def test_data_that_is_left_out_is_a_failing_check(tmp_path, visit):
 def test_a_caption_has_the_figure_that_fails(tmp_path, visit, gpu_context, budget, label, unit):
     limb("Arm")
     add_camera()
-    report = api.write_report_html(tmp_path / "a.html", settings=api.Settings().updated(**{budget: 0}))
+    report = api.write_report_html(tmp_path / "a.html", settings=uncured(**{budget: 0}))
     page = visit(tmp_path / "a.html")
     caption = page.locator("figcaption small").first
     assert caption.inner_text().startswith(f"{label}: {unit.show(getattr(report.totals, budget))}, over its limit")

@@ -6,7 +6,6 @@ from mathutils.bvhtree import BVHTree
 from rigs import limb, sampled
 
 from vertpack.api import Settings
-from vertpack.jobs import levels
 from vertpack.jobs.session import Session
 from vertpack.model.job import run
 from vertpack.scene.lookup import depsgraph_of
@@ -86,7 +85,7 @@ def test_levels_follow_a_move_without_being_made_again(monkeypatch):
     obj, session = hill("Hill", 16), Session()
     [before] = read(session=session, generated_levels=2).parts
     obj.location.x = 5
-    monkeypatch.delattr(levels, "decimated")
+    monkeypatch.setattr("vertpack.transforms.make_levels.decimated", lambda *_: pytest.fail("decimated again"))
     [after] = read(session=session, generated_levels=2).parts
     assert [level.mesh for level in after.levels] == [level.mesh for level in before.levels]
     [placed] = read_placements(depsgraph_of(bpy.context.scene), [before]).values()
@@ -133,4 +132,4 @@ def test_surface_distance_agrees_with_blenders_tree():
         tree = BVHTree.FromPolygons(other.positions.tolist(), other.triangles.tolist())
         distances += [tree.find_nearest(p)[3] for p in (*mesh.positions, *mesh.positions[mesh.triangles].mean(axis=1))]
     assert max(distances) > 0.01
-    assert surface_distance(bpy.context.scene, *meshes) == pytest.approx(max(distances), rel=1e-4)
+    assert surface_distance(*meshes) == pytest.approx(max(distances), rel=1e-4)

@@ -2,6 +2,7 @@
 
 import shutil
 import struct
+from contextlib import nullcontext
 from pathlib import Path
 
 import bpy
@@ -13,7 +14,7 @@ from rigs import add_camera, limb
 
 from vertpack import api
 from vertpack.files.png import png_bytes
-from vertpack.model.messages import INCOMPLETE
+from vertpack.model.messages import INCOMPLETE, IncompleteError
 from vertpack.scene.inputs import input_files
 
 PNG = png_bytes(np.zeros((4, 4, 3), np.uint8))
@@ -25,11 +26,16 @@ def save(folder):
 
 
 def lacks(file, **keywords):
-    """What report, export and simulate alike say that the file lacks."""
+    """What report, export and simulate alike say that the file lacks. By default, that stops an export."""
     api.open_file(file, **keywords)
-    results = (api.analyze(), api.export(file.with_suffix(".vpack")), api.simulate())
+    path, allowing = file.with_suffix(".vpack"), api.Settings().updated(allow_incomplete=True)
+    results = (api.analyze(), api.export(path, settings=allowing), api.simulate())
     first, *others = ({n.code: n.message for n in result.warnings if n.code in INCOMPLETE} for result in results)
     assert others == [first, first]
+    path.write_bytes(b"earlier")
+    with pytest.raises(IncompleteError, match="nothing was written") if first else nullcontext():
+        api.export(path)
+    assert (path.read_bytes() == b"earlier") == bool(first)
     return first
 
 

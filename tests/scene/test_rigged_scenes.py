@@ -1,10 +1,13 @@
 """Characters as artists leave them: away from the origin, bound, scattered, half edited."""
 
+from itertools import product
+
+import bmesh
 import bpy
 import numpy as np
 import pytest
 from builders import add_mesh, asset, codes, link, report
-from rigs import assert_as_blender_shows, limb, sampled, shown_vertices
+from rigs import assert_as_blender_shows, key, limb, sampled, shown_vertices
 
 from vertpack import api
 
@@ -66,6 +69,41 @@ def test_edit_mode_of_a_mesh_changes_no_figure():
     assert codes(sampled().notices) == {"default-camera"}
     assert body.mode == "EDIT"
     assert not body.modifiers["Armature"].show_in_editmode
+
+
+@pytest.mark.parametrize(
+    ("deformed_by", "keyed"),
+    [*product(["modifier", "modifier shown in Edit Mode", "parent"], [False, True]), ("its keys alone", True)],
+)
+def test_an_edit_in_progress_counts_as_it_will_once_it_is_finished(deformed_by, keyed):
+    _, body = limb()
+    body.modifiers["Armature"].show_in_editmode = deformed_by == "modifier shown in Edit Mode"
+    if not deformed_by.startswith("modifier"):
+        body.modifiers.clear()
+        body.parent_type = "ARMATURE" if deformed_by == "parent" else "OBJECT"
+    body.modifiers.new("Mirror", "MIRROR").show_in_editmode = False
+    body.modifiers.move(body.modifiers.find("Mirror"), 0)
+    if keyed:
+        body.shape_key_add(name="Basis")
+        bulge = body.shape_key_add(name="Bulge")
+        bulge.data[8].co.x += 0.5
+        key(bulge, "value", {1: 0, 9: 1})
+    bpy.context.scene.collection.objects.link(body.copy())  # shares the mesh, but stays in Object Mode
+    bpy.context.scene.frame_set(5)
+    edit(body)
+    edited = bmesh.from_edit_mesh(body.data)
+    bmesh.ops.poke(edited, faces=list(edited.faces)[:1], offset=0.2)
+    list(edited.verts)[8].co.y += 0.3
+    bmesh.update_edit_mesh(body.data)
+
+    during, shape = report(weight_bytes=8), asset().parts[0].mesh.positions
+    bpy.ops.object.mode_set(mode="OBJECT")
+    after = report(weight_bytes=8)
+    assert (during.totals.triangles, during.warnings) == (after.totals.triangles, after.warnings)
+    assert during.totals.max_posed_error_m == pytest.approx(after.totals.max_posed_error_m, rel=1e-3)
+    assert shape == pytest.approx(asset().parts[0].mesh.positions, abs=1e-6)
+    if keyed:
+        assert tuple(bulge.data[8].co - bulge.relative_key.data[8].co) == pytest.approx((0.5, 0, 0), abs=1e-6)
 
 
 @pytest.mark.parametrize("state", ["Edit Mode", "Rest Position"])

@@ -7,7 +7,7 @@ from rigs import add, assert_as_blender_shows, drive, key, limb, reach_for, samp
 from support import MANNEQUIN, sample_asset
 
 from vertpack import api
-from vertpack.scene.animation.actions import Clip, add_strip, clear_tracks
+from vertpack.scene.animation.actions import SlotAction, add_strip, clear_tracks
 from vertpack.scene.animation.crowd import motion as sampling
 from vertpack.scene.animation.crowd import solo
 
@@ -33,7 +33,7 @@ def compared(monkeypatch, scene=None, rate_hz=60.0):
 
 
 def clip_of(rig):
-    return Clip(rig.animation_data.action, getattr(rig.animation_data, "action_slot", None))
+    return SlotAction(rig.animation_data.action, getattr(rig.animation_data, "action_slot", None))
 
 
 def looped(rig, start=-2.3, repeats=3):

@@ -22,8 +22,9 @@ from vertpack.files.vpack.contents import unpack
 from vertpack.files.vpack.reader import parse, read_vpack
 from vertpack.files.vpack.writer import assemble, write_vpack
 from vertpack.model.animation.skin import Binding, Rig
-from vertpack.model.asset import Material, Part
+from vertpack.model.asset import Part
 from vertpack.model.job import run
+from vertpack.model.materials import Material
 from vertpack.model.messages import InputError
 from vertpack.model.options.export import VpackOptions
 from vertpack.reports.listing import listing_json, listing_text
@@ -79,7 +80,7 @@ def crowded(path, **options):
     parts = [
         Part("Mesh", mesh, (Material(),) * 3, np.eye(4)[None], rig=rig, binding=Binding(np.eye(4), rest, np.ones(300)))
     ]
-    packed = run(pack(plan(parts, Settings().updated(**options)), Packer())).parts
+    packed = run(pack(plan(parts, Settings().updated(**{"format": "vertex20", **options})), Packer())).parts
     write_vpack(path, assemble(packed, VpackOptions(dxr2=True)))
     return path
 

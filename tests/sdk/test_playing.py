@@ -69,7 +69,7 @@ def fox():
 @pytest.mark.parametrize("build", [whirling, props.squashed, props.face, fox])
 def test_bounds_hold_between_the_keys_too_and_are_not_much_larger(play, tmp_path, build):
     build()
-    api.export(path := tmp_path / "a.vpack")
+    api.export(path := tmp_path / "a.vpack", settings=api.Settings().updated(format="vertex20"))
     content = read_vpack(path)
     [instance], [level] = content["instances"], content["levels"]
     seen = []

@@ -4,6 +4,7 @@ import bpy
 import numpy as np
 import pytest
 from builders import add_armature, add_camera, add_material, add_mesh, add_sheet
+from damages import uncured
 
 from vertpack import api
 from vertpack.gpu_draw import colors
@@ -23,7 +24,7 @@ def camera(empty_scene):
 
 def shown(mode, bits=None, scale="budget", **settings):
     """The colours at `PLACES`, where y is 1."""
-    view, settings = api.ViewOptions(mode=mode, scale=scale), api.Settings().updated(**settings)
+    view, settings = api.ViewOptions(mode=mode, scale=scale), uncured(**settings)
     pixels = run(render_job(bpy.context.scene, settings, view, api.WhatIf(**bits or {}), api.Framing(), None)).pixels
     return [pixels[99, 200 + round(100 * x)] / 255 for x in PLACES]
 
@@ -120,6 +121,6 @@ def test_a_format_with_morph_targets_is_drawn_in_the_shape_on_show(exaggeration,
     for point in block.data:
         point.co.x += 2.4
     block.value = 0.5
-    view, settings = api.ViewOptions(exaggeration=exaggeration), api.Settings().updated(format=packed_format)
+    view, settings = api.ViewOptions(exaggeration=exaggeration), uncured(format=packed_format)
     pixels = run(render_job(bpy.context.scene, settings, view, api.WhatIf(), api.Framing(), None)).pixels
     assert [bool(pixels[99, 200 + round(100 * x)].min() > 100) for x in PLACES] == [False, True, False]

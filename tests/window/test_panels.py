@@ -46,6 +46,7 @@ FAULTS = """
     mesh.from_pydata(points, [], [(i, i + 1, i + 2) for i in range(299)])
     bpy.context.scene.collection.objects.link(objects().new("Stray", mesh))
     saved = bpy.context.scene.vertpack
+    saved.keep_safe = False
     saved.use_max_position_error_m, saved.max_position_error_m = True, 0.02
     saved.use_max_cost_ratio, saved.max_cost_ratio = True, 0.01
 """

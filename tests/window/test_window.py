@@ -5,7 +5,7 @@ import pytest
 from blender_window import wait_for
 
 BALL, BOX = (-2.8, -1, 0.3), (0.8, -1, 0.3)
-ANALYZE_BELOW_TOP = 148  # pixels from the top of the sidebar to the button
+ANALYZE_BELOW_TOP = 170  # pixels from the top of the sidebar to the button
 
 
 def color(window, point):
@@ -121,6 +121,7 @@ def test_editing_repacks_that_mesh_alone_and_undo_brings_it_back(window):
 
 
 def test_budgets_go_to_worst_and_select(window):
+    change(window, "bpy.context.scene.vertpack.keep_safe = False")
     change(window, "s = bpy.context.scene.vertpack; s.use_max_position_error_m, s.max_position_error_m = True, 0.02")
     assert window.run("[excess.object for excess in live.results.analysis.report.over_budget]") == ["Sphere"]
     view = window.run("view.view_rotation[:], view.view_location[:], view.view_distance")

@@ -6,9 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ....model.animation.hierarchy import Clip, Hierarchy, Node, Source, Track
+from ....model.animation.clips import Clip, Track
+from ....model.animation.hierarchy import Node, Source
 from ....model.animation.matrices import alike
 from ....model.arrays import FLOAT32_EPSILON, Floats, Ints, dot
+from ....model.asset import Asset
 from ....model.unpacked import UnpackedClip
 from .. import layout
 from ..layout import NONE, Vpack
@@ -33,18 +35,17 @@ class _Found(NamedTuple):
 
 def write(
     sections: Sections,
-    hierarchy: Hierarchy,
+    asset: Asset,
     node_poses: Floats,
     targets: Mapping[int, set[str]],
     to_file: Floats,
-    frames_per_second: float,
 ) -> None:
     """`targets` has, by node, the names of the morph targets of what hangs there."""
     numbers: dict[Source, list[int]] = {}
-    for number, node in enumerate(hierarchy.nodes if hierarchy.clips else ()):
+    for number, node in enumerate(asset.nodes if asset.clips else ()):
         numbers.setdefault(node.source, []).append(number)
-    for clip in hierarchy.clips:
-        nodes = {number: hierarchy.nodes[number] for source in clip.tracks for number in numbers.get(source, ())}
+    for clip in asset.clips:
+        nodes = {number: asset.nodes[number] for source in clip.tracks for number in numbers.get(source, ())}
         found = list(_moves(clip, nodes, node_poses, to_file))
         for number in nodes.keys() & targets.keys():
             found += _weights(number, nodes[number].source, clip.tracks[nodes[number].source], targets[number])
@@ -52,7 +53,7 @@ def write(
             (node, path, sections.name(name), stepped, sections.array("values", values.ravel()))
             for node, path, name, stepped, values in sorted(found, key=lambda track: track[:2])
         ]
-        about = sections.name(clip.name), sections.properties(clip.properties), clip.frames[0], frames_per_second
+        about = sections.name(clip.name), sections.properties(clip.properties), clip.frames[0], asset.frames_per_second
         times = sections.array("times", clip.seconds - clip.seconds[0])
         sections.row("clips", *about, times, sections.rows("tracks", tracks))
 

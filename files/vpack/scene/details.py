@@ -1,37 +1,24 @@
 """Adding the scene's sections to a file that has its objects and meshes."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import numpy as np
 
-from ....encoding.parts import PackedMesh, PackedPart
+from ....encoding.parts import PackedPart
 from ....model.animation.bones import bone_boxes
-from ....model.animation.hierarchy import Hierarchy
 from ....model.arrays import Floats
-from ....model.unpacked import MaterialDetails
+from ....model.asset import Asset
+from ....model.materials import MaterialDetails
 from ..layout import Vpack
 from ..sections import Sections
 from ..storage import require, rising
 from . import clips, morphs, nodes
 
 
-@dataclass(frozen=True)
-class Description:
-    """What only Blender can tell of the packed parts."""
-
-    hierarchy: Hierarchy
-    frames_per_second: float
-    materials: Mapping[str, MaterialDetails]  # by name
-    distances: Mapping[tuple[PackedMesh, PackedMesh], float]  # between each drawn mesh and each lower level of it
-
-
-def write_meshes(
-    sections: Sections, meshes: Sequence[tuple[PackedPart, PackedPart]], description: Description | None
-) -> None:
+def write_meshes(sections: Sections, meshes: Sequence[tuple[PackedPart, PackedPart]], asset: Asset | None) -> None:
     """`meshes` has, for each of the file's, a level that has it and that level's part."""
     for level, drawn in meshes:
-        own = description.hierarchy.placements[drawn.part.key].properties if description and level is drawn else {}
+        own = asset.placements[drawn.part.key].properties if asset and level is drawn else {}
         skinned = level.part.mesh.skin
         bones = sections.array("bones", bone_boxes(level.mesh.decoded)) if skinned else sections.nothing("bones")
         sections.row("mesh_details", sections.properties(own), morphs.write(sections, level), bones)
@@ -41,24 +28,23 @@ def write_scene(
     sections: Sections,
     parts: Sequence[PackedPart],
     materials: Sequence[str],
-    description: Description,
+    asset: Asset,
     from_metres: Floats,
 ) -> None:
     """`materials` are the names of the file's."""
-    hierarchy = description.hierarchy
     for name in materials:
-        details = description.materials.get(name, MaterialDetails())
+        details = asset.materials.get(name, MaterialDetails())
         images = sections.rows("images", [tuple(map(sections.name, image)) for image in details.images])
         sections.row("material_details", sections.properties(details.properties), images)
 
-    to_file = from_metres @ np.diag([*[hierarchy.metres_per_unit] * 3, 1])
-    poses = nodes.write(sections, hierarchy, [packed.part for packed in parts], to_file)
+    to_file = from_metres @ np.diag([*[asset.metres_per_unit] * 3, 1])
+    poses = nodes.write(sections, asset, [packed.part for packed in parts], to_file)
     targets: dict[int, set[str]] = {}
     for packed in parts:
         if names := {name for level in packed.levels for name in level.morph_names}:
-            for node in hierarchy.placements[packed.part.key].nodes.tolist():
+            for node in asset.placements[packed.part.key].nodes.tolist():
                 targets.setdefault(node, set()).update(names)
-    clips.write(sections, hierarchy, poses, targets, to_file, description.frames_per_second)
+    clips.write(sections, asset, poses, targets, to_file)
 
 
 def check(content: Vpack) -> None:

@@ -1,15 +1,14 @@
 """The tree of nodes, and where the instances hang in it. An armature's bones are the nodes that follow it."""
 
 from collections.abc import Sequence
-from itertools import takewhile
 
 import numpy as np
 
 from ....encoding import runs
-from ....model.animation.hierarchy import Hierarchy, Node
+from ....model.animation.hierarchy import Node, bones_of
 from ....model.animation.matrices import alike, chained
 from ....model.arrays import Floats
-from ....model.asset import Part
+from ....model.asset import Asset, Part
 from ....model.unpacked import Skeleton, UnpackedNode
 from .. import layout, skeletons
 from ..layout import NONE, SECTIONS, Vpack
@@ -19,9 +18,9 @@ from . import poses
 from .records import AT_NODE
 
 
-def write(sections: Sections, hierarchy: Hierarchy, parts: Sequence[Part], to_file: Floats) -> Floats:
+def write(sections: Sections, asset: Asset, parts: Sequence[Part], to_file: Floats) -> Floats:
     """`to_file` takes the scene's space to the file's world. Returns the nodes' (N, 16) poses."""
-    nodes = hierarchy.nodes
+    nodes = asset.nodes
     records = np.zeros(len(nodes), SECTIONS["nodes"])
     parents, locals_ = np.array([node.parent for node in nodes]), np.array([node.source.shown for node in nodes])
     locals_[parents < 0] = to_file @ locals_[parents < 0]
@@ -33,9 +32,9 @@ def write(sections: Sections, hierarchy: Hierarchy, parts: Sequence[Part], to_fi
     for armature in np.flatnonzero(~is_bone[:-1] & is_bone[1:]).tolist():
         records["skeleton"][armature] = skeletons.write(sections, _skeleton(nodes, armature))
     sections.array("nodes", records)
-    sections.row("scenes", sections.name(hierarchy.name), sections.properties(hierarchy.properties))
+    sections.row("scenes", sections.name(asset.name), sections.properties(asset.properties))
 
-    placements = [hierarchy.placements[part.key] for part in parts]
+    placements = [asset.placements[part.key] for part in parts]
     details = np.zeros(sections.counts["instances"], SECTIONS["instance_details"])
     details["node"] = np.concatenate([each.nodes for each in placements])
     details["armature"] = np.concatenate(
@@ -94,8 +93,7 @@ def _check_bones(content: Vpack) -> None:
 
 
 def _skeleton(nodes: Sequence[Node], armature: int) -> Skeleton:
-    following = (nodes[index] for index in range(armature + 1, len(nodes)))
-    bones = list(takewhile(lambda node: node.source.is_bone, following))
+    bones = bones_of(nodes, armature)
     parents = np.array([bone.parent for bone in bones]) - armature - 1
     return Skeleton(
         name=nodes[armature].source.object or "",

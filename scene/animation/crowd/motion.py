@@ -26,7 +26,7 @@ from ..actions import clips_of
 from ..linearity import linearity_notices
 from .avatars import find_armature, skinned_by_owner
 from .solo import solo_poses
-from .tracks import Recorder, Track, only_posing, require_room
+from .tracks import Recorder, Recording, only_posing, require_room
 from .viewpoint import Viewpoint, default_camera
 
 _NAMED_CLIPS = 60
@@ -139,7 +139,7 @@ def _assemble(
     return tuple(avatars), tuple(groups)
 
 
-def _placements(tracks: Collection[Track]) -> dict[Track, tuple[int, ...]]:
+def _placements(tracks: Collection[Recording]) -> dict[Recording, tuple[int, ...]]:
     """What tells an instancer's characters apart.
 
     The first number of an id counts the objects of an instanced collection, which belong together; but where an object
@@ -154,7 +154,7 @@ def _numbered(name: str, seen: Counter[str]) -> str:
     return name if seen[name] == 1 else f"{name} #{seen[name]}"
 
 
-def _group(name: str, avatar: int, track: Track, mesh: Mesh, rig: Rig, poses: _Poses, metres: float) -> Group:
+def _group(name: str, avatar: int, track: Recording, mesh: Mesh, rig: Rig, poses: _Poses, metres: float) -> Group:
     held = _held(track.visible)
     recorded = track.matrices[held].astype(np.float64)
     if not (np.isfinite(recorded).all() and poses.is_finite[held].all()):

@@ -14,7 +14,7 @@ from ....model.arrays import Floats
 from ....model.job import Job, Progress
 from ...bulk import read
 from ...scratch import Scratch, scratch_scene
-from ..actions import Clip
+from ..actions import SlotAction
 
 _CHANNELS = {"location": 3, "rotation_quaternion": 4, "rotation_euler": 3, "rotation_axis_angle": 4, "scale": 3}
 _BEZIER = 2  # the last of the interpolations that stay between their keys and handles
@@ -32,7 +32,7 @@ def solo_poses(scene: Any, armatures: Collection[Any], scene_frames: Floats) -> 
     if scene.render.frame_map_old != scene.render.frame_map_new:
         return {}
     times = np.add(*np.divmod(scene_frames, 1), dtype=np.float32)  # frame and subframe, as Blender adds them
-    by_clip: dict[tuple[Any, Clip], list[_Player]] = {}
+    by_clip: dict[tuple[Any, SlotAction], list[_Player]] = {}
     for armature in filter(_is_self_contained, armatures):
         if playing := _playing(armature.animation_data, times):
             by_clip.setdefault((armature.data, playing[0]), []).append(_Player(armature, playing[1]))
@@ -56,7 +56,7 @@ def _is_self_contained(armature: Any) -> bool:
     return not any(bone.constraints for bone in armature.pose.bones)
 
 
-def _playing(animation: Any, times: Floats) -> tuple[Clip, Floats] | None:
+def _playing(animation: Any, times: Floats) -> tuple[SlotAction, Floats] | None:
     """The clip and its moments, where one action or one strip plays alone and at full strength."""
     tracks = list(animation.nla_tracks) if animation.use_nla else []
     moments: Floats | None
@@ -69,7 +69,7 @@ def _playing(animation: Any, times: Floats) -> tuple[Clip, Floats] | None:
         return None
     if moments is None or moments.min() < 0:  # a negative moment does not split exactly into frame and subframe
         return None
-    return Clip(player.action, getattr(player, "action_slot", None)), moments
+    return SlotAction.of(player), moments
 
 
 def _strip_moments(strip: Any, times: Floats) -> Floats | None:
@@ -85,7 +85,7 @@ def _strip_moments(strip: Any, times: Floats) -> Floats | None:
     return first + np.fmod(times - start, (last - first) * scale) / scale
 
 
-def _alike(clip: Clip, players: Sequence[_Player]) -> list[list[_Player]]:
+def _alike(clip: SlotAction, players: Sequence[_Player]) -> list[list[_Player]]:
     """Those that agree in all that the clip leaves unkeyed. None do if it moves more than bones."""
     curves, places = clip.curves, _places(players[0].armature)
     if not curves or not all(map(_is_plain, curves)):
@@ -116,7 +116,7 @@ def _values(armature: Any) -> Floats:
     return np.concatenate([read(bones, name, np.float32, width).ravel() for name, width in _CHANNELS.items()])
 
 
-def _play(scene: Any, armature: Any, clip: Clip, moments: Floats, progress: Progress) -> Job[Floats]:
+def _play(scene: Any, armature: Any, clip: SlotAction, moments: Floats, progress: Progress) -> Job[Floats]:
     poses = np.zeros((len(moments), 16 * len(armature.pose.bones)), np.float32)
     with scratch_scene(scene) as scratch:
         copy, action = _alone(scratch, armature), clip.action.copy()
@@ -126,7 +126,7 @@ def _play(scene: Any, armature: Any, clip: Clip, moments: Floats, progress: Prog
         animation.action = action
         if clip.slot:
             animation.action_slot = action.slots[clip.slot.identifier]
-        _settle_constants(copy, Clip(action, clip.slot and animation.action_slot).curves)
+        _settle_constants(copy, SlotAction(action, clip.slot and animation.action_slot).curves)
         for index, moment in enumerate(moments.tolist()):
             if index % _MOMENTS_A_STEP == 0:
                 yield progress

@@ -19,7 +19,7 @@ _RESHAPING = {"BUILD", "NODES", "MESH_SEQUENCE_CACHE"}
 
 
 @dataclass(eq=False)
-class Track:
+class Recording:
     """One skinned object in one place. Matrices are in Blender's units."""
 
     owner: str  # itself, or its instancer
@@ -56,7 +56,7 @@ class Recorder:
         self, scratch: Scratch, drawn: Mapping[Any, Sequence[Any]], frames: int, known: dict[str, Floats]
     ) -> None:
         """`drawn` gives the skinned objects that each object draws. `known` poses are taken over, and not played."""
-        self.tracks: dict[object, Track] = {}
+        self.tracks: dict[object, Recording] = {}
         self.poses = known  # by armature, (F, J * 16), each matrix column by column
         self._frames, self._bones, self._scratch = frames, 0, scratch
         self._sources: dict[int, _Source] = {}  # by what is evaluated
@@ -132,14 +132,14 @@ class Recorder:
             copy.parent, copy.parent_type, copy.matrix_parent_inverse = played, "OBJECT", source.matrix_parent_inverse
         return copy
 
-    def _start(self, owner: str, source: str, place: tuple[int, ...], armature: Any) -> Track:
+    def _start(self, owner: str, source: str, place: tuple[int, ...], armature: Any) -> Recording:
         frames = self._frames
         self._bones += _cost(armature)
         _require_room(frames, self._bones)
         if armature.name_full not in self.poses:
             self.poses[armature.name_full] = np.zeros((frames, len(armature.pose.bones) * 16), np.float32)
         flags = np.zeros((2, frames), bool)
-        track = Track(owner, source, place, flags[0], flags[1], np.zeros((frames, 3, 4, 4), np.float32))
+        track = Recording(owner, source, place, flags[0], flags[1], np.zeros((frames, 3, 4, 4), np.float32))
         self.tracks[owner, source, place] = track
         return track
 

@@ -15,8 +15,8 @@ pytestmark = [pytest.mark.outside, pytest.mark.usefixtures("gpu_context")]
 EYE = (1.0, -3.0, 5.0)
 CAMERA = ("--eye", ",".join(map(str, EYE)), "--target", "0,0,0")
 PACKINGS = {
-    "vertex20": {},
-    "vertex20 with a grid for each slot": {"grid": "slot", "weight_bytes": 8},
+    "vertex20": {"format": "vertex20", "keep_safe": False},
+    "vertex20 with a grid for each slot": {"format": "vertex20", "keep_safe": False, "grid": "slot", "weight_bytes": 8},
     "cluster": {"format": "cluster"},
     "dense": {"format": "dense"},
     "flex": {"format": "flex"},

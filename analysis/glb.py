@@ -1,0 +1,115 @@
+"""Making the .glb that a packed asset gives, and adding what playing it shows to the findings."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..encoding.parts import PackedPart
+from ..gltf.assembly import Assembly
+from ..gltf.container import Glb
+from ..gltf.materials import MaterialTable
+from ..gltf.motion.player import Player
+from ..gltf.packing import GLTF
+from ..gltf.packing.precision import FLOATS
+from ..gltf.written import Written
+from ..model.arrays import FLOAT32_EPSILON
+from ..model.asset import Asset
+from ..model.job import Job, Progress
+from ..model.messages import Notice
+from ..model.options.view import ALL_BITS
+from .checks.morph import MORPH
+from .checks.posed import POSED
+from .checks.position import POSITION
+from .measuring import MeasuredPart
+from .plan import Packer, choosing, pack, plan_requests, requests_of
+from .playback import Replay
+from .settings import Settings
+
+
+@dataclass(frozen=True, kw_only=True)
+class Playback:
+    """The furthest that a vertex of the file was from Blender's, when it was played. Field names are the JSON keys."""
+
+    max_distance_m: float
+    object: str
+    clip: str | None  # None with no clip playing
+    frame: float | None
+    frames: int  # that were played, of all the clips
+
+
+@dataclass(frozen=True, eq=False)
+class PlayedGlb:
+    glb: Glb
+    sizes: dict[str, int]  # its bytes by content, but for "other"
+    playback: Playback
+    notices: tuple[Notice, ...]
+
+
+def play_glb(
+    parts: Sequence[MeasuredPart], asset: Asset, settings: Settings, packer: Packer, materials: MaterialTable | None
+) -> Job[tuple[list[MeasuredPart], PlayedGlb]]:
+    """Without `materials` the file has none, which changes nothing that is measured."""
+    stored: Sequence[PackedPart] = [part.packed for part in parts]
+    notices, engine = list(_poses_left_out(asset)), settings.pack.target.engine
+    if engine:  # what has been measured is what its importer will make of these floats
+        as_gltf = settings.updated(format=GLTF.name)
+        asked = [[choosing(request, FLOATS) for request in levels] for levels in requests_of(asset.parts, as_gltf)]
+        floats = yield from pack(plan_requests(asked, as_gltf, ALL_BITS), packer)
+        stored, notices = floats.parts, [*notices, *floats.notices]
+
+    yield Progress("Putting the file together", 0, 1)
+    assembly = Assembly(asset, stored, materials, settings.pack.compress and not engine)
+    thinner = assembly.thinner(_room_for_clips_m(parts)) if settings.fits and asset.clips else None
+    for done, clip in enumerate(asset.clips):
+        yield Progress("Storing clips", done, len(asset.clips))
+        assembly.add_clip(clip, thinner)
+    glb, sizes = assembly.finish()
+
+    replay = Replay(Player(Glb.parse(glb.content(), *glb.buffers[1:])), asset, assembly.written)
+    replay.at_rest()
+    for done, clip in enumerate(asset.clips):
+        yield Progress("Playing the file back", done, len(asset.clips))
+        replay.in_clip(clip)
+    worst, errors = max(replay.errors.items(), key=lambda item: item[1].figure)
+    playback = Playback(
+        max_distance_m=errors.figure,
+        object=worst.packed.part.object,
+        clip=errors.clip,
+        frame=errors.frame,
+        frames=sum(len(clip.frames) for clip in asset.clips),
+    )
+    played = [_with_playback(part, each, replay) for part, each in zip(parts, assembly.written, strict=True)]
+    return played, PlayedGlb(glb, sizes, playback, tuple(notices))
+
+
+def _room_for_clips_m(parts: Sequence[MeasuredPart]) -> float:
+    """What the vertices' own errors leave of the posed limit. Where they are over it anyway, its usual share."""
+    rooms = []
+    for part in parts:
+        if part.packed.part.moves or part.packed.part.animated_keys:
+            limit = part.settings.limit(POSED) or 0
+            used = max(part.errors[check].figure for check in (POSITION, MORPH, POSED) if check in part.errors)
+            rooms.append(limit - used if used < limit else limit * GLTF.clips_share)
+    return min(rooms, default=0)
+
+
+def _with_playback(part: MeasuredPart, written: Written, replay: Replay) -> MeasuredPart:
+    """What never moves has no posed error, unless it is misplaced."""
+    played = replay.errors[written]
+    rounding = 2 * FLOAT32_EPSILON * np.abs(part.packed.reach_m).max()  # which Blender's scene has too
+    in_place = played.figure <= max(part.errors[POSITION].figure, part.settings.limit(POSED) or 0) + rounding
+    if in_place and POSED not in part.errors and written not in replay.moved:
+        return part
+    if part.packed.mesh is not written.packed.mesh:  # an engine's layout has other vertices than the file
+        by_source = np.zeros(len(part.packed.mesh.source.positions), np.float32)
+        by_source[written.packed.mesh.encoded.source_vertices] = played.values
+        played = replace(played, values=part.packed.mesh.original(by_source))
+    return replace(part, played=played)
+
+
+def _poses_left_out(asset: Asset) -> Iterator[Notice]:
+    for part in asset.parts:
+        is_posed = part.palette is not None and not np.allclose(part.palette, np.eye(3, 4), atol=1e-4)
+        if part.rig and is_posed and not part.scattered and part.rig.armature not in asset.bone_motions:
+            yield Notice("pose-left-out", part.object, "is written in bind pose, and no clip holds the pose on show")

@@ -1,0 +1,82 @@
+"""What a search holds each mesh to, and how far a result is from that."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from ...encoding.format import Request
+from ...model.units import LENGTH, TRIANGLES
+from ...targets.formats import FORMATS
+from ..checks import CHECKS
+from ..checks.check import Check
+from ..checks.morph import MORPH
+from ..checks.posed import POSED
+from ..checks.position import POSITION
+from ..settings import Settings
+
+Place = tuple[int, int]  # of a request: its part and its level of detail
+Limits = dict[Check, float]
+_LENGTHS_FIRST = 16  # up to this scale only lengths give way, since distance hides nothing else
+
+
+class ErrorRatio(NamedTuple):
+    times: float  # its limit, so up to 1 passes
+    check: Check | None = None
+    figure: float = 0
+
+
+def limits_of(asked: Sequence[Sequence[Request]], settings: Settings, scale: float = 1) -> dict[Place, Limits]:
+    """A fit's limits are multiplied by `scale`."""
+    found = {}
+    for index, levels in enumerate(asked):
+        for level, request in enumerate(levels):
+            own = settings.for_object(*levels[0].part.names, *request.part.names)
+            if own.is_fitted:
+                found[index, level] = _beside_clips(request, dict(_scaled(own, scale)))
+            else:
+                found[index, level] = dict(own.safe_limits) if own.pack.keep_safe or settings.fits else {}
+    return found
+
+
+def error_ratios(figures: Mapping[Check, float], limits: Limits) -> list[ErrorRatio]:
+    return [ErrorRatio(_times(own, limits[check]), check, own) for check, own in figures.items() if check in limits]
+
+
+def worst(ratios: Iterable[ErrorRatio]) -> ErrorRatio:
+    return max(ratios, key=lambda ratio: ratio.times, default=ErrorRatio(0))
+
+
+def harm(ratios: Iterable[ErrorRatio]) -> tuple[int, float]:
+    """For telling the better of two results that both fail."""
+    over = [ratio.times for ratio in ratios if ratio.times > 1]
+    return len(over), sum(over)
+
+
+def give_way(limits: Limits, figures: Mapping[Check, float], slack: float) -> None:
+    """A limit that cannot be kept becomes `slack` times the best figure."""
+    limits |= {check: slack * figure for check, figure in figures.items() if figure > limits.get(check, figure)}
+
+
+def _times(figure: float, limit: float) -> float:
+    if limit:
+        return figure / limit
+    return 1 + max(figure, 1e-9) if figure else 0
+
+
+def _beside_clips(request: Request, limits: Limits) -> Limits:
+    """The error of a thinned clip adds to that of the vertices which it moves."""
+    share = FORMATS[request.options.format].clips_share
+    if not share or not (request.part.moves or request.part.animated_keys):
+        return limits
+    return limits | {check: min(limits[check], (1 - share) * limits[POSED]) for check in (POSITION, MORPH, POSED)}
+
+
+def _scaled(settings: Settings, scale: float) -> Iterator[tuple[Check, float]]:
+    """A budget never gives way."""
+    for check in CHECKS.values():
+        own = scale if check.unit is LENGTH else min(scale, max(scale / _LENGTHS_FIRST, 1))
+        if (limit := settings.limit(check)) is None:
+            continue
+        if getattr(settings.budgets, check.budget) is not None:
+            yield check, limit * min(own, 1)
+        elif own <= 1 or check.unit is not TRIANGLES:
+            yield check, limit * own

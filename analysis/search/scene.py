@@ -1,0 +1,199 @@
+"""A search over the whole scene. What each mesh can afford alone may still crack or flicker where two of them meet."""
+
+from collections.abc import Collection, Hashable, Iterator, Sequence
+from functools import partial
+
+import numpy as np
+
+from ...encoding.format import Candidates, Request
+from ...encoding.parts import PackedPart
+from ...model.asset import Asset
+from ...model.job import Job
+from ...model.options.view import ALL_BITS, WhatIf
+from ..checks import CHECKS
+from ..checks.check import Check
+from ..edited import remeasure
+from ..measuring import MeasuredPart, measure
+from ..plan import Packer, Packing, Plan, choosing, merged, pack, plan_requests
+from ..settings import Settings
+from .group import NEAR_BEST, MeshGroup, Ranks, heeding
+from .limits import ErrorRatio, Limits, Place, error_ratios, give_way, harm, limits_of, worst
+
+Blame = dict[MeshGroup, list[ErrorRatio]]
+Faults = dict[Place, dict[Check, float]]  # the figures that are over their limits, and that each has a part in
+_MOST_LOOSENED = 32  # of the meshes that are only kept safe. Each takes several trials, and the largest gain the most
+
+
+class SceneSearch:
+    """Every result here comes from packing for real and decoding the bytes."""
+
+    def __init__(
+        self, asked: Sequence[Sequence[Request]], asset: Asset, settings: Settings, scale: float, packer: Packer
+    ) -> None:
+        self.asked, self._asset, self._settings, self._scale, self._packer = asked, asset, settings, scale, packer
+        self._limits = limits_of(asked, settings, scale)
+        self.users = _mesh_groups(asked, self._limits, asset, settings)
+        self._group_of = {place: group for group, places in self.users.items() for place in places}
+        self._place_of = {asked[part][level].part.key: (part, level) for part, level in self._limits}
+        self.packing = Packing((), ())
+        self.measured: Sequence[MeasuredPart] = ()
+        self.at_first: Sequence[MeasuredPart] = ()  # before any mesh was changed to keep it safe
+        self.faults: Faults = {}  # the first figure for which each was blamed
+
+    def plan(self, bits: WhatIf = ALL_BITS, trial: dict[MeshGroup, Ranks] | None = None) -> Plan:
+        asked = [list(levels) for levels in self.asked]
+        for group, places in self.users.items():
+            if choice := group.choice((trial or {}).get(group, group.ranks)):
+                for part, level in places:
+                    asked[part][level] = choosing(asked[part][level], choice)
+        return plan_requests(asked, self._settings, bits)
+
+    def run(self, earlier: Sequence[MeasuredPart]) -> Job[None]:
+        """What was measured `earlier`, under the same settings, is taken over where it still holds."""
+        for group in self.users:
+            if group.is_fitted:
+                yield from group.search_alone(CHECKS.values())
+        self.measured = earlier
+        yield from self._measure()
+        self.at_first = self.measured
+        if not (blamed := self._blamed()):
+            return
+        for group, ratios in blamed.items():
+            own = [ratio.check for ratio in ratios if ratio.check and ratio.check.domain != "pair"]
+            if own and not group.is_fitted:
+                yield from group.search_alone(own)
+        yield from self._measure()
+        if tightened := (yield from self._tighten()):
+            safe = {group: dict(group.ranks) for group in tightened}
+            yield from self._loosen(tightened)
+            yield from self._measure()
+            if self._blamed():  # which only a look at the whole scene shows, such as a count that adds up
+                yield from self._return_to(safe)
+
+    def unsafe(self) -> Faults:
+        """Those that have a part in what still fails, by the limits as they were before any gave way."""
+        if not (self.faults or self._settings.fits):
+            return {}
+        return self._faults_of(self._blame(limits_of(self.asked, self._settings, self._scale)))
+
+    def _measure(self) -> Job[None]:
+        self.packing = yield from pack(self.plan(), self._packer)
+        self.measured = yield from remeasure(self.packing.parts, self._asset, self._settings, self.measured)
+
+    def _return_to(self, ranks: dict[MeshGroup, dict[str, int]]) -> Job[None]:
+        for group, own in ranks.items():
+            group.ranks = own
+        yield from self._measure()
+
+    def _tighten(self) -> Job[list[MeshGroup]]:
+        """Climb until all passes. Where nothing does, keep the best and let its limits give way. Gives who climbed."""
+        tried: dict[MeshGroup, list[tuple[tuple[int, float], dict[str, int]]]] = {}
+        while blamed := self._blamed():
+            for group, ratios in blamed.items():
+                tried.setdefault(group, []).append((harm(ratios), dict(group.ranks)))
+            if not sum(_climb(group, ratios, [own for _, own in tried[group]]) for group, ratios in blamed.items()):
+                yield from self._return_to({group: min(tried[group], key=lambda each: each[0])[1] for group in blamed})
+                break
+            yield from self._measure()
+        for place, level in _levels(self.measured):
+            give_way(self._limits[place], _figures(level), NEAR_BEST)
+        return [group for group in tried if any(group.ranks.values())]
+
+    def _loosen(self, groups: Sequence[MeshGroup]) -> Job[None]:
+        """Climbing overshoots, and takes innocent neighbours along. The largest mesh comes down first."""
+        by_size = sorted(groups, key=lambda group: len(group.requests[0].part.mesh.positions))
+        passed_over = {*[group for group in by_size if not group.is_fitted][:-_MOST_LOOSENED]}
+        groups = [group for group in groups if group not in passed_over]
+        waiting = [group for group in by_size if group not in passed_over]
+        while waiting:
+            group = waiting.pop()
+            if (yield from group.loosen(partial(self._tried_among, group))):
+                near = self._near([self.measured[part].packed for part, _ in self.users[group]])
+                affected = {self._group_of.get((part, at)) for part in near for at in range(len(self.asked[part]))}
+                waiting[:0] = [other for other in groups if other in affected - {group, *waiting}]
+
+    def _tried_among(self, group: MeshGroup, candidates: Candidates, ranks: Ranks) -> Job[ErrorRatio]:
+        planned, packer = self.plan(trial={group: ranks}), self._packer.scratch()
+
+        def packed(parts: Collection[int]) -> Job[Sequence[PackedPart]]:
+            return (yield from pack(Plan(tuple(planned.parts[part] for part in parts), ()), packer)).parts
+
+        near = self._near((yield from packed({part for part, _ in self.users[group]})))
+        earlier = [self.measured[part] for part in near]
+        measured = yield from measure(
+            (yield from packed(near)), self._asset, self._settings, earlier, heeding(candidates)
+        )
+        return worst(
+            ratio
+            for (index, at), level in _levels(measured)
+            for ratio in error_ratios(_figures(level), self._limits[near[index], at])
+        )
+
+    def _near(self, parts: Sequence[PackedPart]) -> list[int]:
+        """The parts that packing could bring into touch with these, which are among them."""
+        low, high = np.array([part.packed.reach_m for part in self.measured]).transpose(1, 0, 2)
+        own = np.array([packed.reach_m for packed in parts])
+        return np.flatnonzero(((low <= own[:, 1].max(axis=0)) & (high >= own[:, 0].min(axis=0))).all(axis=1)).tolist()
+
+    def _blamed(self) -> Blame:
+        blamed = self._blame(self._limits)
+        for place, figures in self._faults_of(blamed).items():
+            self.faults[place] = figures | self.faults.get(place, {})
+        return blamed
+
+    def _faults_of(self, blamed: Blame) -> Faults:
+        faults: Faults = {}
+        for group, ratios in blamed.items():
+            worst_last = sorted(ratios, key=lambda ratio: ratio.times)
+            figures = {own.check: own.figure for own in worst_last if own.check}
+            faults |= dict.fromkeys(self.users[group], figures)
+        return faults
+
+    def _blame(self, limits: dict[Place, Limits]) -> Blame:
+        """Damage between two meshes is blamed on both."""
+        blamed: Blame = {}
+        for place, level in _levels(self.measured):
+            for ratio in (ratio for ratio in error_ratios(_figures(level), limits[place]) if ratio.times > 1):
+                assert ratio.check
+                partners = level.errors[ratio.check].partners
+                over = [key for key, figure in partners.items() if figure > limits[place][ratio.check]]
+                places = [place, *(self._place_of[key] for key in over or partners)]
+                for group in filter(None, dict.fromkeys(map(self._group_of.get, places))):
+                    blamed.setdefault(group, []).append(ratio)
+        return blamed
+
+
+def _mesh_groups(
+    asked: Sequence[Sequence[Request]], limits: dict[Place, Limits], asset: Asset, settings: Settings
+) -> dict[MeshGroup, list[Place]]:
+    """Objects that share a mesh are searched as one, so that they go on sharing it."""
+    requests = dict(zip(limits, merged([request for levels in asked for request in levels], settings), strict=True))
+    groups: dict[tuple[bool, Hashable], list[Place]] = {}
+    for place, (part, options, _) in requests.items():
+        own = settings.for_object(*part.names)
+        if own.is_fitted or own.pack.keep_safe:
+            groups.setdefault((own.is_fitted, (part.mesh, options, own.pack.format)), []).append(place)
+    return {
+        MeshGroup([requests[place] for place in places], [limits[place] for place in places], is_fitted, asset): places
+        for (is_fitted, _), places in groups.items()
+    }
+
+
+def _climb(group: MeshGroup, ratios: Collection[ErrorRatio], tried: Sequence[Ranks]) -> bool:
+    """For each attribute that could help: to another of a few candidates, and in growing strides up a long list."""
+    climbed, checks = False, {ratio.check for ratio in ratios}
+    for candidates in (own for own in group.offered if checks & set(heeding(own))):
+        rank, last = group.rank(candidates), len(candidates.encodings) - 1
+        known = {ranks.get(candidates.name, 0) for ranks in tried}
+        untried = (other for other in range(last + 1) if other not in known)
+        group.ranks[candidates.name] = next(untried, rank) if candidates.short else min(rank + 2 ** len(tried), last)
+        climbed |= group.rank(candidates) != rank
+    return climbed
+
+
+def _levels(parts: Sequence[MeasuredPart]) -> Iterator[tuple[Place, MeasuredPart]]:
+    return (((index, at), level) for index, part in enumerate(parts) for at, level in enumerate(part.levels))
+
+
+def _figures(level: MeasuredPart) -> dict[Check, float]:
+    return {check: errors.figure for check, errors in level.errors.items()}

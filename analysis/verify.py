@@ -1,0 +1,119 @@
+"""From an asset to its verdict. Analyze, the preview, advice and every export come here, and nothing else judges."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from ..encoding.parts import PackedPart
+from ..gltf.materials import MaterialTable
+from ..gltf.packing import GLTF
+from ..model.asset import Asset
+from ..model.job import Job, Progress
+from ..model.messages import Notice, counted, listed
+from ..model.options.view import ALL_BITS, WhatIf
+from .checks.position import POSITION
+from .edited import alike, remeasure
+from .figures import ObjectFigures, Tally
+from .glb import PlayedGlb, play_glb
+from .measuring import MeasuredPart, measuring_notices
+from .plan import Packer, Packing
+from .report import Report
+from .search import pack_asset
+from .settings import Settings
+from .verdict import SAFE, by_object, excesses, find_problems, judge, object_verdicts, safe_from_m
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """A report, and the arrays behind it."""
+
+    asset: Asset
+    settings: Settings  # as they hold in its kind of file
+    bits: WhatIf
+    parts: tuple[MeasuredPart, ...]
+    report: Report
+    played: PlayedGlb | None  # if that is a .glb
+    reusable: Sequence[MeasuredPart]  # what the next analysis of the scene can start from
+
+
+def verify(
+    asset: Asset,
+    settings: Settings,
+    packer: Packer,
+    bits: WhatIf = ALL_BITS,
+    earlier: Analysis | None = None,
+    file: str | None = None,
+    materials: MaterialTable | None = None,
+) -> Job[Analysis]:
+    """Pack the asset for this kind of `file`, or for its target's, and measure what would be written.
+
+    An `earlier` analysis of the scene spares the work on what has not been edited since.
+    """
+    file = file or settings.pack.target.file
+    settings, held = settings.for_file(file), as_in_file(asset, file)
+    known = _still_known(earlier, asset, settings)
+    packing = yield from pack_asset(held, settings, packer, bits, known)
+    measured = packing.measured or (yield from remeasure(packing.parts, held, settings, known))
+    parts, played = measured, None
+    if file == GLTF.file and measured and bits == ALL_BITS:
+        parts, played = yield from play_glb(measured, held, settings, packer, materials)
+    notices = (*held.notices, *packing.notices, *(played.notices if played else ()))
+    report = yield from _summed_up(parts, held, settings, notices, packing)
+    return Analysis(asset, settings, bits, tuple(parts), report, played, packing.at_first or measured)
+
+
+def as_in_file(asset: Asset, file: str) -> Asset:
+    """A .glb has no levels of detail. It holds images, so a missing one is missing input; a .vpack only names them."""
+    if file != GLTF.file:
+        return asset
+    notices = [replace(own, code="textures-left-out") if own.code == "missing-image" else own for own in asset.notices]
+    for part in (part for part in asset.parts if part.lower):
+        lost = listed(level.mesh.name for level in part.lower)
+        notices.append(Notice("levels-left-out", part.object, f"glTF has no levels of detail; left out: {lost}"))
+    parts = (replace(part, lower=()) if part.lower else part for part in asset.parts)
+    return replace(asset, parts=tuple(parts), notices=tuple(notices))
+
+
+def _still_known(earlier: Analysis | None, asset: Asset, settings: Settings) -> Sequence[MeasuredPart]:
+    if not earlier or earlier.settings != settings or earlier.asset.poses is not asset.poses:
+        return ()
+    return earlier.reusable if alike(earlier.asset.camera, asset.camera) else ()
+
+
+def _summed_up(
+    parts: Sequence[MeasuredPart], asset: Asset, settings: Settings, notices: Sequence[Notice], packing: Packing
+) -> Job[Report]:
+    own = (*measuring_notices(parts), *_notices(packing.parts))
+    warnings = tuple(dict.fromkeys((*notices, *own)))
+    problems, tally = find_problems(parts, settings), Tally(parts, asset.camera)
+    verdicts = object_verdicts(problems, warnings)
+    objects: list[ObjectFigures] = []
+    for name, of_object in by_object(parts).items():
+        yield Progress("Summing up", len(objects), len(parts))
+        objects.append(tally.of_object(of_object, verdicts.get(name, SAFE)))
+    ranks = {problem.object: rank for rank, problem in reversed(list(enumerate(problems)))}
+    objects.sort(key=lambda of: (ranks.get(of.name, len(problems)), -(of.of(POSITION) or 0)))
+    verdict = judge(parts, problems, warnings)
+    return Report(
+        verdict=verdict.name,
+        verdict_message=verdict.message,
+        safe_from_m=safe_from_m(parts, problems),
+        objects=tuple(objects),
+        totals=tally.total(parts),
+        problems=tuple(problems),
+        over_budget=tuple(excesses(problems, settings)),
+        warnings=warnings,
+        kept_safe=packing.cures,
+    )
+
+
+def _notices(parts: Sequence[PackedPart]) -> Iterator[Notice]:
+    if not parts:
+        yield Notice("nothing-to-pack", None, "there is nothing to pack: no visible object has faces")
+    for packed in parts:
+        if flat := packed.mesh.damaged[2]:
+            message = f"{counted(flat, 'triangle')} without area in the source"
+            yield Notice("zero-area-triangles", packed.part.mesh.name, message)
+        drawn = packed.part.mesh
+        if drawn.reference and drawn.compared_with is drawn:
+            message = "has other triangles than in the scene, so it could not be compared with that"
+            yield Notice("not-compared", packed.part.object, message)

@@ -1,0 +1,69 @@
+"""What packing, checking and exporting need to know of a material."""
+
+import math
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from .animation.hierarchy import Properties
+from .mesh import Mesh
+
+ASSUMED_TEXELS = (2048, 2048)  # the size of the image on a UV map that no texture uses
+
+
+@dataclass(frozen=True)
+class Texture:
+    image: str  # the image's name
+    uv_transform: tuple[float, ...] = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0)  # two rows of a 2D affine matrix
+    size: tuple[int, int] = ASSUMED_TEXELS
+    tiling: tuple[float, float] = (1.0, 1.0)  # how often the image repeats in one unit of UV
+    uv_map: str = ""  # empty for the render map
+    closest: bool = False  # whether it is sampled without filtering
+
+    def uses(self, mesh: Mesh, uv_map: str) -> bool:
+        """Like Blender's glTF exporter, it takes the render map in place of one that the mesh lacks."""
+        return uv_map == (self.uv_map if self.uv_map in mesh.uvs else next(iter(mesh.uvs), None))
+
+
+@dataclass(frozen=True)
+class Material:
+    name: str = ""
+    color: tuple[float, ...] = (0.8, 0.8, 0.8)  # linear; multiplies the base colour texture
+    base_color: Texture | None = None
+    normal_map: Texture | None = None
+    normal_strength: float = 1.0
+    textures: tuple[Texture, ...] = ()  # every image that it samples
+    layers: frozenset[str] = frozenset()  # the UV maps, colours and attributes that it reads; "" is the render colour
+    needs_tangents: bool = False  # for a normal map, or for anisotropy
+
+    def texels_per_uv(self, mesh: Mesh, uv_map: str) -> tuple[float, ...]:
+        """The unit of UV error: along u and v, the texels of the finest texture on that map."""
+        sizes = (np.multiply(t.size, t.tiling).tolist() for t in self.textures if t.uses(mesh, uv_map))
+        return tuple(max(sizes, key=math.prod, default=ASSUMED_TEXELS))
+
+
+@dataclass(frozen=True)
+class MaterialBinding:
+    """What Blender's glTF exporter makes of one material slot of a mesh, or of one UDIM tile of it."""
+
+    slot: int
+    tile: tuple[int, int] | None  # None unless the material has tiles
+    uv_shifts: tuple[tuple[int, int], ...]  # for each UV set, what brings the tile to the first
+    textured: frozenset[int]  # the UV sets that its textures use
+    colors: tuple[tuple[int | None, int | None], ...]  # the mesh's layers that give RGB and alpha; None gives ones
+    turned: bool = False  # whether it, or a variant of it, rotates a texture
+
+
+class Image(NamedTuple):
+    """One use of an image in a material."""
+
+    name: str
+    file: str  # without its folders
+    input: str  # of the material's Principled BSDF, such as "Base Color"; empty if it feeds none
+
+
+@dataclass(frozen=True)
+class MaterialDetails:
+    images: tuple[Image, ...] = ()
+    properties: Properties = field(default_factory=dict)

@@ -1,0 +1,51 @@
+"""Which objects an export holds, and which clips they have."""
+
+from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property
+from typing import Any
+
+from ..lookup import depsgraph_of, view_layer_of
+from .clips import ActionBinding, find_clips, matching
+from .relations import Relations, by_name, is_object, keys_of, with_carriers
+from .tree import instanced_by, shown_in
+
+
+class ExportSet:
+    """The objects that an export holds, and their clips. It is good until the scene changes."""
+
+    def __init__(self, scene: Any, owners: Iterable[Any], names: Collection[str] | None) -> None:
+        """`owners` have geometry. Empties and armatures come along if they are visible, or among `names`."""
+        self.scene, self.depsgraph, self.relations = scene, depsgraph_of(scene), Relations()
+        view_layer = view_layer_of(scene)
+        markers = (
+            obj
+            for obj in scene.objects
+            if obj.type in ("EMPTY", "ARMATURE")
+            and (obj.visible_get(view_layer=view_layer) if names is None else obj.name_full in names)
+        )
+        self.owners = by_name({*owners, *markers})
+        members, collections = list(self.owners), set()
+        for obj in members:  # grows as it goes
+            if (collection := instanced_by(obj)) and collection not in collections:
+                collections.add(collection)
+                members += shown_in(collection)
+        self.objects = by_name(with_carriers(members))
+        self.armatures = [obj for obj in self.objects if obj.type == "ARMATURE"]
+
+    @cached_property
+    def clips(self) -> dict[str, list[ActionBinding]]:
+        led = [obj for obj in self.objects if obj.pose or obj.constraints or obj.animation_data or keys_of(obj)]
+        objects = by_name(filter(is_object, self.relations.needed(led))) if led else []
+        return find_clips([*objects, *filter(None, map(keys_of, objects))], self.armatures)
+
+    @cached_property
+    def players(self) -> set[Any]:
+        return {binding.player for bindings in self.clips.values() for binding in bindings}
+
+
+def clip_choices(scene: Any, names: Collection[str] | None, patterns: Sequence[str] = ()) -> dict[str, bool]:
+    """The clips of the objects with these `names`, or of all, and whether the `patterns` choose each."""
+    shown = (obj for obj in scene.objects if obj.visible_get(view_layer=view_layer_of(scene)))
+    clips = ExportSet(scene, (obj for obj in shown if names is None or obj.name_full in names), names).clips
+    chosen = {name for pattern in patterns for name in matching(clips, pattern)} if patterns else clips
+    return {name: name in chosen for name in clips}

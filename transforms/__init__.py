@@ -1,0 +1,37 @@
+"""Changes to an asset before it is packed. Each is a function from an asset to an asset, in a file of its own."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from ..analysis.settings import Settings
+from ..model.asset import Asset, Part
+from ..model.job import Job
+from ..model.mesh import Mesh
+from . import make_levels
+
+Transform = Callable[[Asset, Settings], Job[Asset]]
+TRANSFORMS: dict[str, Transform] = {"make-levels": make_levels.make_levels}  # in the order in which they run
+
+
+def transformed(asset: Asset, settings: Settings) -> Job[Asset]:
+    """Each mesh that has changed keeps the scene's as its reference, so that the change is judged too."""
+    changed = asset
+    for transform in TRANSFORMS.values():
+        changed = yield from transform(changed, settings)
+    if changed is asset:
+        return asset
+    read = {part.key: part for part in asset.parts}
+
+    def referring(mesh: Mesh, reference: Mesh) -> Mesh:
+        if mesh is reference:
+            return mesh
+        key = "reference", mesh.name, mesh.digest, reference.digest  # objects that share a mesh go on sharing it
+        return asset.cache.get(key, lambda: replace(mesh, reference=reference))
+
+    def with_references(part: Part) -> Part:
+        if part is (own := read[part.key]):
+            return part
+        morphed = part.morphed and referring(part.morphed, own.morphed or own.mesh)
+        return replace(part, mesh=referring(part.mesh, own.mesh), morphed=morphed)
+
+    return replace(changed, parts=tuple(map(with_references, changed.parts)))
