@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..model.messages import INCOMPLETE, Notice, counted
+from ..model.messages import CANNOT_HOLD, INCOMPLETE, Notice, counted
 from ..model.units import BYTES, DISTANCE, LENGTH
 from .budgets import Excess, distance_m, excess
 from .checks import CHECKS
@@ -16,7 +16,8 @@ from .settings import Settings
 SAFE, VISIBLE, OVER_BUDGET, INCOMPLETE_VERDICT = "safe", "visible", "over-budget", "incomplete"
 # From the best to the worst.
 LABELS = {SAFE: "Safe", VISIBLE: "Visible damage", OVER_BUDGET: "Over budget", INCOMPLETE_VERDICT: "Incomplete"}
-SIZE, LEFT_OUT = "packed_bytes", "left_out"  # the problems that are no check's
+# The problems that are no check's: a size, what another format would hold, and what none would.
+SIZE, LEFT_OUT, NOT_HELD = "packed_bytes", "left_out", "not_held"
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Problem:
     """Something that keeps an object from being safe. Field names are the JSON keys."""
 
     object: str | None  # None for the total size
-    check: str  # its key, or SIZE, or LEFT_OUT
+    check: str  # its key, or SIZE, LEFT_OUT or NOT_HELD
     value: float
     limit: float
     budget: str | None  # the option that set the limit, if the user did
@@ -53,9 +54,11 @@ def stored_bytes(parts: Iterable[MeasuredPart]) -> int:
     return sum({p.storage: p.mesh.packed.sizes.total for part in parts for p in part.packed.levels}.values())
 
 
-def find_problems(parts: Sequence[MeasuredPart], settings: Settings) -> list[Problem]:
-    """At most one for each object and check, worst first."""
+def find_problems(parts: Sequence[MeasuredPart], notices: Iterable[Notice], settings: Settings) -> list[Problem]:
+    """At most one for each object and check, worst first. What no file can hold has one for each cause."""
     problems = [problem for name, own in by_object(parts).items() for problem in _of_object(name, own, settings)]
+    for lost in (notice for notice in notices if notice.code in CANNOT_HOLD):
+        problems.append(Problem(lost.object, NOT_HELD, 1, 0, None, _sentence(lost)))
     for budget in ("max_bytes", "fit_bytes"):
         if getattr(settings.budgets, budget) is not None:
             problems += _too_large(None, budget, stored_bytes(parts), settings)
@@ -120,8 +123,11 @@ def incomplete(notices: Iterable[Notice], codes: Collection[str] = INCOMPLETE) -
     if not causes:
         return None
     first, more = causes[0], f" (and {counted(len(causes) - 1, 'more cause')})" if causes[1:] else ""
-    said = f"{first.object}: {first.message}" if first.object else first.message[0].upper() + first.message[1:]
-    return Verdict(INCOMPLETE_VERDICT, said + more)
+    return Verdict(INCOMPLETE_VERDICT, _sentence(first) + more)
+
+
+def _sentence(notice: Notice) -> str:
+    return f"{notice.object}: {notice.message}" if notice.object else notice.message[0].upper() + notice.message[1:]
 
 
 def object_verdicts(problems: Sequence[Problem], notices: Sequence[Notice]) -> Mapping[str | None, str]:

@@ -84,7 +84,7 @@ def _summed_up(
 ) -> Job[Report]:
     own = (*measuring_notices(parts), *_notices(packing.parts))
     warnings = tuple(dict.fromkeys((*notices, *own)))
-    problems, tally = find_problems(parts, settings), Tally(parts, asset.camera)
+    problems, tally = find_problems(parts, warnings, settings), Tally(parts, asset.camera)
     verdicts = object_verdicts(problems, warnings)
     objects: list[ObjectFigures] = []
     for name, of_object in by_object(parts).items():

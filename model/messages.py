@@ -18,6 +18,11 @@ INCOMPLETE = MISSING_INPUT | {
 }
 
 
+# The warnings that say that the scene shows something which no exported file holds. Each is a problem too, so its
+# message must say what the artist can do.
+CANNOT_HOLD = frozenset({"not-a-mesh"})
+
+
 class InputError(ValueError):
     """A file, scene or option that cannot be used. The message is one line and names the cause."""
 

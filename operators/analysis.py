@@ -95,8 +95,12 @@ class VERTPACK_OT_show_problem(NeedsAnalysis, Operator):
         if (check := analysis.report.problems[0].check) in CHECKS:
             bpy.ops.vertpack.go_to_worst(measure=check, object=name)  # type: ignore[attr-defined]
         else:
-            part = next(part.packed.part for part in analysis.parts if part.packed.part.object == name)
-            low, high = bounds(transformed(part.matrices[0], part.mesh.positions))
+            if not (obj := objects_by_name().get(name)):
+                raise InputError(f'"{name}" is no longer there')
+            parts = [part.packed.part for part in analysis.parts if part.packed.part.object == name]
+            points = [transformed(part.matrices[0], part.mesh.positions) for part in parts]
+            corners = transformed(np.array(obj.matrix_world), np.array(obj.bound_box)) * analysis.asset.metres_per_unit
+            low, high = bounds(np.concatenate(points or [corners]))
             look_at(context, (low + high) / 2, 2 * float(length(high - low)), np.array([0.5, -1, 0.5]))
             controls().mode = "damage"
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import bpy
 
-from ..analysis.verdict import LABELS, LEFT_OUT, OVER_BUDGET, SAFE, SIZE, VISIBLE
+from ..analysis.verdict import LABELS, LEFT_OUT, NOT_HELD, OVER_BUDGET, SAFE, SIZE, VISIBLE
 from ..analysis.verify import Analysis
 from ..encoding.flex.engines import engine_of
 from ..encoding.flex.text import words_of
@@ -95,7 +95,7 @@ def _verdict(box: Any, report: Any) -> None:
         _show_and_fix(box, report)
     # What is lost matters even where nothing in the file uses it, since the game may.
     lost = [notice for notice in report.warnings if notice.code.endswith("left-out") and notice.object]
-    if lost and not any(problem.check == LEFT_OUT for problem in report.problems[:1]):
+    if lost and not any(problem.check in (LEFT_OUT, NOT_HELD) for problem in report.problems[:1]):
         more = f" (and {len(lost) - 1:,} more under Warnings)" * bool(lost[1:])
         paragraph(box, f"{lost[0].object}: {lost[0].message}{more}", "INFO")
 

@@ -7,7 +7,7 @@ from ...model.job import Job
 from ..measuring import MeasuredPart
 from ..plan import Packer
 from ..settings import Settings
-from ..verdict import Problem
+from ..verdict import NOT_HELD, Problem
 from .edits import advise_edits
 from .fixes import advise_fixes
 from .words import Advice
@@ -17,6 +17,7 @@ def advise(
     parts: Sequence[MeasuredPart], problems: Sequence[Problem], asset: Asset, settings: Settings, packer: Packer
 ) -> Job[list[Advice]]:
     """Worst first. A problem that editing the mesh would cure gets that advice alone."""
+    problems = [problem for problem in problems if problem.check != NOT_HELD]  # its own message says what to do
     edits, left = yield from advise_edits(parts, problems, asset, settings, packer)
     fixes = yield from advise_fixes(parts, problems, left, asset, settings, packer)
     ranks = {(problem.object, problem.check): rank for rank, problem in enumerate(problems)}

@@ -22,7 +22,7 @@ from ..measuring import MeasuredPart
 from ..plan import Packer
 from ..search.group import WORTHWHILE
 from ..settings import Rule, Settings
-from ..verdict import LEFT_OUT, SIZE, Problem, by_object, stored_bytes
+from ..verdict import LEFT_OUT, NOT_HELD, SIZE, Problem, by_object, stored_bytes
 from ..verify import verify
 from .words import Advice, cause, code_of, effect, gain, symptom
 
@@ -40,7 +40,7 @@ class _State:
     def __init__(self, parts: Sequence[MeasuredPart], problems: Sequence[Problem]) -> None:
         self.all_parts, self.parts = parts, by_object(parts)
         self.problems: dict[str | None, dict[str, Problem]] = {}
-        for problem in problems:
+        for problem in (problem for problem in problems if problem.check != NOT_HELD):
             self.problems.setdefault(problem.object, {})[problem.check] = problem
 
     def figure(self, names: Collection[str], check: str) -> float:

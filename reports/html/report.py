@@ -13,7 +13,7 @@ from ...analysis.measuring import MeasuredPart
 from ...analysis.memory.account import Memory, Savings
 from ...analysis.report import Report
 from ...analysis.spread import histogram
-from ...analysis.verdict import LEFT_OUT, SAFE, by_object, headline, stored_bytes
+from ...analysis.verdict import LEFT_OUT, NOT_HELD, SAFE, by_object, headline, stored_bytes
 from ...analysis.verify import Analysis
 from ...model.arrays import Ints
 from ...model.messages import counted
@@ -177,8 +177,8 @@ def _sizes(analysis: Analysis) -> Iterator[list[Cell]]:
 
 
 def _left_out(report: Report) -> Iterator[list[Cell]]:
-    if names := [problem.object or "" for problem in report.problems if problem.check == LEFT_OUT]:
-        meaning = "Objects that need data which their format does not hold"
+    if names := [problem.object or "" for problem in report.problems if problem.check in (LEFT_OUT, NOT_HELD)]:
+        meaning = "Objects that show something which the file does not hold"
         yield _check_row("Left Out", meaning, NUMBER, len(names), 0, False, names[0])
 
 

@@ -88,7 +88,7 @@ def survey(depsgraph: Any, names: Collection[str] | None) -> list[Use]:
 def not_meshes(depsgraph: Any, names: Collection[str] | None) -> list[Notice]:
     kinds = ((_owner(i).name_full, kind) for i in depsgraph.object_instances if (kind := _besides_a_mesh(i.object)))
     return [
-        Notice("not-a-mesh", name, f"draws {kind}, which cannot be packed")
+        Notice("not-a-mesh", name, f"draws {kind}, which no file can hold. Convert that to a mesh, or hide it")
         for name, kind in dict.fromkeys(kinds)
         if names is None or name in names
     ]
