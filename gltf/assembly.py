@@ -18,6 +18,7 @@ from .motion.clips import write_clip
 from .motion.nodes import Y_UP, Nodes, axes_of
 from .motion.probes import Probes, joint_nodes, to_joints
 from .motion.thinning import Thinner, as_it_is
+from .optics import write_optics
 from .packing.primitives import Primitives
 from .written import Written
 
@@ -33,6 +34,7 @@ class Assembly:
         self._asset, self._material_table = asset, material_table
         self._buffers, self.nodes = BufferWriter(self._document, compress), Nodes(asset)
         self._materials = material_table and Materials(material_table, self._buffers)
+        write_optics(self._document, self.nodes.json, asset.nodes)
         self._meshes: dict[bytes, int] = {}
         self._skins: dict[int, list[tuple[Floats, int]]] = {}  # by armature: inverse bind matrices, and their skin
         self._neutral = {part.part.rig.armature for part in parts if part.part.rig and _has_unweighted_vertices(part)}

@@ -56,9 +56,8 @@ class Materials:
         if mappings:
             listed = [{"material": material, "variants": variants} for material, variants in mappings.items()]
             found["extensions"] = {_VARIANTS: {"mappings": listed}}
-            self._document["extensions"] = {
-                _VARIANTS: {"variants": [{"name": name} for name in self._material_table.variants]}
-            }
+            names = [{"name": name} for name in self._material_table.variants]
+            self._document.setdefault("extensions", {})[_VARIANTS] = {"variants": names}
             use_extension(self._document, _VARIANTS, required=False)
         return found
 

@@ -1,7 +1,7 @@
 """An asset as glTF's nodes and channels.
 
 A node has a translation, a rotation and a scale, never a shear. What shears gets further nodes above its own.
-Objects turn to glTF's axes with their meshes. Bones keep theirs, with Y along the bone, as in Blender's own export.
+Objects turn to glTF's axes with their meshes. Bones, cameras and lamps keep theirs, as in Blender's own export.
 """
 
 from collections import defaultdict
@@ -25,7 +25,7 @@ _STILL = 1e-6  # the most that rounding changes a component of a rotation, or a 
 
 def axes_of(source: Source) -> Floats:
     """From a source's own axes to those of its node."""
-    return np.eye(4) if source.is_bone else Y_UP
+    return np.eye(4) if source.is_bone or source.optics else Y_UP
 
 
 class _Link(NamedTuple):

@@ -9,6 +9,7 @@ from itertools import takewhile
 from typing import Any, NamedTuple
 
 from ..arrays import Floats, Ints
+from ..optics import Lamp, Lens
 
 Properties = Mapping[str, Any]  # the user's custom properties, as JSON can hold them
 
@@ -27,6 +28,7 @@ class Source:
     parent_inverse: Floats | None = None  # the part of `local` that Blender applies after the object's own transform
     properties: Properties = field(default_factory=dict)
     weights: Mapping[str, float] = field(default_factory=dict)  # of its shape keys, by name
+    optics: Lens | Lamp | None = None  # of a camera or a lamp
 
 
 class Node(NamedTuple):

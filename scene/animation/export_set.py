@@ -14,13 +14,13 @@ class ExportSet:
     """The objects that an export holds, and their clips. It is good until the scene changes."""
 
     def __init__(self, scene: Any, owners: Iterable[Any], names: Collection[str] | None) -> None:
-        """`owners` have geometry. Empties and armatures come along if they are visible, or among `names`."""
+        """`owners` have geometry. Empties, armatures, cameras and lamps come along if visible, or among `names`."""
         self.scene, self.depsgraph, self.relations = scene, depsgraph_of(scene), Relations()
         view_layer = view_layer_of(scene)
         markers = (
             obj
             for obj in scene.objects
-            if obj.type in ("EMPTY", "ARMATURE")
+            if obj.type in ("EMPTY", "ARMATURE", "CAMERA", "LIGHT")
             and (obj.visible_get(view_layer=view_layer) if names is None else obj.name_full in names)
         )
         self.owners = by_name({*owners, *markers})
@@ -29,6 +29,7 @@ class ExportSet:
             if (collection := instanced_by(obj)) and collection not in collections:
                 collections.add(collection)
                 members += shown_in(collection)
+        self.members = members  # without the objects that only carry them
         self.objects = by_name(with_carriers(members))
         self.armatures = [obj for obj in self.objects if obj.type == "ARMATURE"]
 

@@ -17,6 +17,7 @@ from ...model.asset import Asset
 from ...model.job import Job, Progress
 from ...model.messages import Notice
 from ..lookup import depsgraph_of, objects_by_name
+from ..read.optics import with_optics
 from ..read.properties import custom_properties
 from ..scratch import scratch_scene
 from .clips import ActionBinding, chosen_clips, frames_of, keyed_paths
@@ -93,7 +94,7 @@ def _read_nodes(export_set: ExportSet) -> tuple[dict[Member, Source], Tree]:
             posed = by_name(with_carriers(export_set.relations.following(export_set.armatures).intersection(objects)))
             copies.show(posed)
             at_rest = shown | sample(posed, copies.of, [copies.scratch.evaluate(scene.frame_float)])
-    sources = read_sources(objects, at_rest, shown)
+    sources = with_optics(read_sources(objects, at_rest, shown), export_set.members, export_set.depsgraph)
     tree = Tree(sources, shown)
     for owner in export_set.owners:
         tree.add(owner)
