@@ -44,6 +44,7 @@ def linearity_notices(scene: Any, groups: Sequence[Group]) -> Job[list[Notice]]:
 def posed_error_notices(parts: Sequence[Part], poses: Mapping[str, Sequence[Pose]]) -> Iterator[Notice]:
     """Posed error is measured against what Blender shows, so it holds whatever an engine's skinning cannot do."""
     objects = objects_by_name()
+    yield from _unposed_notices(part.rig for part in parts if part.rig)
     for part in parts:
         causes = part.rig and ", ".join(nonlinear_causes(objects[part.rig.object]))
         if part.rig and causes and (gap := _gap(part.morphed or part.mesh, part.matrices[0], poses[part.rig.object])):
@@ -56,7 +57,7 @@ def _unposed_notices(rigs: Iterable[Rig]) -> Iterator[Notice]:
         data = objects[name].data
         if data.is_editmode or data.pose_position == "REST":
             state = "Edit Mode" if data.is_editmode else "Rest Position"
-            yield Notice("armature-not-posed", name, f"is in {state}, so none of its poses is measured")
+            yield Notice("armature-not-posed", name, f"is in {state}, so the scene shows none of its poses")
 
 
 def _gap(mesh: Mesh, matrix: Floats, poses: Sequence[Pose]) -> str | None:
