@@ -7,8 +7,8 @@ from ..model.options.option import Options, option, with_fields
 from ..model.units import BYTES, DISTANCE
 from .checks import CHECKS
 
-# A quarter of a pixel at a distance of one metre, on a screen of 1080 lines that spans 60 degrees.
-_SEEN_M = 0.25 * 2 / 3**0.5 / 1080
+# At a distance of one metre, on a screen of 1080 lines that spans 60 degrees.
+_PIXEL_M = 2 / 3**0.5 / 1080
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,14 +68,9 @@ class VerdictOptions(Options):
     )
 
     @property
-    def seen_m(self) -> float:
-        """The length that can just be seen from the closest view."""
-        return _SEEN_M * self.closest_view_m
-
-
-def distance_m(error_m: float) -> float:
-    """The closest view from which an error of this length cannot be seen."""
-    return error_m / _SEEN_M
+    def pixel_m(self) -> float:
+        """The length that one pixel covers from the closest view."""
+        return _PIXEL_M * self.closest_view_m
 
 
 @dataclass(frozen=True)

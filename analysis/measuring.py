@@ -1,6 +1,5 @@
 """Running every check on every level of detail."""
 
-import math
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,7 +10,8 @@ from ..model.asset import Asset
 from ..model.job import Job, Progress
 from ..model.messages import Notice
 from .checks import CHECKS
-from .checks.check import Check, Errors, Finding, Skipped, worse, worst_of
+from .checks.check import Check, Finding, Skipped, worse, worst_of
+from .checks.findings import Errors, Judged
 from .checks.posed import POSED
 from .settings import OPTIONS, Settings
 
@@ -21,6 +21,7 @@ class MeasuredPart:
     packed: PackedPart
     findings: Mapping[Check, Finding]
     settings: Settings  # as they hold for it. A lower level is under the rules for the drawn one too
+    on_surface: Mapping[Check, Judged]  # of the checks whose limits depend on the material, or on what is in sight
     lower: tuple["MeasuredPart", ...] = ()
     played: Errors | None = None  # what playing its file showed, which counts as posed error
     summed: dict[Hashable, Any] = field(default_factory=dict, init=False)  # the figures last made of its object
@@ -36,14 +37,26 @@ class MeasuredPart:
             errors[POSED] = worst_of([errors.get(POSED, self.played), self.played])
         return errors
 
-    def error_ratio(self, check: Check) -> tuple[float, float]:
-        """For finding the worst: how many times its limit the figure is, and the figure."""
-        figure, limit = self.errors[check].figure, self.settings.limit(check)
-        return 0 if limit is None or not figure else figure / limit if limit else math.inf, figure
+    @cached_property
+    def seen(self) -> dict[Check, Judged]:
+        """Each finding beside what an eye could notice, whatever the budgets are."""
+        pixel_m = self.settings.verdict.pixel_m
+        found = {own: self.on_surface.get(own) or own.evenly(errors, pixel_m) for own, errors in self.errors.items()}
+        return {check: judged for check, judged in found.items() if judged}
 
-    def over_limit(self) -> dict[Check, Errors]:
-        limits = ((check, errors, self.settings.limit(check)) for check, errors in self.errors.items())
-        return {check: errors for check, errors, limit in limits if limit is not None and errors.figure > limit}
+    @cached_property
+    def judged(self) -> dict[Check, Judged]:
+        """Each finding that has a limit, beside it: its budget, or else what an eye could notice."""
+        found = {}
+        for check, errors in self.errors.items():
+            if (budget := self.settings.budget(check)) is not None:
+                found[check] = Judged(errors, fixed=budget, budget=check.budget)
+            elif check in self.seen:
+                found[check] = self.seen[check]
+        return found
+
+    def over_limit(self) -> dict[Check, Judged]:
+        return {check: judged for check, judged in self.judged.items() if judged.is_over}
 
 
 def measure(
@@ -54,10 +67,11 @@ def measure(
     checks: Collection[Check] | None = None,
 ) -> Job[list[MeasuredPart]]:
     """What was found `earlier` on the same asset is taken over for the meshes that are still packed alike."""
-    known = {(level.packed.part.key, level.packed.mesh): level.findings for part in earlier for level in part.levels}
-    findings: dict[PackedPart, dict[Check, Finding]] = {level: {} for packed in parts for level in packed.levels}
+    known = {(level.packed.part.key, level.packed.mesh): level for part in earlier for level in part.levels}
+    before = {p: known.get((p.part.key, p.mesh)) for packed in parts for p in packed.levels}
+    findings: dict[PackedPart, dict[Check, Finding]] = {level: {} for level in before}
     for check in CHECKS.values() if checks is None else checks:
-        taken = {p: known[p.part.key, p.mesh][check] for p in findings if check in known.get((p.part.key, p.mesh), ())}
+        taken = {p: old.findings[check] for p, old in before.items() if old and check in old.findings}
         if check.domain == "pair" and len(taken) < len(findings):
             taken = {}  # any level that has changed may damage any neighbour
         for levels in _to_measure(parts, check, taken.keys()):
@@ -68,14 +82,29 @@ def measure(
                     yield Progress(f"Running the {check.label} check", done, len(levels))
         for packed, own in findings.items():
             own[check] = taken[packed]
-    measured = []
+    measured: list[MeasuredPart] = []
     for packed in parts:
-        drawn, *lower = (
-            MeasuredPart(level, findings[level], settings.for_object(*packed.part.names, *level.part.names))
-            for level in packed.levels
-        )
-        measured.append(replace(drawn, lower=tuple(lower)))
+        yield Progress("Judging", len(measured), len(parts))
+        judged = []
+        for level in packed.levels:
+            its = settings.for_object(*packed.part.names, *level.part.names)
+            on_surface = dict(_on_surface(level, findings[level], asset, its, before[level]))
+            judged.append(MeasuredPart(level, findings[level], its, on_surface))
+        measured.append(replace(judged[0], lower=tuple(judged[1:])))
     return measured
+
+
+def _on_surface(
+    packed: PackedPart, findings: Mapping[Check, Finding], asset: Asset, settings: Settings, old: MeasuredPart | None
+) -> Iterator[tuple[Check, Judged]]:
+    pixel_m = settings.verdict.pixel_m
+    for check, found in findings.items():
+        if not (check.on_surface and isinstance(found, Errors)):
+            continue
+        if old and old.findings.get(check) is found and old.settings.verdict.pixel_m == pixel_m:
+            yield check, old.on_surface[check]
+        else:
+            yield check, check.on_surface(packed, found, asset, pixel_m)
 
 
 def _to_measure(parts: Sequence[PackedPart], check: Check, done: Collection[PackedPart]) -> list[list[PackedPart]]:
@@ -100,6 +129,6 @@ def measuring_notices(parts: Sequence[MeasuredPart]) -> Iterator[Notice]:
             reason = found.reason if isinstance(found, Skipped) else partly and partly.message
             if partly:
                 yield partly
-            if reason and getattr(level.settings.budgets, check.budget) is not None:
+            if reason and level.settings.budget(check) is not None:
                 message = f"{OPTIONS[check.budget].key} could not be checked: {reason}"
                 yield Notice("budget-not-checked", partly.object if partly else None, message)

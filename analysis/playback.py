@@ -21,7 +21,7 @@ from ..model.animation.clips import Clip, node_worlds
 from ..model.animation.hierarchy import Source
 from ..model.arrays import Floats, bounds, length, transformed
 from ..model.asset import Asset
-from .checks.check import Errors
+from .checks.findings import Errors
 
 
 class _Sample(NamedTuple):

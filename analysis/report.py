@@ -9,7 +9,7 @@ from .budgets import Excess
 from .figures import Figures, ObjectFigures
 from .memory.account import Memory
 from .plan import Cure
-from .verdict import Problem
+from .verdict import Note, Problem
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ class Report:
     objects: tuple[ObjectFigures, ...]  # worst first
     totals: Figures
     problems: tuple[Problem, ...]  # worst first
+    notes: tuple[Note, ...] = ()
     over_budget: tuple[Excess, ...]
     warnings: tuple[Notice, ...]
     kept_safe: tuple[Cure, ...] = ()

@@ -18,7 +18,6 @@ from ..model.options.option import Option, Options, with_fields
 from ..model.options.refit import AvatarOptions, RefitBudgets, RefitOptions
 from ..targets.options import PackOptions
 from .budgets import Budgets, VerdictOptions
-from .checks import CHECKS
 from .checks.check import Check
 
 GROUPS: dict[str, type[Options]] = {
@@ -140,21 +139,21 @@ class Settings:
         """Whether the checks may decide how any object is packed."""
         return any(variant.is_fitted or variant.pack.keep_safe for variant in self.variants)
 
-    @cached_property
-    def safe_limits(self) -> Mapping[Check, float]:
-        """What an eye could notice, or a budget that allows more. A tighter one only judges, unless there is a fit."""
-        noticeable = ((check, check.noticeable(self.verdict.seen_m)) for check in CHECKS.values())
-        return {check: max(limit, self.limit(check) or 0) for check, limit in noticeable if limit is not None}
-
     @property
     def formats(self) -> set[str]:
         """The names of those that any object may get."""
         return {own.name for variant in self.variants for own in variant.pack.target.formats}
 
+    def budget(self, check: Check) -> float | None:
+        return getattr(self.budgets, check.budget)
+
     def limit(self, check: Check) -> float | None:
-        """The budget where there is one, and otherwise what an eye could notice."""
-        budget = getattr(self.budgets, check.budget)
-        return check.noticeable(self.verdict.seen_m) if budget is None else budget
+        """The budget where there is one, and otherwise the least that an eye could notice on any surface.
+
+        A matte or hidden one allows more: `MeasuredPart.judged` has the limit at each vertex.
+        """
+        budget = self.budget(check)
+        return check.noticeable(self.verdict.pixel_m) if budget is None else budget
 
     def _with(self, values: Mapping[str, Any]) -> "Settings":
         if values and (key := repr(values)) not in self._made:

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..model.arrays import Ints, transformed
-from .checks.check import Check, Errors
+from .checks.check import Check
+from .checks.findings import Errors
 from .measuring import MeasuredPart
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..model.messages import CANNOT_HOLD, INCOMPLETE, Notice, counted
-from ..model.units import BYTES, DISTANCE, LENGTH
-from .budgets import Excess, distance_m, excess
+from ..model.units import BYTES, DISTANCE
+from .budgets import Excess, excess
 from .checks import CHECKS
 from .left_out import missed
 from .measuring import MeasuredPart
@@ -35,6 +35,16 @@ class Problem:
     def severity(self) -> tuple[bool, float, float]:
         """A budget first, then how many times over its limit it is."""
         return self.budget is not None, self.value / self.limit if self.limit else math.inf, self.value
+
+
+@dataclass(frozen=True)
+class Note:
+    """Something that can be measured, but not seen on the asset as it is. It fails nothing. Fields are JSON keys."""
+
+    object: str
+    check: str  # its key
+    value: float
+    message: str
 
 
 class Verdict(NamedTuple):
@@ -65,6 +75,18 @@ def find_problems(parts: Sequence[MeasuredPart], notices: Iterable[Notice], sett
     return sorted(problems, key=lambda problem: problem.severity, reverse=True)
 
 
+def find_notes(parts: Sequence[MeasuredPart], problems: Sequence[Problem]) -> list[Note]:
+    """At most one for each object and check, and none beside a problem or a budget. By check, the largest first."""
+    failing = {(problem.object, problem.check) for problem in problems}
+    notes: dict[tuple[str, str], Note] = {}
+    for name, own in by_object(parts).items():
+        for note in (note for part in own for level in part.levels for note in _notes_of(name, level)):
+            key = name, note.check
+            if key not in failing and (key not in notes or note.value > notes[key].value):
+                notes[key] = note
+    return sorted(notes.values(), key=lambda note: (note.check, -note.value))
+
+
 def excesses(problems: Sequence[Problem], settings: Settings) -> Iterator[Excess]:
     for problem in sorted(problems, key=lambda problem: problem.object is None):
         if problem.budget:
@@ -81,12 +103,8 @@ def judge(parts: Sequence[MeasuredPart], problems: Sequence[Problem], notices: S
         return Verdict(SAFE, _how_safe(parts) + partly)
     worst = problems[0]
     more = f" (and {counted(len(problems) - 1, 'more problem')})" if problems[1:] else ""
-    lengths = [p.value for p in problems if _fades(p)]
-    further = (
-        f"; safe from {DISTANCE.show(_rounded_up(distance_m(max(lengths))))} away"
-        if len(lengths) == len(problems)
-        else ""
-    )
+    distance_m = safe_from_m(parts, problems)
+    further = f"; safe from {DISTANCE.show(distance_m)} away" if distance_m else ""
     return Verdict(OVER_BUDGET if worst.budget else VISIBLE, f"{worst.message}{more}{further}{partly}")
 
 
@@ -94,27 +112,27 @@ def _how_safe(parts: Sequence[MeasuredPart]) -> str:
     """A budget may allow more than an eye could notice, and then the closest view promises nothing."""
     levels = [level for part in parts for level in part.levels]
     for level in levels:
-        view = level.settings.verdict
-        for check, errors in level.errors.items():
-            if (noticeable := check.noticeable(view.seen_m)) is not None and errors.figure > noticeable:
-                distance = DISTANCE.show(view.closest_view_m)
-                return f"Safe by your budgets, which allow errors that show from {distance} away"
+        if any(seen.is_over for seen in level.seen.values()):
+            distance = DISTANCE.show(level.settings.verdict.closest_view_m)
+            return f"Safe by your budgets, which allow errors that show from {distance} away"
     nearest, *others = map(DISTANCE.show, sorted({level.settings.verdict.closest_view_m for level in levels}))
     return f"Safe from each object's closest view, {nearest} to {others[-1]}" if others else f"Safe from {nearest} away"
 
 
 def safe_from_m(parts: Sequence[MeasuredPart], problems: Sequence[Problem]) -> float | None:
     """The least closest view from which there would be no problem."""
-    if not all(map(_fades, problems)):
+    if any(problem.budget or problem.check not in CHECKS for problem in problems):
         return None
-    found = ((check, errors) for part in parts for level in part.levels for check, errors in level.errors.items())
-    worst = max((errors.figure for check, errors in found if check.unit is LENGTH), default=0)
-    return _rounded_up(distance_m(worst)) if worst else 0.0
-
-
-def _fades(problem: Problem) -> bool:
-    """Whether distance hides it."""
-    return not problem.budget and problem.check in CHECKS and CHECKS[problem.check].unit is LENGTH
+    distances = [0.0]
+    for level in (level for part in parts for level in part.levels):
+        # What a budget allows is no problem from any distance, though it shows.
+        fading = (
+            seen for check, seen in level.seen.items() if seen.safe_from < math.inf or level.judged[check].is_over
+        )
+        distances += [seen.safe_from * level.settings.verdict.closest_view_m for seen in fading]
+    if (furthest := max(distances)) == math.inf:
+        return None
+    return _rounded_up(furthest) if furthest else 0.0
 
 
 def incomplete(notices: Iterable[Notice], codes: Collection[str] = INCOMPLETE) -> Verdict | None:
@@ -154,17 +172,27 @@ def _of_object(name: str, parts: Sequence[MeasuredPart], settings: Settings) -> 
 
 
 def _of_level(name: str, level: MeasuredPart) -> Iterator[Problem]:
-    subject = f"{name}, LOD {number}" if (number := level.packed.part.level) else name
-    for check, errors in level.over_limit().items():
-        limit = level.settings.limit(check) or 0.0
-        budget = None if getattr(level.settings.budgets, check.budget) is None else check.budget
+    subject = _subject(name, level)
+    for check, judged in level.over_limit().items():
+        errors, limit, budget = judged.errors, judged.limit, judged.budget
         when = f' in "{errors.clip}", frame {errors.frame:g}' if errors.clip else ""
         allowed = f"; the budget is {check.unit.show(limit)}" if budget else ""
-        message = f"{subject}: {check.said(errors.figure)}{when}{allowed}"
-        yield Problem(name, check.key, errors.figure, limit, budget, message)
+        message = f"{subject}: {check.said(judged.value)}{when}{allowed}"
+        yield Problem(name, check.key, judged.value, limit, budget, message)
     if clauses := missed(level.packed):
         message = f"{subject}: {' and '.join(clauses)}, which {level.packed.format.name} leaves out"
         yield Problem(name, LEFT_OUT, len(clauses), 0, None, message)
+
+
+def _notes_of(name: str, level: MeasuredPart) -> Iterator[Note]:
+    for check, judged in level.judged.items():
+        errors = level.errors[check]
+        if check.note and not judged.budget and errors.figure > (level.settings.limit(check) or 0):
+            yield Note(name, check.key, errors.figure, f"{_subject(name, level)}: {check.note(level.packed, errors)}")
+
+
+def _subject(name: str, level: MeasuredPart) -> str:
+    return f"{name}, LOD {number}" if (number := level.packed.part.level) else name
 
 
 def _too_large(name: str | None, budget: str, size: int, settings: Settings) -> Iterator[Problem]:

@@ -19,7 +19,7 @@ from .plan import Packer, Packing
 from .report import Report
 from .search import pack_asset
 from .settings import Settings
-from .verdict import SAFE, by_object, excesses, find_problems, judge, object_verdicts, safe_from_m
+from .verdict import SAFE, by_object, excesses, find_notes, find_problems, judge, object_verdicts, safe_from_m
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,6 +100,7 @@ def _summed_up(
         objects=tuple(objects),
         totals=tally.total(parts),
         problems=tuple(problems),
+        notes=tuple(find_notes(parts, problems)),
         over_budget=tuple(excesses(problems, settings)),
         warnings=warnings,
         kept_safe=packing.cures,

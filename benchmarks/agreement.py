@@ -9,8 +9,9 @@ import numpy as np
 from mathutils import Euler
 
 from .. import api
-from ..analysis.checks.check import Check, Errors
+from ..analysis.checks.check import Check
 from ..analysis.checks.fighting import FIGHTING
+from ..analysis.checks.findings import Errors
 from ..analysis.checks.texels import WRONG_TEXELS
 from ..analysis.plan import Packer, pack, plan
 from ..encoding.parts import PackedPart

@@ -18,11 +18,7 @@ def select_over_budget(analysis: Analysis) -> tuple[int, list[str]]:
     """Enter Edit Mode with just those vertices selected. Returns their number, and the objects left out."""
 
     def over(part: MeasuredPart) -> Floats:
-        failing = [
-            errors.values > (0 if errors.count else part.settings.limit(check) or 0)
-            for check, errors in part.over_limit().items()
-            if getattr(part.settings.budgets, check.budget) is not None
-        ]
+        failing = [judged.over for judged in part.over_limit().values() if judged.budget]
         return np.any([np.zeros(len(part.packed.mesh.positions), bool), *failing], axis=0).astype(np.float32)
 
     failing = {part.packed.part.object for part in analysis.parts if over(part).any()}

@@ -78,10 +78,10 @@ def _heat_map(analysis: Analysis, figures: ObjectFigures, check: Check) -> HeatM
         cameras.append(
             overview(position + reach * np.vstack([np.eye(3), -np.eye(3)]), _SIZE, _ASLANT - normalized(normal))
         )
-    levels = (level for part in parts for level in part.levels if check in level.errors)
-    level = max(levels, key=lambda level: level.error_ratio(check))
+    levels = (level for part in parts for level in part.levels if check in level.judged)
+    judged = max((level.judged[check] for level in levels), key=lambda judged: judged.severity)
     views = tuple(draw(picture, camera, Framing()) for camera in cameras)
-    return HeatMap(figures.name, check, level.errors[check].figure, level.settings.limit(check), views)
+    return HeatMap(figures.name, check, judged.value, judged.limit, views)
 
 
 def _above_the_legend(points: Floats) -> Camera:

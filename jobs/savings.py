@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ..analysis.checks.check import Errors
+from ..analysis.checks.findings import Errors
 from ..analysis.checks.posed import POSED
 from ..analysis.memory.account import Footprint, Savings, Switch, blas_part, footprints, mean_video
 from ..analysis.memory.preskin import preskin_errors_deg

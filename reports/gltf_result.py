@@ -6,7 +6,7 @@ from ..analysis.budgets import Excess
 from ..analysis.figures import Figures, ObjectFigures
 from ..analysis.glb import Playback
 from ..analysis.plan import Cure
-from ..analysis.verdict import Problem
+from ..analysis.verdict import Note, Problem
 from ..files.output import ContentBytes
 from ..model.messages import Notice
 
@@ -26,6 +26,7 @@ class GltfResult:
     animations: tuple[str, ...]
     playback: Playback
     problems: tuple[Problem, ...]
+    notes: tuple[Note, ...]
     over_budget: tuple[Excess, ...]
     kept_safe: tuple[Cure, ...]
     warnings: tuple[Notice, ...]

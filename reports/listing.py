@@ -8,7 +8,7 @@ import numpy as np
 
 from ..analysis.budgets import Excess
 from ..analysis.plan import Cure
-from ..analysis.verdict import Problem, headline
+from ..analysis.verdict import Note, Problem, headline
 from ..files.output import ContentBytes
 from ..files.vpack import layout
 from ..files.vpack.formats import STORAGES
@@ -16,7 +16,7 @@ from ..files.vpack.layout import NONE, Vpack
 from ..model.messages import Notice, counted
 from ..model.units import BYTES
 from .export import content_text
-from .report import kept_safe_text, problems_text
+from .report import kept_safe_text, notes_text, problems_text
 from .table import paragraphs, printable, section, some, table, warnings_text
 
 _DXR2 = [name for storage in STORAGES for name in storage.dxr2_sections]
@@ -48,6 +48,7 @@ class VpackResult:
     totals: Totals
     animations: tuple[str, ...]  # the names of its clips
     problems: tuple[Problem, ...] = ()
+    notes: tuple[Note, ...] = ()
     over_budget: tuple[Excess, ...] = ()
     kept_safe: tuple[Cure, ...] = ()
     warnings: tuple[Notice, ...]
@@ -90,6 +91,7 @@ def export_text(result: VpackResult) -> str:
         kept_safe_text(result.kept_safe),
         _totals_text(result.totals),
         _file_text(result.file_bytes, result.file_bytes_by_content, len(result.animations)),
+        notes_text(result.notes),
         warnings_text(result.warnings),
         section("Over budget", (excess.message for excess in result.over_budget)),
     )

@@ -9,7 +9,7 @@ from ..analysis.figures import Figures
 from ..analysis.memory.account import Memory
 from ..analysis.plan import Cure
 from ..analysis.report import Report
-from ..analysis.verdict import Problem, headline
+from ..analysis.verdict import Note, Problem, headline
 from ..model.messages import counted
 from ..model.units import BYTES, DISTANCE, change, figure
 from .table import Table, paragraphs, printable, section, some, table, warnings_text
@@ -20,6 +20,7 @@ from .tables import (
     fit_table,
     fix_lines,
     memory_notes,
+    notes_in_short,
     objects_table,
     switches_table,
 )
@@ -43,6 +44,7 @@ def report_text(report: Report) -> str:
         section("Totals", _totals(report.totals)),
         _memory(report.memory) if report.memory else "",
         comparison_table(report.comparison).text() if report.comparison else "",
+        notes_text(report.notes),
         warnings_text(report.warnings),
         section("Over budget", (excess.message for excess in report.over_budget)),
     )
@@ -51,6 +53,10 @@ def report_text(report: Report) -> str:
 def problems_text(problems: Sequence[Problem]) -> str:
     """A single one is in the verdict already."""
     return section("Problems", _cut([problem.message for problem in problems])) if problems[1:] else ""
+
+
+def notes_text(notes: Sequence[Note]) -> str:
+    return section("Notes", notes_in_short(notes))
 
 
 def kept_safe_text(cures: Sequence[Cure]) -> str:

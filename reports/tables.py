@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
+from itertools import groupby
 from typing import Any
 
 from ..analysis.advice.words import Advice
@@ -11,8 +12,9 @@ from ..analysis.figures import Figures, ObjectFigures
 from ..analysis.memory.account import Memory, Savings, Switch
 from ..analysis.report import FormatFigures, Report
 from ..analysis.spread import Place
-from ..analysis.verdict import SIZE
+from ..analysis.verdict import SIZE, Note
 from ..files.settings import setting_lines
+from ..model.messages import counted
 from ..model.units import BYTES, DEGREES, LENGTH, NUMBER, TRIANGLES, figure
 from .table import Column, Table
 
@@ -169,3 +171,12 @@ def where(place: Place) -> str:
 def fix_lines(advice: Advice) -> list[str]:
     """As a settings file takes them."""
     return setting_lines(advice.fix or {})
+
+
+def notes_in_short(notes: Sequence[Note]) -> list[str]:
+    """The largest of each check. The JSON has them all."""
+    lines = []
+    for _, alike in groupby(notes, key=lambda note: note.check):
+        largest, *others = alike
+        lines.append(largest.message + (f" (and {counted(len(others), 'more object')})" if others else ""))
+    return lines

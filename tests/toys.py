@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from vertpack.analysis.checks import CHECKS
-from vertpack.analysis.checks.check import Check, Errors, each
+from vertpack.analysis.checks.check import Check, each
+from vertpack.analysis.checks.findings import Errors
 from vertpack.encoding.codecs.codec import DIRECTION8, FLOAT32, Field
 from vertpack.encoding.format import Format, Holds
 from vertpack.encoding.indexed import slots

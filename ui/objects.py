@@ -1,4 +1,4 @@
-"""The report, object by object; advice and warnings."""
+"""The report, object by object; advice, notes and warnings."""
 
 from typing import Any
 
@@ -11,6 +11,7 @@ from ..model.messages import counted
 from ..model.units import BYTES, change, figure
 from ..preview.controls import controls, list_rows
 from ..preview.live import live
+from ..reports.tables import notes_in_short
 from ..targets.formats import FORMATS
 from .widgets import VERDICT_ICONS, Panel, WithAnalysis, fact, paragraph, sidebar_width, table_row, warnings
 
@@ -126,6 +127,20 @@ class VERTPACK_PT_advice(Panel):
             layout.label(text=f"and {len(every) - _LISTED_ADVICE:,} more, in the HTML report")
 
 
+class VERTPACK_PT_notes(Panel):
+    bl_label = "Notes"
+    bl_order = 4
+    bl_options = {"DEFAULT_CLOSED"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return WithAnalysis.poll(context) and bool(_report(context).notes)
+
+    def show(self, layout: Any, context: Any) -> None:
+        for line in notes_in_short(_report(context).notes):
+            paragraph(layout, f"{line}.", "INFO")
+
+
 class VERTPACK_PT_warnings(Panel):
     bl_label = "Warnings"
     bl_order = 4
@@ -161,6 +176,8 @@ def _details(layout: Any, report: Any, index: int) -> None:
     _errors(layout, figures, failing)
     for cure in (cure for cure in report.kept_safe if cure.object == figures.name):
         paragraph(layout, f"{cure.message}.", "INFO")
+    for note in (note for note in report.notes if note.object == figures.name):
+        paragraph(layout, f"{note.message}.", "INFO")
     if figures.fit:
         column = layout.column(align=True)
         for fitted in (fitted for fitted in figures.fit if not fitted.level):
@@ -192,4 +209,11 @@ def _side_by_side(layout: Any, title: str, report: Any, formats: list[Any]) -> N
         table_row(column, FORMATS[name].label, *cells, label_share=0.3)
 
 
-CLASSES = (VERTPACK_UL_objects, VERTPACK_PT_objects, VERTPACK_PT_comparison, VERTPACK_PT_advice, VERTPACK_PT_warnings)
+CLASSES = (
+    VERTPACK_UL_objects,
+    VERTPACK_PT_objects,
+    VERTPACK_PT_comparison,
+    VERTPACK_PT_advice,
+    VERTPACK_PT_notes,
+    VERTPACK_PT_warnings,
+)

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..analysis.checks.check import Check
 from ..analysis.checks.cracks import CRACK
+from ..analysis.checks.findings import common_limit
 from ..analysis.checks.position import POSITION, SCREEN
 from ..analysis.left_out import missed
 from ..analysis.measuring import MeasuredPart
@@ -55,13 +56,17 @@ def scaled_to_view(picture: Picture, view: View) -> Picture:
 
 def _heat_map(check: Check, inputs: Inputs) -> Picture:
     title = "Position error on screen" if check is SCREEN else f"{check.label} error"
-    limits = {part.settings.limit(check) for part in inputs.analysis.parts if check in part.errors}
-    if inputs.options.scale == "limit" and len(limits) > 1 and all(limits):
-        items = inputs.items(lambda part: _values(check, part, part.settings.limit(check) or 1))
-        legend = Legend(f"{title}, in multiples of each object's limit", 1, NUMBER, shows_over=True)
+    judged = [part.judged[check] for part in inputs.analysis.parts if check in part.judged]
+    by_limit = inputs.options.scale == "limit" and bool(judged)
+    is_whole = all(
+        part.judged[check].errors is part.errors[check] for part in inputs.analysis.parts if check in part.judged
+    )
+    if by_limit and all(own.limit for own in judged) and not (is_whole and common_limit(judged)):
+        items = inputs.items(partial(_ratios, check))
+        legend = Legend(f"{title}, in multiples of its limit at each place", 1, NUMBER, shows_over=True)
         return inputs.of_packing(items, legend, _UNMEASURED, shading="values")
     items = inputs.items() if check in _SHADINGS else inputs.items(partial(_values, check))
-    if inputs.options.scale == "limit" and (limit := min(filter(None, limits), default=None)):
+    if by_limit and (limit := min((own.limit for own in judged if own.limit), default=None)):
         legend = Legend(f"{title}, up to its limit", limit, check.unit, shows_over=True)
     elif inputs.options.scale == "budget" and (limit := getattr(inputs.analysis.settings.budgets, check.budget)):
         legend = Legend(f"{title}, up to the budget", limit, check.unit, shows_over=True)
@@ -74,8 +79,12 @@ def _heat_map(check: Check, inputs: Inputs) -> Picture:
     return replace(picture, probes=_probes(items) if legend.top is None else None)
 
 
-def _values(check: Check, part: MeasuredPart, unit: float = 1) -> dict[str, Any]:
-    return {"values": part.errors[check].values / unit} if check in part.errors else {"plain": True}
+def _values(check: Check, part: MeasuredPart) -> dict[str, Any]:
+    return {"values": part.errors[check].values} if check in part.errors else {"plain": True}
+
+
+def _ratios(check: Check, part: MeasuredPart) -> dict[str, Any]:
+    return {"values": part.judged[check].ratios} if check in part.judged else {"plain": True}
 
 
 def _marked(check: Check, inputs: Inputs) -> Picture:
@@ -88,8 +97,8 @@ def _marked(check: Check, inputs: Inputs) -> Picture:
 def _damage(inputs: Inputs) -> Picture:
     def over(part: MeasuredPart) -> dict[str, Any]:
         marked = np.zeros(len(part.packed.mesh.positions), bool)
-        for check, errors in part.over_limit().items():
-            marked |= errors.values > (0 if check.unit is TRIANGLES else part.settings.limit(check) or 0)
+        for judged in part.over_limit().values():
+            marked |= judged.over
         # What is left out is missing everywhere.
         return {"values": marked, "tint": colors.ORANGE if missed(part.packed) and not marked.any() else None}
 
@@ -109,9 +118,9 @@ def _damage(inputs: Inputs) -> Picture:
 
 def _worst(part: MeasuredPart) -> Iterator[Floats]:
     """Damage between two parts can be too small or too well hidden to see, so its worst place gets a dot."""
-    for errors in part.over_limit().values():
-        if errors.marks_m is not None:
-            yield errors.marks_m[:1]
+    for judged in part.over_limit().values():
+        if judged.errors.marks_m is not None:
+            yield judged.errors.marks_m[:1]
 
 
 def _cracks(inputs: Inputs) -> Picture:

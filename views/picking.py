@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..analysis.checks.check import Check, Errors
+from ..analysis.checks.check import Check
+from ..analysis.checks.findings import Errors
 from ..analysis.verify import Analysis
 from ..encoding.parts import PackedMesh
 from ..gpu_draw import offscreen

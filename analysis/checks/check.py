@@ -1,8 +1,7 @@
-"""What a check is, and what it finds."""
+"""What a check is."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 import numpy as np
@@ -10,33 +9,12 @@ import numpy as np
 from ...encoding.format import Attribute
 from ...encoding.parts import PackedPart
 from ...model.animation.clips import Moment
-from ...model.arrays import Bools, Floats, length
+from ...model.arrays import Floats, length
 from ...model.asset import Asset, Part
-from ...model.messages import Notice
-from ...model.units import TRIANGLES, Unit
+from ...model.units import LENGTH, TRIANGLES, Unit
+from .findings import Errors, Judged
 
 _BATCH = 1 << 18  # vertices, of all the instances that are measured together
-
-
-@dataclass(frozen=True, eq=False)
-class Errors:
-    """What one check found on one part."""
-
-    values: Floats  # (V,) by decoded vertex. A check that counts triangles gives 1 at their corners
-    instance: int = 0  # where the worst of them is
-    frame: float | None = None  # when it is
-    clip: str | None = None  # the clip that has that frame, if it is not the scene's
-    among: Bools | None = None  # (V,) the vertices that the check applies to, if not all
-    count: int | None = None  # of triangles, in all instances
-    vertex: int | None = None  # the worst, where the values cannot tell
-    marks_m: Floats | None = None  # (N, 3) places in the world to mark, worst first
-    partly: Notice | None = None  # why the check stopped early
-    partners: Mapping[Hashable, float] = field(default_factory=dict)  # by a part's key: the figure where they meet
-
-    @cached_property
-    def figure(self) -> float:
-        """What is held against the limit."""
-        return float(self.values.max()) if self.count is None else self.count
 
 
 @dataclass(frozen=True)
@@ -59,8 +37,11 @@ class Check:
     symptom: str  # a problem in a sentence, with {} for the figure
     budget_help: str
     suggested: float  # a typical budget
-    # What an eye could notice, from the length that can just be seen from the closest view. None for no such limit.
+    # The least that an eye could notice on any surface, from a pixel's size at the closest view. None for no limit.
     noticeable: Callable[[float], float | None]
+    # Where that depends on the material or on what is in sight: the limit at each vertex, from that size too.
+    on_surface: Callable[[PackedPart, Errors, Asset, float], Judged] | None = None
+    note: Callable[[PackedPart, Errors], str] | None = None  # of what is `noticeable`, but not on this surface
     # A finding for each of the parts, which are those of one level of detail.
     measure: Callable[[Sequence[PackedPart], Asset], Iterable[Finding]]
     reads: tuple[Attribute, ...] = get_args(Attribute)  # a fit runs it only when one of these changes
@@ -79,6 +60,16 @@ class Check:
                 [then] = self.measure([placed], asset)
                 found = worse(found, _at(moment, then))
             yield found
+
+    def seen(self, packed: PackedPart, errors: Errors, asset: Asset, pixel_m: float) -> Judged | None:
+        """Beside what an eye could notice on this part."""
+        return self.on_surface(packed, errors, asset, pixel_m) if self.on_surface else self.evenly(errors, pixel_m)
+
+    def evenly(self, errors: Errors, pixel_m: float) -> Judged | None:
+        """Beside the least that an eye could notice on any part."""
+        if (limit := self.noticeable(pixel_m)) is None:
+            return None
+        return Judged(errors, fading=limit) if self.unit is LENGTH else Judged(errors, fixed=limit)
 
     def said(self, figure: float) -> str:
         """Its symptom, with this figure."""

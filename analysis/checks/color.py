@@ -6,7 +6,8 @@ from ...encoding.parts import PackedPart
 from ...model.arrays import Floats
 from ...model.asset import Asset
 from ...model.units import LEVELS
-from .check import Check, Errors, each
+from .check import Check, each
+from .findings import Errors
 
 
 def levels(colors: Floats) -> Floats:

@@ -19,7 +19,8 @@ from ...model.messages import Notice
 from ...model.units import LENGTH
 from ..contacts.search import Contact, Rows
 from ..contacts.touches import Gaps, Palettes, Touches, at_junctions, at_seams, at_vertex_faces
-from .check import Check, Errors, lengths_in_world
+from .check import Check, lengths_in_world
+from .findings import Errors
 from .marks import MOST, marked
 from .nearby import contacts_of, together
 from .posed import clip_palettes
@@ -161,7 +162,7 @@ CRACK = Check(
     symptom="cracks open up to {} wide",
     budget_help="The widest crack allowed",
     suggested=0.0,
-    noticeable=lambda seen_m: seen_m,
+    noticeable=lambda pixel_m: pixel_m / 4,
     measure=_find,
     reads=("position", "weights"),
     domain="pair",

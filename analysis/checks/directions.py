@@ -6,7 +6,8 @@ from ...encoding.parts import PackedPart
 from ...model.arrays import Floats, angle_deg, normalized
 from ...model.asset import Asset, Part
 from ...model.units import DEGREES
-from .check import Check, Errors, each, worst_instance
+from .check import Check, each, worst_instance
+from .findings import Errors
 
 _FLAT = 1e6  # an instance that is this many times wider than thick has no directions of its own
 

@@ -12,7 +12,8 @@ from ...model.asset import Asset
 from ...model.units import TRIANGLES
 from ..contacts.layers import slack_taken
 from ..contacts.search import Contact
-from .check import Check, Errors
+from .check import Check
+from .findings import Errors
 from .marks import ALL, counted_triangles
 from .nearby import contacts_of, together
 

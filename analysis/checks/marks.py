@@ -5,7 +5,7 @@ import numpy as np
 from ...encoding.parts import PackedPart
 from ...model.arrays import Floats, Ints
 from ...model.asset import Part
-from .check import Errors
+from .findings import Errors
 
 ALL = -1  # in place of an instance's number
 MOST = 100_000  # on one part: more would only cover it

@@ -3,7 +3,8 @@
 from ...encoding.parts import PackedPart
 from ...model.asset import Asset
 from ...model.units import LENGTH
-from .check import Check, Errors, each, lengths_in_world, worst_of
+from .check import Check, each, lengths_in_world, worst_of
+from .findings import Errors
 
 
 def _misplaced(packed: PackedPart, _asset: Asset) -> Errors | None:
@@ -30,7 +31,7 @@ MORPH = Check(
     symptom="a shape key puts vertices up to {} off",
     budget_help="The largest error allowed with a shape key at full weight",
     suggested=5e-4,
-    noticeable=lambda seen_m: seen_m,
+    noticeable=lambda pixel_m: pixel_m / 4,
     measure=each(_misplaced),
     reads=("position", "morph"),
 )

@@ -16,7 +16,8 @@ from ...model.arrays import Floats, Ints
 from ...model.asset import Asset, Part
 from ...model.messages import Notice
 from ...model.units import LENGTH
-from .check import Check, Errors, lengths_in_world, worst_of
+from .check import Check, lengths_in_world, worst_of
+from .findings import Errors
 
 _VERTICES, _FRAMES = 256, 512  # at a time: the products then stay in the cache
 # Some vertices, the few joints that move them, and (V, 4 J) the factors of those joints' columns.
@@ -123,7 +124,7 @@ POSED = Check(
     symptom="posed, vertices are up to {} off",
     budget_help="The largest error allowed on a posed mesh",
     suggested=1e-3,
-    noticeable=lambda seen_m: seen_m,
+    noticeable=lambda pixel_m: pixel_m / 4,
     measure=_measure,
     reads=("position", "weights", "morph"),
 )

@@ -4,7 +4,8 @@ from ...encoding.parts import PackedPart
 from ...model.arrays import Floats, length
 from ...model.asset import Asset
 from ...model.units import LENGTH, PIXELS
-from .check import Check, Errors, Finding, Skipped, each, lengths_in_world, worst_instance
+from .check import Check, Finding, Skipped, each, lengths_in_world, worst_instance
+from .findings import Errors
 
 
 def _moved(packed: PackedPart, _asset: Asset) -> Errors:
@@ -37,7 +38,7 @@ POSITION = Check(
     symptom="vertices move by up to {}",
     budget_help="The largest position error allowed",
     suggested=5e-4,
-    noticeable=lambda seen_m: seen_m,
+    noticeable=lambda pixel_m: pixel_m / 4,
     measure=each(_moved),
     reads=("position",),
 )

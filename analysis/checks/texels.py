@@ -7,7 +7,8 @@ from ...encoding.parts import PackedPart
 from ...model.arrays import Bools, Floats
 from ...model.asset import Asset
 from ...model.units import TRIANGLES
-from .check import Check, Errors, each
+from .check import Check, each
+from .findings import Errors
 from .marks import ALL, counted_triangles
 
 # Of its area. A triangle that is many texels wide gets there when its UVs are a quarter of a texel off.

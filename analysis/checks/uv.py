@@ -6,7 +6,8 @@ from ...encoding.parts import PackedPart
 from ...model.arrays import length
 from ...model.asset import Asset
 from ...model.units import TEXELS
-from .check import Check, Errors, each
+from .check import Check, each
+from .findings import Errors
 
 
 def _moved(packed: PackedPart, _asset: Asset) -> Errors | None:

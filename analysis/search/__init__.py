@@ -127,12 +127,12 @@ def _scale_for(
 def _limits_in_the_way(parts: Sequence[MeasuredPart], fitted: Collection[Place]) -> Iterator[Notice]:
     for index, part in enumerate(parts):
         for level in (level for at, level in enumerate(part.levels) if (index, at) in fitted):
-            for check, errors in level.over_limit().items():
+            for check, judged in level.over_limit().items():
                 layout = level.settings.pack.layout
                 among = f'under the layout "{layout}"' if layout else f"in the {level.packed.format.name} format"
                 message = (
                     f"the fit found nothing {among} that keeps the "
-                    f'"{check.label}" limit of {check.unit.show(level.settings.limit(check) or 0)}; '
-                    f"the best is {check.unit.show(errors.figure)}"
+                    f'"{check.label}" limit of {check.unit.show(judged.limit)}; '
+                    f"the best is {check.unit.show(judged.value)}"
                 )
                 yield Notice("fit-limit-not-kept", level.packed.part.object, message)

@@ -1,6 +1,6 @@
 """One mesh in a search: which of its candidates it has for each attribute, and what it may lose."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -11,10 +11,12 @@ from ...model.job import Job, Progress
 from ...model.options.view import ALL_BITS
 from ...targets.formats import FORMATS
 from ..checks import CHECKS
-from ..checks.check import Check, Errors
+from ..checks.check import Check
+from ..checks.findings import Errors
 from ..plan import choosing
+from ..settings import Settings
 from .bisection import first_passing
-from .limits import ErrorRatio, Limits, error_ratios, give_way, harm, worst
+from .limits import ErrorRatio, Limits, Reading, error_ratios, give_way, harm, reading, worst
 from .trials import Trials, known_trials
 
 Ranks = Mapping[str, int]  # by the name of some candidates: the place of one of them. It is 0 where there is none
@@ -30,12 +32,20 @@ def heeding(candidates: Candidates) -> list[Check]:
 
 
 class MeshGroup:
-    """All that is drawn from one buffer: each of its users has a request, and limits of its own.
+    """All that is drawn from one buffer: each of its users has a request, settings and limits of its own.
 
     A group that is not fitted is only kept safe. It starts from the usual encoding, and is offered nothing smaller.
     """
 
-    def __init__(self, requests: Sequence[Request], limits: Sequence[Limits], is_fitted: bool, asset: Asset) -> None:
+    def __init__(
+        self,
+        requests: Sequence[Request],
+        settings: Sequence[Settings],
+        limits: Sequence[Limits],
+        is_fitted: bool,
+        asset: Asset,
+    ) -> None:
+        self._settings = settings
         self.requests, self.is_fitted, self._limits, self._asset = requests, is_fitted, limits, asset
         self._format = FORMATS[requests[0].options.format]
         self.ranks: dict[str, int] = {}
@@ -112,7 +122,7 @@ class MeshGroup:
             self._held_by[candidates.name] = ratio.check
         return ratio.times
 
-    def _ratios(self, by_user: Sequence[Mapping[Check, float]]) -> list[ErrorRatio]:
+    def _ratios(self, by_user: Sequence[Mapping[Check, Reading]]) -> list[ErrorRatio]:
         pairs = zip(by_user, self._limits, strict=True)
         return [ratio for figures, limits in pairs for ratio in error_ratios(figures, limits)]
 
@@ -120,7 +130,7 @@ class MeshGroup:
     def _figures(self) -> Trials:
         return known_trials(self.requests, self._asset)
 
-    def _measured(self, candidates: Candidates, ranks: Ranks) -> Job[list[dict[Check, float]]]:
+    def _measured(self, candidates: Candidates, ranks: Ranks) -> Job[list[dict[Check, Reading]]]:
         """For each user, the figures that these candidates have a part in, and other meshes have not."""
         choice = self.choice(ranks)
 
@@ -129,7 +139,7 @@ class MeshGroup:
             return [(name, encoding) for name, encoding in choice.items() if name in names]
 
         keys = {
-            check: (check, *read_by(check))
+            check: (check, self._judged_by(check), *read_by(check))
             for check in heeding(candidates)
             if check.domain != "pair" and any(check in limits for limits in self._limits)
         }
@@ -137,12 +147,23 @@ class MeshGroup:
             yield Progress(f"{'Fitting' if self.is_fitted else 'Curing'} {self.requests[0].part.object}", 0, 1)
             parts = self._packed(choice, new)
             for check in new:
-                findings = check.run(parts, self._asset)
-                self._figures[keys[check]] = [each.figure if isinstance(each, Errors) else None for each in findings]
+                self._figures[keys[check]] = list(self._readings(check, parts))
         return [
             {check: figure for check, key in keys.items() if (figure := self._figures[key][user]) is not None}
             for user in range(len(self.requests))
         ]
+
+    def _judged_by(self, check: Check) -> Hashable:
+        """All that the settings add to a finding. A fit's budget only decides that the plain figure counts."""
+        budgets = (own.budget(check) is None if own.is_fitted else (own.budget(check),) for own in self._settings)
+        return *budgets, *(own.verdict.pixel_m for own in self._settings if check.on_surface)
+
+    def _readings(self, check: Check, parts: Sequence[PackedPart]) -> Iterator[Reading | None]:
+        for packed, own, found in zip(parts, self._settings, check.run(parts, self._asset), strict=True):
+            if isinstance(found, Errors):
+                yield reading(check, found, check.seen(packed, found, self._asset, own.verdict.pixel_m), own)
+            else:
+                yield None
 
     def _packed(self, choice: Mapping[str, object], checks: Sequence[Check]) -> list[PackedPart]:
         requests = [choosing(request, choice) for request in self.requests]

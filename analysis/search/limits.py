@@ -8,6 +8,7 @@ from ...model.units import LENGTH, TRIANGLES
 from ...targets.formats import FORMATS
 from ..checks import CHECKS
 from ..checks.check import Check
+from ..checks.findings import Errors, Judged
 from ..checks.morph import MORPH
 from ..checks.posed import POSED
 from ..checks.position import POSITION
@@ -16,6 +17,13 @@ from ..settings import Settings
 Place = tuple[int, int]  # of a request: its part and its level of detail
 Limits = dict[Check, float]
 _LENGTHS_FIRST = 16  # up to this scale only lengths give way, since distance hides nothing else
+
+
+class Reading(NamedTuple):
+    """What a search takes from one finding. It has one limit for a mesh, so an error is weighted by its own."""
+
+    weighted: float  # the value, times the mesh's limit over the limit at the value's place
+    value: float
 
 
 class ErrorRatio(NamedTuple):
@@ -33,12 +41,23 @@ def limits_of(asked: Sequence[Sequence[Request]], settings: Settings, scale: flo
             if own.is_fitted:
                 found[index, level] = _beside_clips(request, dict(_scaled(own, scale)))
             else:
-                found[index, level] = dict(own.safe_limits) if own.pack.keep_safe or settings.fits else {}
+                found[index, level] = dict(_safe_limits(own)) if own.pack.keep_safe or settings.fits else {}
     return found
 
 
-def error_ratios(figures: Mapping[Check, float], limits: Limits) -> list[ErrorRatio]:
-    return [ErrorRatio(_times(own, limits[check]), check, own) for check, own in figures.items() if check in limits]
+def reading(check: Check, errors: Errors, seen: Judged | None, settings: Settings) -> Reading:
+    """`seen` is beside what an eye could notice. A fit goes by the budget alone, where there is one."""
+    budget = settings.budget(check)
+    if not seen or (budget is not None and settings.is_fitted):
+        return Reading(errors.figure, errors.figure)
+    judged, limit = seen.allowing(budget or 0), _safe_limit(check, settings)
+    weight = limit / judged.limit if limit else 1
+    return Reading(weight * judged.value, judged.value)
+
+
+def error_ratios(readings: Mapping[Check, Reading], limits: Limits) -> list[ErrorRatio]:
+    limited = ((check, own) for check, own in readings.items() if check in limits)
+    return [ErrorRatio(_times(own.weighted, limits[check]), check, own.value) for check, own in limited]
 
 
 def worst(ratios: Iterable[ErrorRatio]) -> ErrorRatio:
@@ -51,8 +70,9 @@ def harm(ratios: Iterable[ErrorRatio]) -> tuple[int, float]:
     return len(over), sum(over)
 
 
-def give_way(limits: Limits, figures: Mapping[Check, float], slack: float) -> None:
+def give_way(limits: Limits, readings: Mapping[Check, Reading], slack: float) -> None:
     """A limit that cannot be kept becomes `slack` times the best figure."""
+    figures = {check: own.weighted for check, own in readings.items()}
     limits |= {check: slack * figure for check, figure in figures.items() if figure > limits.get(check, figure)}
 
 
@@ -60,6 +80,16 @@ def _times(figure: float, limit: float) -> float:
     if limit:
         return figure / limit
     return 1 + max(figure, 1e-9) if figure else 0
+
+
+def _safe_limit(check: Check, settings: Settings) -> float | None:
+    """What an eye could notice, or a budget that allows more. A tighter one only judges, unless there is a fit."""
+    noticeable = check.noticeable(settings.verdict.pixel_m)
+    return None if noticeable is None else max(noticeable, settings.budget(check) or 0)
+
+
+def _safe_limits(settings: Settings) -> Iterator[tuple[Check, float]]:
+    return ((check, limit) for check in CHECKS.values() if (limit := _safe_limit(check, settings)) is not None)
 
 
 def _beside_clips(request: Request, limits: Limits) -> Limits:
@@ -76,7 +106,7 @@ def _scaled(settings: Settings, scale: float) -> Iterator[tuple[Check, float]]:
         own = scale if check.unit is LENGTH else min(scale, max(scale / _LENGTHS_FIRST, 1))
         if (limit := settings.limit(check)) is None:
             continue
-        if getattr(settings.budgets, check.budget) is not None:
+        if settings.budget(check) is not None:
             yield check, limit * min(own, 1)
         elif own <= 1 or check.unit is not TRIANGLES:
             yield check, limit * own

@@ -17,7 +17,7 @@ from ..measuring import MeasuredPart, measure
 from ..plan import Packer, Packing, Plan, choosing, merged, pack, plan_requests
 from ..settings import Settings
 from .group import NEAR_BEST, MeshGroup, Ranks, heeding
-from .limits import ErrorRatio, Limits, Place, error_ratios, give_way, harm, limits_of, worst
+from .limits import ErrorRatio, Limits, Place, Reading, error_ratios, give_way, harm, limits_of, reading, worst
 
 Blame = dict[MeshGroup, list[ErrorRatio]]
 Faults = dict[Place, dict[Check, float]]  # the figures that are over their limits, and that each has a part in
@@ -96,7 +96,7 @@ class SceneSearch:
                 break
             yield from self._measure()
         for place, level in _levels(self.measured):
-            give_way(self._limits[place], _figures(level), NEAR_BEST)
+            give_way(self._limits[place], _readings(level), NEAR_BEST)
         return [group for group in tried if any(group.ranks.values())]
 
     def _loosen(self, groups: Sequence[MeshGroup]) -> Job[None]:
@@ -126,7 +126,7 @@ class SceneSearch:
         return worst(
             ratio
             for (index, at), level in _levels(measured)
-            for ratio in error_ratios(_figures(level), self._limits[near[index], at])
+            for ratio in error_ratios(_readings(level), self._limits[near[index], at])
         )
 
     def _near(self, parts: Sequence[PackedPart]) -> list[int]:
@@ -153,9 +153,9 @@ class SceneSearch:
         """Damage between two meshes is blamed on both."""
         blamed: Blame = {}
         for place, level in _levels(self.measured):
-            for ratio in (ratio for ratio in error_ratios(_figures(level), limits[place]) if ratio.times > 1):
+            for ratio in (ratio for ratio in error_ratios(_readings(level), limits[place]) if ratio.times > 1):
                 assert ratio.check
-                partners = level.errors[ratio.check].partners
+                partners = level.judged[ratio.check].errors.partners
                 over = [key for key, figure in partners.items() if figure > limits[place][ratio.check]]
                 places = [place, *(self._place_of[key] for key in over or partners)]
                 for group in filter(None, dict.fromkeys(map(self._group_of.get, places))):
@@ -173,10 +173,12 @@ def _mesh_groups(
         own = settings.for_object(*part.names)
         if own.is_fitted or own.pack.keep_safe:
             groups.setdefault((own.is_fitted, (part.mesh, options, own.pack.format)), []).append(place)
-    return {
-        MeshGroup([requests[place] for place in places], [limits[place] for place in places], is_fitted, asset): places
-        for (is_fitted, _), places in groups.items()
-    }
+    users = {}
+    for (is_fitted, _), places in groups.items():
+        each = [settings.for_object(*asked[part][0].part.names, *asked[part][at].part.names) for part, at in places]
+        group = MeshGroup([requests[at] for at in places], each, [limits[at] for at in places], is_fitted, asset)
+        users[group] = places
+    return users
 
 
 def _climb(group: MeshGroup, ratios: Collection[ErrorRatio], tried: Sequence[Ranks]) -> bool:
@@ -195,5 +197,5 @@ def _levels(parts: Sequence[MeasuredPart]) -> Iterator[tuple[Place, MeasuredPart
     return (((index, at), level) for index, part in enumerate(parts) for at, level in enumerate(part.levels))
 
 
-def _figures(level: MeasuredPart) -> dict[Check, float]:
-    return {check: errors.figure for check, errors in level.errors.items()}
+def _readings(level: MeasuredPart) -> dict[Check, Reading]:
+    return {own: reading(own, errors, level.seen.get(own), level.settings) for own, errors in level.errors.items()}

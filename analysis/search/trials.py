@@ -4,8 +4,9 @@ from collections.abc import Hashable, Sequence
 
 from ...encoding.format import Request
 from ...model.asset import Asset, Part
+from .limits import Reading
 
-Trials = dict[Hashable, list[float | None]]  # by a check and the encodings that it depends on: each user's figure
+Trials = dict[Hashable, list[Reading | None]]  # by a check and all that it depends on: each user's
 
 
 def known_trials(requests: Sequence[Request], asset: Asset) -> Trials:

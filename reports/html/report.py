@@ -7,6 +7,7 @@ from ...analysis.advice.words import Advice
 from ...analysis.checks import CHECKS
 from ...analysis.checks.check import Check
 from ...analysis.checks.cracks import CRACK
+from ...analysis.checks.findings import common_limit
 from ...analysis.checks.position import POSITION
 from ...analysis.checks.uv import UV
 from ...analysis.measuring import MeasuredPart
@@ -24,6 +25,7 @@ from ..tables import (
     fit_table,
     fix_lines,
     memory_notes,
+    notes_in_short,
     objects_table,
     switches_table,
 )
@@ -118,6 +120,11 @@ def report_sections(analysis: Analysis, heat_maps: Sequence[HeatMap] | None) -> 
         page.bullets([cure.message for cure in report.kept_safe]) if report.kept_safe else "",
         note="The usual bits would have shown on these meshes, so each has the smallest change that cures it.",
     )
+    yield page.section(
+        "Notes",
+        page.bullets(notes_in_short(report.notes)) if report.notes else "",
+        note="These can be measured, but not seen on the asset as it is. They fail nothing.",
+    )
     if (fit := fit_table(report.objects)).rows:
         note = "The smallest encoding of each attribute, and the check that a smaller one would fail."
         yield page.section("Fit", page.table(fit), note=note)
@@ -154,12 +161,11 @@ def _figure(heat_map: HeatMap) -> Html:
 
 def _checks(analysis: Analysis) -> Iterator[list[Cell]]:
     for check in CHECKS.values():
-        if limited := [level for level in _measured(analysis, check) if level.settings.limit(check) is not None]:
-            level = max(limited, key=lambda level: level.error_ratio(check))
-            value, limit = level.errors[check].figure, level.settings.limit(check) or 0
-            is_budget = getattr(level.settings.budgets, check.budget) is not None
-            name = level.packed.part.object if value else ""
-            yield _check_row(check.label, check.help, check.unit, value, limit, is_budget, name)
+        if limited := [level for level in _measured(analysis, check) if check in level.judged]:
+            level = max(limited, key=lambda level: level.judged[check].severity)
+            judged = level.judged[check]
+            name = level.packed.part.object if judged.value else ""
+            yield _check_row(check.label, check.help, check.unit, judged.value, judged.limit, bool(judged.budget), name)
 
 
 def _sizes(analysis: Analysis) -> Iterator[list[Cell]]:
@@ -233,11 +239,12 @@ def _histograms(analysis: Analysis) -> Iterator[Html]:
         if check.unit is TRIANGLES or not (spread := analysis.report.totals.errors[key]):
             continue
         levels = _measured(analysis, check)
-        measured, limits = [level.errors[check] for level in levels], [level.settings.limit(check) for level in levels]
-        title, unit, limit = check.label, check.unit, limits[0] if len(set(limits)) == 1 else None
-        if len(set(limits)) > 1 and all(limits):
-            measured = [replace(own, values=own.values / (by or 1)) for own, by in zip(measured, limits, strict=True)]
-            title, unit, limit = f"{check.label}, in multiples of each object's limit", NUMBER, 1
+        measured, title, unit = [level.errors[check] for level in levels], check.label, check.unit
+        judged = [level.judged[check] for level in levels if check in level.judged]
+        limit = common_limit(judged) if len(judged) == len(levels) else None
+        if limit is None and len(judged) == len(levels) and all(own.limit for own in judged):
+            measured = [replace(own.errors, values=own.ratios) for own in judged]
+            title, unit, limit = f"{check.label}, in multiples of its limit at each place", NUMBER, 1
         if counts := histogram(measured):
             show = check.unit.show
             exact = f"; {counts.exact:,} exact" if counts.exact else ""

@@ -14,7 +14,7 @@ from vertpack.analysis.budgets import VerdictOptions
 from vertpack.analysis.contacts import search
 from vertpack.gltf.container import Glb
 
-SEEN_M = VerdictOptions().seen_m
+SEEN_M = VerdictOptions().pixel_m / 4
 
 
 def settings(**options):

@@ -124,7 +124,7 @@ def test_a_stray_vertex_a_shared_mesh_and_a_pass(tmp_path, visit, gpu_context):
     settings = uncured().with_rules([api.Rule("Twin", {"closest_view_m": 5})])
     api.write_report_html(tmp_path / "a.html", settings=settings)
     page = visit(tmp_path / "a.html")
-    assert "in multiples of each object's limit" in page.inner_text("#errors")
+    assert "in multiples of its limit at each place" in page.inner_text("#errors")
     for image in page.locator("figure").first.locator("img").all():
         top = pixels(image)[:260].astype(int)
         assert (top[..., 0] > 1.8 * top[..., 1]).mean() > 0.05  # the rock, not a speck
