@@ -168,14 +168,15 @@ def _mesh_groups(
 ) -> dict[MeshGroup, list[Place]]:
     """Objects that share a mesh are searched as one, so that they go on sharing it."""
     requests = dict(zip(limits, merged([request for levels in asked for request in levels], settings), strict=True))
-    groups: dict[tuple[bool, Hashable], list[Place]] = {}
-    for place, (part, options, _) in requests.items():
-        own = settings.for_object(*part.names)
+    groups: dict[tuple[bool, Hashable], dict[Place, Settings]] = {}
+    for (index, level), (part, options, _) in requests.items():
+        own = settings.for_object(*asked[index][0].part.names, *part.names)  # a level is under the drawn one's rules
         if own.is_fitted or own.pack.keep_safe:
-            groups.setdefault((own.is_fitted, (part.mesh, options, own.pack.format)), []).append(place)
+            target = settings.for_object(*part.names).pack.format
+            groups.setdefault((own.is_fitted, (part.mesh, options, target)), {})[index, level] = own
     users = {}
-    for (is_fitted, _), places in groups.items():
-        each = [settings.for_object(*asked[part][0].part.names, *asked[part][at].part.names) for part, at in places]
+    for (is_fitted, _), by_place in groups.items():
+        places, each = list(by_place), list(by_place.values())
         group = MeshGroup([requests[at] for at in places], each, [limits[at] for at in places], is_fitted, asset)
         users[group] = places
     return users

@@ -318,3 +318,12 @@ def test_without_keep_safe_a_vpack_is_checked_only_on_request(tmp_path):
         for asking in ({}, {"strict": True})
     )
     assert list(verdicts) == [None, "visible"]
+
+
+@pytest.mark.parametrize("switch", ["keep_safe", "fit"])
+def test_a_rule_that_cures_an_object_cures_its_levels_too(switch):
+    add_rock(size=300)
+    add_sheet("Rock_LOD1", [0, 101.3, 300], [0, 77.7, 300])
+    usual = settings(keep_safe=False)
+    assert "LOD 1" in api.analyze(settings=usual).verdict_message
+    assert api.analyze(settings=usual.with_rules([api.Rule("Rock", {switch: True})])).verdict == "safe"
