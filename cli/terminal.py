@@ -53,7 +53,7 @@ class Terminal:
     def progress(self, progress: Progress) -> None:
         if time.monotonic() < self._next_progress:
             return
-        line = progress.task + (f" {progress.done / progress.total:.0%}" if progress.total > 1 else "")
+        line = progress.text
         if self._err.isatty():
             print(line.ljust(self._width), end="\r", file=self._err, flush=True)
             self._width, self._next_progress = len(line), time.monotonic() + 0.1

@@ -29,6 +29,7 @@ class Session:
     def __init__(self) -> None:
         self.packer, self._cache = Packer(), Cache()
         self._binder, self._animation = MaterialBinder(), AnimationReader()
+        self._has_clips = False
         self._known: Known = {}
         self._earlier: Analysis | None = None
         self._attributes: set[str] = set()
@@ -38,7 +39,12 @@ class Session:
         for key in [key for key in self._known if object_uids is None or key.object_uid in object_uids]:
             del self._known[key]
         if object_uids is None:
-            self._binder, self._animation = MaterialBinder(), AnimationReader()
+            self._binder = MaterialBinder()
+            self.forget_clips()
+
+    def forget_clips(self) -> None:
+        """They must be played again."""
+        self._animation, self._has_clips = AnimationReader(), False
 
     def sweep(self) -> None:
         """Free what has not been used since the last sweep."""
@@ -78,13 +84,14 @@ class Session:
     ) -> Job[Asset]:
         """The nodes and the chosen clips, and then the transforms."""
         asset = yield from self._animation.read(scene, asset, names, settings.clips.wanted, checked)
+        self._has_clips = settings.clips.animations
         asset = yield from transformed(asset, settings)
         is_for_gltf = any(variant.pack.target.file == GLTF.file for variant in settings.variants)
         return self._binder.bound(scene, asset) if compare or is_for_gltf else asset
 
     def lacks_clips(self, asset: Asset) -> bool:
         """Whether `read_rest` would have to play a character's, which can take seconds."""
-        return not self._animation.has_played and any(part.rig and part.moves for part in asset.parts)
+        return not self._has_clips and any(part.rig and part.moves for part in asset.parts)
 
     def analyze(
         self,

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .arrays import Floats, normalized
+from .arrays import Floats, digest_of, normalized
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +18,11 @@ class Camera:
     orthographic: bool = False
     clip_m: tuple[float, float] = (0.1, 1000.0)
     shift: tuple[float, float] = (0.0, 0.0)  # in lengths of the fitted side
+
+    @property
+    def digest(self) -> bytes:
+        """Equal for cameras that give the same picture."""
+        return digest_of(self.matrix, self.projection, self.resolution)
 
     @property
     def position(self) -> Floats:

@@ -15,6 +15,10 @@ class Progress:
     done: int
     total: int
 
+    @property
+    def text(self) -> str:
+        return f"{self.task} {self.done / self.total:.0%}" if self.total > 1 else self.task
+
 
 # Yields between steps and returns the result. Closing it cancels the work.
 Job = Generator[Progress, None, T]

@@ -75,8 +75,8 @@ class JobOperator(Operator):
         finally:
             if "RUNNING_MODAL" not in result:
                 self.cancel(context)
-        if "RUNNING_MODAL" in result:
-            context.workspace.status_text_set(f"VertPack: {live.progress_text}. Esc stops it")
+        if "RUNNING_MODAL" in result and live.progress:
+            context.workspace.status_text_set(f"VertPack: {live.progress.text}. Esc stops it")
         return result
 
     def cancel(self, context: Any) -> None:

@@ -51,6 +51,11 @@ class Results:
     outdated: bool = False  # the animation has been edited since
     tuning: Tuning | None = None
 
+    def forget_clips(self) -> None:
+        """They have been edited, and so has all that was worked out from them."""
+        self.session.forget_clips()
+        self.inputs = self.fitted_from = None
+
 
 @dataclass
 class Live:
@@ -120,13 +125,6 @@ class Live:
             self.progress = None
             redraw()
 
-    @property
-    def progress_text(self) -> str:
-        progress = self.progress
-        if not progress:
-            return ""
-        return progress.task + (f" {progress.done / progress.total:.0%}" if progress.total > 1 else "")
-
     def analyze(self, scene: Any) -> Job[None]:
         """From the start, with the objects that are selected now."""
         results = self.begin(scene)
@@ -186,9 +184,8 @@ class Live:
             return
         if results.fits and results.fitted_from != _fitted_from(asset, settings):
             results.fits, results.earlier_fits = None, results.fits
-        if (
-            session.lacks_clips(asset) and settings.clips.animations
-        ):  # playing them can take seconds, so all else is shown meanwhile
+        # Playing them can take seconds, so all else is shown meanwhile.
+        if session.lacks_clips(asset) and settings.clips.animations:
             still = yield from session.read_rest(scene, asset, settings.updated(animations=False), names)
             waiting = Notice("clips-not-played", None, "the characters' clips are still being played")
             early = yield from verify(replace(still, notices=(*still.notices, waiting)), settings, session.packer)
@@ -261,15 +258,13 @@ def _fingerprint(asset: Asset) -> object:
             part.morphed and part.morphed.digest,
             part.materials,
             part.matrices.tobytes(),
+            part.moves,
+            part.animated_keys,
         )
         for drawn in asset.parts
         for part in (drawn, *drawn.lower)
     ]
-    return (
-        parts,
-        asset.notices,
-        asset.camera and (asset.camera.matrix.tobytes(), asset.camera.projection.tobytes(), asset.camera.resolution),
-    )
+    return parts, asset.notices, asset.camera and asset.camera.digest
 
 
 def _fitted_from(asset: Asset, settings: Settings) -> object:

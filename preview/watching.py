@@ -29,12 +29,15 @@ def on_control(group: Any, context: Any) -> None:
 def _on_edit(scene: Any, depsgraph: Any) -> None:
     if results := _results_of(scene, depsgraph):
         results.outdated |= not live.is_paused and any(map(_affects_motion, depsgraph.updates))
+    if _is_shown(scene, depsgraph) and _changes_clips(depsgraph):
+        for results in live.by_scene.values():  # scenes can share actions
+            results.forget_clips()
     _on_frame(scene, depsgraph)
 
 
 @handlers.persistent  # type: ignore[untyped-decorator]
 def _on_frame(scene: Any, depsgraph: Any) -> None:
-    if live.by_scene and depsgraph and depsgraph.mode == "VIEWPORT" and scene in _shown_scenes():
+    if _is_shown(scene, depsgraph):
         for results in live.by_scene.values():  # scenes can share objects
             results.session.forget(_reshaped(depsgraph))
     if _results_of(scene, depsgraph):
@@ -50,6 +53,8 @@ def _before_undo(*_: Any) -> None:
 def _after_undo(*_: Any) -> None:
     for results in live.by_scene.values():
         results.session.forget()  # all is read again, but only what differs is repacked
+        if bpy.data.actions:  # an edit to one may have been undone
+            results.forget_clips()
     _catch_up_soon()
 
 
@@ -127,6 +132,20 @@ def _catch_up_soon() -> None:
 def _results_of(scene: Any, depsgraph: Any) -> Results | None:
     """Scratch scenes and renders fire the handlers too."""
     return live.results_of(scene) if depsgraph and depsgraph.mode == "VIEWPORT" else None
+
+
+def _is_shown(scene: Any, depsgraph: Any) -> bool:
+    return bool(live.by_scene and depsgraph and depsgraph.mode == "VIEWPORT" and scene in _shown_scenes())
+
+
+def _changes_clips(depsgraph: Any) -> bool:
+    """An action has been edited, or how a skinned mesh follows its bones. An edit to the mesh shows in its digest."""
+    updated, reshaped = [update.id.original for update in depsgraph.updates], _reshaped(depsgraph)
+    return any(
+        isinstance(data, bpy.types.Action)
+        or (data.session_uid in reshaped and data.mode == "OBJECT" and armature_of(data))
+        for data in updated
+    )
 
 
 def _reshaped(depsgraph: Any) -> set[int]:

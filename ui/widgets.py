@@ -81,7 +81,7 @@ def job_button(layout: Any, context: Any, operator: str, large: bool, **looks: s
     """
     row = layout.row(align=True)
     row.scale_y = 1.4 if large else 1
-    row.operator(operator, **({"text": live.progress_text, "icon": "SORTTIME"} if live.progress else looks))
+    row.operator(operator, **({"text": live.progress.text, "icon": "SORTTIME"} if live.progress else looks))
     if live.results_of(context.scene):
         row.operator("vertpack.clear", text="", icon="X")
 

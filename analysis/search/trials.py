@@ -11,11 +11,7 @@ Trials = dict[Hashable, list[Reading | None]]  # by a check and all that it depe
 
 def known_trials(requests: Sequence[Request], asset: Asset) -> Trials:
     """For the users of one mesh under the same options, to be added to."""
-    camera = asset.camera and (
-        asset.camera.matrix.tobytes(),
-        asset.camera.projection.tobytes(),
-        asset.camera.resolution,
-    )
+    camera = asset.camera and asset.camera.digest
     users = (_circumstances(request.part, asset) for request in requests)
     return asset.cache.get(("trials", requests[0].part.mesh.digest, requests[0].options, camera, *users), dict)
 

@@ -49,10 +49,6 @@ class AnimationReader:
     def __init__(self) -> None:
         self._played: _Played | None = None
 
-    @property
-    def has_played(self) -> bool:
-        return self._played is not None
-
     def read(
         self, scene: Any, asset: Asset, names: Collection[str] | None, clips: Sequence[str] | None, checked: bool = True
     ) -> Job[Asset]:
@@ -103,11 +99,19 @@ def _read_nodes(export_set: ExportSet) -> tuple[dict[Member, Source], Tree]:
 
 def _inputs(asset: Asset, sources: Mapping[Member, Source], chosen: Collection[str], *options: bool) -> bytes:
     """Where an object stands is no part of it, since that changes no error. Its size is."""
-    members = [(obj.name_full, bone) for obj, bone in sources]
+    members = [(obj.name_full, bone, obj.parent and obj.parent.name_full) for obj, bone in sources]
     sizes = length(np.array([source.world[:3, :3].T for source in sources.values()]).reshape(-1, 3, 3))
     deformed = [part.mesh.digest for part in asset.parts if part.rig or part.morphed]
     rests = (part.rig.rest for part in asset.parts if part.rig)
-    return digest_of(list(chosen), options, members, sizes.astype(np.float16) if chosen else None, deformed, *rests)
+    return digest_of(
+        list(chosen),
+        options,
+        asset.metres_per_unit,
+        members,
+        sizes.astype(np.float16) if chosen else None,
+        deformed,
+        *rests,
+    )
 
 
 def _with_played(asset: Asset, sources: Sequence[Source], played: _Played) -> Asset:

@@ -5,8 +5,10 @@ import bpy
 import numpy as np
 import pytest
 from builders import add_cube, add_mesh, add_rock, add_sheet
+from rigs import add, key, limb
 from support import vertpack
 
+from vertpack import api
 from vertpack.preview.controls import controls
 from vertpack.preview.live import live
 from vertpack.scene.settings import saved
@@ -188,3 +190,78 @@ def test_show_and_fix_act_on_the_worst_problem():
     assert report().verdict == "safe"
     bpy.ops.vertpack.choose_target(target="gltf")  # the fix was another format, which a .glb cannot keep
     assert {figures.format for figures in report().objects} == {"gltf"}
+
+
+def grow_further():
+    for curve in curves_of(bpy.data.actions["BallAction"]):
+        curve.keyframe_points[1].co.y = 900
+        curve.update()
+    bpy.data.actions["BallAction"].update_tag()
+
+
+def curves_of(action):
+    return action.layers[0].strips[0].channelbags[0].fcurves if bpy.app.version >= (4, 4) else action.fcurves
+
+
+EDITS = {
+    "action": grow_further,
+    "new clip": lambda: key(bpy.data.objects["Rock"], "scale", {9: (900, 900, 900), 1: (1, 1, 1)}),
+    "clip taken away": lambda: bpy.data.objects["Ball"].animation_data_clear(),
+    "modifier": lambda: setattr(bpy.data.objects["Rig Body"].modifiers[0], "use_deform_preserve_volume", True),
+    "parent": lambda: setattr(bpy.data.objects["Ball"], "parent", None),
+}
+
+
+@pytest.mark.parametrize("edit", EDITS)
+def test_after_an_edit_to_the_motion_the_live_report_is_a_fresh_one(edit):
+    scene = bpy.context.scene
+    limb()
+    add_rock(location=(9, 0, 0))
+    ball = add_rock("Ball", location=(20, 0, 0), parent=add("Holder", location=(0, 5, 0)))
+    key(ball, "scale", {9: (90, 90, 90), 1: (1, 1, 1)})
+    saved.save(scene, {"format": "gltf", "keep_safe": False})
+    bpy.ops.vertpack.analyze()
+    before = report()
+    EDITS[edit]()
+    bpy.context.evaluated_depsgraph_get()  # which tells the preview what has changed
+    after = report()
+    assert after.problems == api.analyze(settings=saved.saved_settings(scene)).problems
+    assert after.problems != before.problems or edit == "parent"  # which must not make a problem
+
+
+def test_the_clips_are_not_played_again_for_a_move_a_pose_or_another_frame(frames_played):
+    rig, _ = limb()
+    bpy.ops.vertpack.analyze()
+    rig.location.x = 3
+    bpy.context.evaluated_depsgraph_get()
+    rig.pose.bones["lower"].location.x = 1
+    bpy.context.evaluated_depsgraph_get()
+    bpy.context.scene.frame_set(4)
+    frames_played.clear()
+    report()
+    assert 9 not in frames_played
+
+
+def test_an_analysis_that_is_interrupted_shows_its_early_result_again():
+    limb()
+    scene = bpy.context.scene
+    results = live.begin(scene)
+    results.wants_analysis = True
+    for _ in range(2):
+        results.analysis, job = None, live.update(scene, results)
+        while not results.analysis:
+            next(job)
+        job.close()
+        assert "clips-not-played" in [notice.code for notice in results.analysis.report.warnings]
+
+
+def test_the_previews_own_work_is_not_taken_for_an_edit():
+    limb()
+    scene = bpy.context.scene
+    results = live.begin(scene)
+    results.wants_analysis = True
+    for _ in live.update(scene, results):
+        bpy.context.evaluated_depsgraph_get()  # as the window does between two steps
+    analysis = results.analysis
+    bpy.context.evaluated_depsgraph_get()
+    assert live.current(scene) is analysis
