@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from ..model.arrays import FLOAT32_EPSILON, Bools, Floats, Ints, bounds, dot, length
 from ..model.asset import Part
+from ..model.columns import cross
 from ..model.mesh import Mesh, Weights
 from .format import Format
 from .packed import Encoded, Packed, Sizes
@@ -215,6 +216,6 @@ def _facings(columns: Floats, corners: Ints, rounding: float) -> tuple[Floats, B
     """(3, T) cross products, and whether each triangle is any higher than float32 `rounding`."""
     a, b, c = (columns.take(corner, axis=1).astype(np.float64) for corner in corners)
     u, v = b - a, c - a
-    facing = np.array([u[1] * v[2] - u[2] * v[1], u[2] * v[0] - u[0] * v[2], u[0] * v[1] - u[1] * v[0]])
+    facing = cross(u, v)
     edge_squared = np.maximum(dot(u.T, u.T), dot(v.T, v.T))
     return facing, dot(facing.T, facing.T) > rounding**2 * edge_squared

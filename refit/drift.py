@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..model.arrays import Floats, Ints, Records
+from ..model.columns import dot
 
 _ROUNDING = np.float32(1.0001)  # keeps the bound above the true error, although both are computed in float32
 _EVEN = 1e-5  # a scale counts as even where its axes differ by less than this, which `_ROUNDING` covers
@@ -42,7 +43,7 @@ def split_scale(matrices: Floats) -> tuple[Floats, Floats | None]:
     """
     columns = matrices[:, :3, :3].T.astype(np.float32)
     exact = columns.astype(np.float64)
-    products = np.array([[_dot(a, b) for a in exact] for b in exact])
+    products = np.array([[dot(a, b) for a in exact] for b in exact])
     square = (products[0, 0] + products[1, 1] + products[2, 2]) / 3
     identity = np.eye(3, dtype=np.float32)[..., None]
     is_even = (np.abs(products - identity * square) <= _EVEN * square).all(axis=(0, 1))
@@ -60,28 +61,28 @@ def mapped(linear: Floats | None, matrices: Floats) -> Floats:
 def furthest_squared(change: Floats, shapes: Shapes) -> Floats:
     """(N,) how far the difference of two matrices moves a corner of the bone's boxes."""
     x, y, z, _ = change
-    xx, yy, zz, xy, xz, yz = _dot(x, x), _dot(y, y), _dot(z, z), _dot(x, y), _dot(x, z), _dot(y, z)
+    xx, yy, zz, xy, xz, yz = dot(x, x), dot(y, y), dot(z, z), dot(x, y), dot(x, z), dot(y, z)
     squares = []
     for centre, (i, j, k) in zip(shapes.centres, shapes.halves, strict=True):
         # A corner moves by p +- i x +- j y +- k z. In the square of that, only the mixed products depend on the signs,
         # and opposite corners differ only in the sign of a + b + c.
         p = _applied(change, centre)
-        a, b, c = _dot(x, p) * i, _dot(y, p) * j, _dot(z, p) * k
+        a, b, c = dot(x, p) * i, dot(y, p) * j, dot(z, p) * k
         d, e, f = xy * i * j, xz * i * k, yz * j * k
         mixed = np.maximum(_either(a + b, c, e + f) + d, _either(a - b, c, e - f) - d)
-        squares.append(_dot(p, p) + xx * i * i + yy * j * j + zz * k * k + (mixed + mixed))
+        squares.append(dot(p, p) + xx * i * i + yy * j * j + zz * k * k + (mixed + mixed))
     return np.maximum(*squares)
 
 
 def head_squared(change: Floats, shapes: Shapes) -> Floats:
     """(N,) how far it moves the bone's head."""
     move = _applied(change, shapes.heads)
-    return _dot(move, move)
+    return dot(move, move)
 
 
 def turn_squared(change: Floats, then: Floats) -> Floats:
     """(N,) the size of the change beside that of the matrix, without translation. Scaling counts as turning."""
-    difference, size = (_dot(x, x) + _dot(y, y) + _dot(z, z) for x, y, z, _ in (change, then))
+    difference, size = (dot(x, x) + dot(y, y) + dot(z, z) for x, y, z, _ in (change, then))
     return difference / np.maximum(size, np.float32(1e-12))
 
 
@@ -107,11 +108,6 @@ def posed_box(poses: Floats, shapes: Shapes) -> tuple[Floats, Floats]:
 def ahead(now: Floats, before: Floats, leads: Floats) -> Floats:
     """Palettes in any layout, carried on by so many frames at the speed of the last one."""
     return now + (now - before) * leads
-
-
-def _dot(a: Floats, b: Floats) -> Floats:
-    x, y, z = a * b
-    return x + y + z
 
 
 def _applied(matrices: Floats, points: Floats) -> Floats:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ...encoding.codecs.srgb import to_srgb
 from ...encoding.parts import PackedPart
 from ...model.arrays import Floats
 from ...model.asset import Asset
@@ -12,10 +13,7 @@ from .findings import Errors
 
 def levels(colors: Floats) -> Floats:
     """(V, 3 or 4) linear colours from 0 to 255, not rounded. Alpha has no curve, and a screen ends at white."""
-    linear = colors.astype(np.float64).clip(0, 1)
-    shown = np.where(linear < 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
-    shown[:, 3:] = linear[:, 3:]
-    return 255 * shown
+    return 255 * to_srgb(colors.clip(0, 1))
 
 
 def _changed(packed: PackedPart, _asset: Asset) -> Errors | None:

@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from ...model.arrays import FLOAT32_EPSILON, Bools, Floats, Ints, Records
-from .columns import cross, dot, length
+from ...model.columns import cross, dot, length
 from .instance_pairs import InstancePairs
 from .surfaces import Surfaces
 from .trees import Allowance

@@ -10,8 +10,8 @@ from ...encoding.runs import starts
 from ...encoding.topology.connected import components
 from ...encoding.topology.weld import distinct
 from ...model.arrays import FLOAT32_EPSILON, Bools, Floats, Ints, pair_keys
+from ...model.columns import cross, dot, length, unit
 from ...model.mesh import Mesh
-from .columns import cross, dot, length, unit
 from .trees import ALONE, Forest, grow
 
 ROUNDING = 8 * FLOAT32_EPSILON  # of a mesh's largest coordinate: what snapping, a transform or six decimals leave

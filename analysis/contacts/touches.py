@@ -10,7 +10,7 @@ from ...encoding.parts import PackedPart
 from ...encoding.topology.weld import distinct
 from ...model.animation.skin import Skin
 from ...model.arrays import FLOAT32_EPSILON, Floats, Ints, Records
-from .columns import cross, dot, length, unit
+from ...model.columns import cross, dot, length, unit
 from .search import Contact, Rows
 
 _BLOCK = 16384  # gaps at a time: the temporaries then stay in the cache

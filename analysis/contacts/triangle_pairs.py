@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from ...model.arrays import Bools, Floats, Ints
-from .columns import cross, dot, length
+from ...model.columns import cross, dot, length
 from .instance_pairs import InstancePairs
 from .surfaces import Surfaces
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...encoding.topology.weld import distinct
 from ...model.arrays import Bools, Floats, Ints, Records
-from .columns import length
+from ...model.columns import length
 from .surfaces import Surfaces
 from .trees import Allowance
 from .triangle_pairs import TrianglePairs

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...model.arrays import Bools, Floats, Ints, length
+from ...model.columns import dot
 from .fans import fans
 from .weld import distinct
 
@@ -129,13 +130,13 @@ def _shares(columns: Floats, vertices: Ints) -> _Shares:
     (du1, du2), (dv1, dv2) = uv[:, 1:] - uv[:, :1]
     uv_areas = du1 * dv2 - dv1 * du2
     along_u, along_v = dv2 * out[:, 0] - dv1 * back[:, 0], du1 * back[:, 0] - du2 * out[:, 0]
-    mapped = (np.abs(uv_areas) > _TINY) & (_dot(along_u, along_u) > _TINY) & (_dot(along_v, along_v) > _TINY)
+    mapped = (np.abs(uv_areas) > _TINY) & (dot(along_u, along_u) > _TINY) & (dot(along_v, along_v) > _TINY)
     collapsed = ~out.any(axis=0).all(axis=0)
 
     def flattened(vectors: Floats) -> Floats:
-        return _unit(vectors - normals * _dot(normals, vectors))
+        return _unit(vectors - normals * dot(normals, vectors))
 
-    cosines = _dot(flattened(out), flattened(back))
+    cosines = dot(flattened(out), flattened(back))
     size = np.minimum(np.abs(cosines), 1)
     a, b, c, d = _ARCCOSINE
     angles = np.sqrt(1 - size) * (((a * size + b) * size + c) * size + d)
@@ -192,10 +193,6 @@ def _summed(bins: Ints, axes: Iterable[Floats], count: int = 0) -> Floats:
     return np.array([np.bincount(bins, axis, count).astype(np.float32) for axis in axes])
 
 
-def _dot(a: Floats, b: Floats) -> Floats:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
-
-
 def _unit(vectors: Floats) -> Floats:
     """Along the first axis. Zero stays zero."""
-    return vectors * (1 / np.sqrt(np.maximum(_dot(vectors, vectors), _TINY)))
+    return vectors * (1 / np.sqrt(np.maximum(dot(vectors, vectors), _TINY)))

@@ -5,6 +5,7 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ...encoding.codecs.srgb import to_linear
 from .shapes import Floats
 
 SIZE = 512
@@ -13,8 +14,7 @@ U, V = np.meshgrid(*2 * [(np.arange(SIZE) + 0.5) / SIZE])
 
 def plain(name: str, colour: str) -> bpy.types.Material:
     """A material of one colour, given as sRGB hex digits."""
-    srgb = _rgb(colour)
-    linear = (*np.where(srgb < 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4), 1)
+    linear = (*to_linear(_rgb(colour)), 1)
     material = bpy.data.materials.new(name)
     if bpy.app.version < (5, 0, 0):
         material.use_nodes = True

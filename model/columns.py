@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...model.arrays import Floats
+from .arrays import Floats
 
 
 def dot(a: Floats, b: Floats) -> Floats:
