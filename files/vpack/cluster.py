@@ -12,7 +12,7 @@ from ...encoding.cluster.header import HEADER
 from ...encoding.packed import Layer
 from ...model.arrays import Floats, Ints
 from ...model.options.export import VpackOptions
-from .storage import Buffers, Storage, check_counts, require, tile
+from .storage import Buffers, Storage, check_counts, check_ranges, require, tile
 
 
 def _buffers(packed: Clusters, options: VpackOptions) -> Buffers:
@@ -34,8 +34,7 @@ def _check(packed: Clusters, buffers: Buffers, mesh: Any) -> None:
 
 def _check_clusters(packed: Clusters, mesh: Any) -> None:
     headers, ranges = packed.headers, packed.ranges
-    covered = tile(ranges["first_cluster"], ranges["cluster_count"], len(headers))
-    require(len(headers) and covered, "a mesh's ranges do not cover its clusters")
+    check_ranges(ranges, len(headers))
     common = headers["words"] & np.array([3 << 30, 3 << 30, 255 << 24, 3], np.uint32)
     require(common == common[0], "a mesh's clusters differ in their channels or exponent")
     fields = packed.fields

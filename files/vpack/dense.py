@@ -16,7 +16,7 @@ from ...model.arrays import Floats, bounds
 from ...model.options.export import VpackOptions
 from ...targets.options import PackOptions
 from . import dense_checks
-from .storage import Buffers, Storage, check_counts, require, tile
+from .storage import Buffers, Storage, check_counts, check_ranges
 
 
 def _buffers(packed: Dense, _: VpackOptions) -> Buffers:
@@ -28,11 +28,9 @@ def _packed(buffers: Buffers) -> Dense:
 
 
 def _check(packed: Dense, _: Buffers, mesh: Any) -> None:
-    ranges, count = packed.ranges, len(packed.headers)
-    covered = tile(ranges["first_cluster"], ranges["cluster_count"], count)
-    require(count and covered, "a mesh's ranges do not cover its clusters")
+    check_ranges(packed.ranges, len(packed.headers))
     dense_checks.check(packed, int(mesh["joint_count"]))
-    check_counts(mesh, packed.counts.vertices.sum(), packed.counts.triangles.sum(), ranges["material"])
+    check_counts(mesh, packed.counts.vertices.sum(), packed.counts.triangles.sum(), packed.ranges["material"])
 
 
 def _channels(packed: Dense) -> dict[str, int]:

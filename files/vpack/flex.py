@@ -10,10 +10,9 @@ from ...encoding.codecs.codec import Kind
 from ...encoding.flex.codecs import CODECS
 from ...encoding.flex.packed import Flex
 from ...encoding.flex.records import DELTA, FIELD, GRID, JOINTS, MORPH, NO_GRID, SEMANTICS, SLOT, WEIGHTS, role_of
-from ...encoding.indexed.slots import MAX_VERTICES
 from ...encoding.packed import Layer
 from ...model.arrays import bounds
-from .storage import Buffers, Storage, check_counts, require, tile
+from .storage import Buffers, Storage, check_slots, require, tile
 
 _SECTIONS = {
     "flex_fields": FIELD,
@@ -41,17 +40,8 @@ _LAYERS = ("uv", "color", "attribute")
 
 def _check(packed: Flex, _: Buffers, mesh: Any) -> None:
     slots, semantics = packed.slots, packed.fields["semantic"].astype(int)
-    vertices, indices = slots["vertex_count"], slots["index_count"]
-    require(
-        len(slots)
-        and tile(slots["vertex_offset"], vertices, int(mesh["vertex_count"]))
-        and tile(slots["first_index"], indices, len(packed.indices))
-        and len(packed.grids) % len(slots) == 0,
-        "a mesh's slots do not cover its buffers",
-    )
-    require((vertices <= MAX_VERTICES) & (indices > 0) & (indices % 3 == 0), "a slot's counts are impossible")
-    check_counts(mesh, packed.count, len(packed.indices) // 3, slots["material"])
-    require(np.maximum.reduceat(packed.indices, slots["first_index"]) < vertices, "an index is out of range")
+    grids_covered = len(slots) > 0 and len(packed.grids) % len(slots) == 0
+    check_slots(mesh, slots, int(mesh["vertex_count"]), packed.indices, grids_covered)
     ordered = semantics[:2].tolist() == [0, 1] and (np.diff(semantics) > 0).all() and semantics[-1] < len(SEMANTICS)
     require(ordered, "a mesh's fields are out of order")
     for semantic in packed.by_semantic:

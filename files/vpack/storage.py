@@ -7,6 +7,7 @@ from typing import Any, Generic, Literal, TypeVar
 import numpy as np
 
 from ...encoding import runs
+from ...encoding.indexed.slots import MAX_VERTICES
 from ...encoding.packed import Layer, Packed
 from ...model.arrays import Floats, Ints, Records
 from ...model.messages import InputError
@@ -58,3 +59,18 @@ def rising(values: Records, counts: Ints) -> bool:
 def check_counts(mesh: Any, vertices: int, triangles: int, materials: Ints) -> None:
     require(mesh["vertex_count"] == vertices and mesh["triangle_count"] == triangles, "a mesh's counts are wrong")
     require(materials < mesh["material_count"], "a material is missing")
+
+
+def check_slots(mesh: Any, slots: Records, vertex_count: int, indices: Ints, tables_covered: bool) -> None:
+    """`tables_covered` says whether the slots share out the format's own tables too."""
+    vertices, corners = slots["vertex_count"], slots["index_count"]
+    covered = tile(slots["vertex_offset"], vertices, vertex_count) and tile(slots["first_index"], corners, len(indices))
+    require(len(slots) and covered and tables_covered, "a mesh's slots do not cover its buffers")
+    require((vertices <= MAX_VERTICES) & (corners > 0) & (corners % 3 == 0), "a slot's counts are impossible")
+    check_counts(mesh, vertex_count, len(indices) // 3, slots["material"])
+    require(np.maximum.reduceat(indices, slots["first_index"]) < vertices, "an index is out of range")
+
+
+def check_ranges(ranges: Records, cluster_count: int) -> None:
+    covered = tile(ranges["first_cluster"], ranges["cluster_count"], cluster_count)
+    require(cluster_count and covered, "a mesh's ranges do not cover its clusters")

@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 
 from ...encoding.codecs.grid import Grid
-from ...encoding.indexed.slots import MAX_VERTICES
 from ...encoding.indexed.vertex20 import SLOT, VERTEX, WEIGHTS, Vertex20
 from ...encoding.packed import Layer
 from ...model.arrays import Floats, Records
 from ...model.options.export import VpackOptions
-from .storage import Buffers, Storage, check_counts, require, tile
+from .storage import Buffers, Storage, check_slots, require, tile
 
 _CODES = 65535
 
@@ -29,23 +28,9 @@ def _packed(buffers: Buffers) -> Vertex20:
 
 
 def _check(packed: Vertex20, buffers: Buffers, mesh: Any) -> None:
-    _check_slots(packed, mesh)
+    joints_covered = tile(packed.slots["joint_offset"], packed.slots["joint_count"], len(packed.joint_table))
+    check_slots(mesh, packed.slots, len(packed.vertices), packed.indices, joints_covered)
     _check_weights(packed, len(buffers["weights16"]), len(buffers["weights8"]), mesh)
-
-
-def _check_slots(packed: Vertex20, mesh: Any) -> None:
-    slots = packed.slots
-    vertices, indices = slots["vertex_count"], slots["index_count"]
-    require(
-        len(slots)
-        and tile(slots["vertex_offset"], vertices, len(packed.vertices))
-        and tile(slots["first_index"], indices, len(packed.indices))
-        and tile(slots["joint_offset"], slots["joint_count"], len(packed.joint_table)),
-        "a mesh's slots do not cover its buffers",
-    )
-    require((vertices <= MAX_VERTICES) & (indices > 0) & (indices % 3 == 0), "a slot's counts are impossible")
-    check_counts(mesh, len(packed.vertices), len(packed.indices) // 3, slots["material"])
-    require(np.maximum.reduceat(packed.indices, slots["first_index"]) < vertices, "an index is out of range")
 
 
 def _check_weights(packed: Vertex20, wide: int, narrow: int, mesh: Any) -> None:
