@@ -9,7 +9,7 @@ from ..encoding.cluster.format import Clusters
 from ..encoding.dense.packed import Dense
 from ..model.arrays import Ints
 from . import tables
-from .geometry import FROM_CLUSTERS, OUT, PRESKIN, Draw, Posing, dispatch
+from .geometry import FROM_CLUSTERS, OUT, PRESKIN, Draw, Posing, dispatch, unread_vertices
 from .programs import Program, bind
 
 
@@ -41,9 +41,6 @@ class ClusterGeometry:
 
 
 def _draw(material: int, triangles: Ints) -> Draw:
-    # The shader pulls its vertices, but Blender takes their number from a buffer.
-    layout = gpu.types.GPUVertFormat()
-    layout.attr_add(id="a_unused", comp_type="U8", len=4, fetch_mode="INT")
-    unused = gpu.types.GPUVertBuf(layout, 3 * int(triangles[1] - triangles[0]))
+    unused = unread_vertices(3 * int(triangles[1] - triangles[0]))
     block = tables.block(np.zeros(24), ints=(0, triangles[0], 0, 0))
     return Draw(gpu.types.GPUBatch(type="TRIS", buf=unused), block, material, FROM_CLUSTERS)

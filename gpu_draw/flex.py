@@ -7,7 +7,7 @@ import numpy as np
 
 from ..encoding.flex.packed import Flex
 from . import tables
-from .geometry import FROM_TABLE, OUT, PRESKIN, Draw, Posing
+from .geometry import FROM_TABLE, OUT, PRESKIN, Draw, Posing, unread_vertices
 from .programs import Program, bind
 
 
@@ -37,11 +37,8 @@ class FlexGeometry:
             gpu.compute.dispatch(shader, -(-count // 64), 1, 1)
 
     def _draw(self, material: int, first_vertex: int, vertex_count: int, first_index: int, index_count: int) -> Draw:
-        # The shader pulls its vertices, but Blender needs a buffer of them.
-        layout = gpu.types.GPUVertFormat()
-        layout.attr_add(id="a_unused", comp_type="U8", len=4, fetch_mode="INT")
         corners = self._packed.indices[first_index:][:index_count].astype(np.uint32).reshape(-1, 3)
         elements = gpu.types.GPUIndexBuf(type="TRIS", seq=corners)
-        batch = gpu.types.GPUBatch(type="TRIS", buf=gpu.types.GPUVertBuf(layout, vertex_count), elem=elements)
+        batch = gpu.types.GPUBatch(type="TRIS", buf=unread_vertices(vertex_count), elem=elements)
         block = tables.block(np.zeros(24), ints=(first_vertex, first_index // 3, 0, vertex_count))
         return Draw(batch, block, material, FROM_TABLE)

@@ -70,5 +70,12 @@ class Geometry(Protocol):
         """Decode into the vertex table `out`."""
 
 
+def unread_vertices(count: int) -> Any:
+    """A shader that pulls its vertices reads no buffer, but Blender takes their number from one."""
+    layout = gpu.types.GPUVertFormat()
+    layout.attr_add(id="a_unused", comp_type="U8", len=4, fetch_mode="INT")
+    return gpu.types.GPUVertBuf(layout, count)
+
+
 def dispatch(shader: Any, groups: int) -> None:
     gpu.compute.dispatch(shader, min(groups, _GROUPS_A_ROW), -(-groups // _GROUPS_A_ROW), 1)

@@ -10,7 +10,7 @@ from typing import Any
 from ..analysis.checks import CHECKS
 from ..model.messages import InputError
 from ..model.units import BYTES, LENGTH, NUMBER, PIXELS, Unit
-from .table import paragraphs, section, some
+from .table import cut_short, paragraphs, section, some
 
 # By command: the key of its entries, and the figures that are compared. For all of them, more is worse.
 _COMPARED: dict[str, tuple[str, dict[str, tuple[str, Unit]]]] = {
@@ -37,7 +37,6 @@ _COMPARED: dict[str, tuple[str, dict[str, tuple[str, Unit]]]] = {
     ),
 }
 _NOISE = 1e-3  # a measured figure that differs by less than this share is the same; counts are exact
-_LISTED = 25
 
 Baseline = Mapping[str | None, Mapping[str, float]]  # figures by object or group; None for the totals
 
@@ -93,13 +92,9 @@ def changes_since(old: Baseline, document: Mapping[str, Any], command: str) -> C
 
 
 def changes_text(changes: Changes) -> str:
-    def lines(found: tuple[Change, ...]) -> list[str]:
-        more = [f"and {len(found) - _LISTED:,} more"] * (len(found) > _LISTED)
-        return [*(change.message for change in found[:_LISTED]), *more]
-
     text = paragraphs(
-        section("Worse than the baseline", lines(changes.worse)),
-        section("Better than the baseline", lines(changes.better)),
+        section("Worse than the baseline", cut_short([change.message for change in changes.worse])),
+        section("Better than the baseline", cut_short([change.message for change in changes.better])),
         section("New since the baseline", [some(changes.added)] if changes.added else []),
         section("Gone since the baseline", [some(changes.removed)] if changes.removed else []),
     )

@@ -12,7 +12,7 @@ from ..analysis.report import Report
 from ..analysis.verdict import Note, Problem, headline
 from ..model.messages import counted
 from ..model.units import BYTES, DISTANCE, change, figure
-from .table import Table, paragraphs, printable, section, some, table, warnings_text
+from .table import LISTED, Table, cut_short, paragraphs, printable, section, some, table, warnings_text
 from .tables import (
     MEMORY_CATEGORIES,
     comparison_table,
@@ -25,8 +25,6 @@ from .tables import (
     switches_table,
 )
 
-_LISTED = 25
-
 
 def report_text(report: Report) -> str:
     """The verdict and what to do about it, then the worst objects and the totals. The JSON has every object."""
@@ -36,7 +34,7 @@ def report_text(report: Report) -> str:
     return paragraphs(
         verdict,
         problems_text(report.problems),
-        section("Advice", _cut([_advice(advice) for advice in report.advice])),
+        section("Advice", cut_short([_advice(advice) for advice in report.advice])),
         kept_safe_text(report.kept_safe),
         _folded(objects_table(report)).text(),
         _fit(report),
@@ -52,7 +50,7 @@ def report_text(report: Report) -> str:
 
 def problems_text(problems: Sequence[Problem]) -> str:
     """A single one is in the verdict already."""
-    return section("Problems", _cut([problem.message for problem in problems])) if problems[1:] else ""
+    return section("Problems", cut_short([problem.message for problem in problems])) if problems[1:] else ""
 
 
 def notes_text(notes: Sequence[Note]) -> str:
@@ -60,7 +58,7 @@ def notes_text(notes: Sequence[Note]) -> str:
 
 
 def kept_safe_text(cures: Sequence[Cure]) -> str:
-    return section("Kept safe", _cut([cure.message for cure in cures]))
+    return section("Kept safe", cut_short([cure.message for cure in cures]))
 
 
 def _fit(report: Report) -> str:
@@ -68,12 +66,8 @@ def _fit(report: Report) -> str:
     if not fit.rows:
         return ""
     far = f"\nThis result is safe from {DISTANCE.show(report.safe_from_m)} away." if report.safe_from_m else ""
-    more = f"\nand {len(fit.rows) - 2 * _LISTED:,} more" * (len(fit.rows) > 2 * _LISTED)
-    return replace(fit, rows=fit.rows[: 2 * _LISTED]).text() + more + far
-
-
-def _cut(lines: list[str]) -> list[str]:
-    return [*lines[:_LISTED], *[f"and {len(lines) - _LISTED:,} more"] * (len(lines) > _LISTED)]
+    more = f"\nand {len(fit.rows) - 2 * LISTED:,} more" * (len(fit.rows) > 2 * LISTED)
+    return replace(fit, rows=fit.rows[: 2 * LISTED]).text() + more + far
 
 
 def _folded(objects: Table) -> Table:

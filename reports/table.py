@@ -10,7 +10,7 @@ from ..model.messages import Notice
 from ..model.units import Unit
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-_LISTED = 25
+LISTED = 25
 
 
 @dataclass(frozen=True)
@@ -39,8 +39,8 @@ class Table:
         """A long one is cut short."""
         columns = self.labelled
         rows = [[column.show(row) for column in columns] for row in self.rows]
-        if len(rows) > _LISTED + 1:
-            rows[_LISTED:] = [[f"and {len(rows) - _LISTED:,} more", *[""] * (len(columns) - 1)]]
+        if len(rows) > LISTED + 1:
+            rows[LISTED:] = [[f"and {len(rows) - LISTED:,} more", *[""] * (len(columns) - 1)]]
         rows += [[], [column.show(self.total) for column in columns]] if self.total else []
         return table([column.label or "" for column in columns], rows)
 
@@ -76,6 +76,11 @@ def some(names: Sequence[str]) -> str:
     return ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if len(names) > 3 else "")
 
 
+def cut_short(lines: Sequence[str]) -> list[str]:
+    more = [f"and {len(lines) - LISTED:,} more"] if len(lines) > LISTED else []
+    return [*lines[:LISTED], *more]
+
+
 def section(title: str, lines: Iterable[str]) -> str:
     """Nothing at all where there are no lines."""
     body = [f"  {printable(line)}" for line in lines]
@@ -88,11 +93,15 @@ def warnings_text(notices: Iterable[Notice]) -> str:
 
 def warning_lines(notices: Iterable[Notice]) -> list[str]:
     """A warning that many objects have is given once."""
+    return [f"{some(names)}: {message}" if names else message for message, names in by_message(notices).items()]
+
+
+def by_message(notices: Iterable[Notice]) -> dict[str, list[str]]:
+    """The objects that have each."""
     objects: dict[str, list[str]] = {}
     for notice in notices:
         objects.setdefault(notice.message, []).extend([notice.object] if notice.object else [])
-
-    return [f"{some(names)}: {message}" if names else message for message, names in objects.items()]
+    return objects
 
 
 def csv_text(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -13,7 +13,17 @@ from ..preview.controls import controls, list_rows
 from ..preview.live import live
 from ..reports.tables import notes_in_short
 from ..targets.formats import FORMATS
-from .widgets import VERDICT_ICONS, Panel, WithAnalysis, fact, paragraph, sidebar_width, table_row, warnings
+from .widgets import (
+    VERDICT_ICONS,
+    Panel,
+    WithAnalysis,
+    fact,
+    figure_cells,
+    paragraph,
+    sidebar_width,
+    table_row,
+    warnings,
+)
 
 _LISTED_ADVICE = 8
 _WIDE = 360
@@ -44,11 +54,7 @@ class VERTPACK_UL_objects(bpy.types.UIList):
         split = layout.split(factor=0.4 if cells[1:] else 0.55)
         split.alert = fails
         split.label(text=figures.name, icon=VERDICT_ICONS[figures.verdict], translate=False)
-        split = split.split()
-        for text in cells:
-            cell = split.row()
-            cell.alignment = "RIGHT"
-            cell.label(text=text)
+        figure_cells(split, cells)
 
     def filter_items(self, context: Any, data: Any, name: Any) -> Any:
         objects, sort = _report(context).objects, controls().sort

@@ -127,6 +127,10 @@ def fact(layout: Any, label: str, value: str, fails: bool = False) -> Any:
 def table_row(layout: Any, label: str, *values: str, label_share: float = 0.48) -> None:
     split = layout.split(factor=label_share)
     split.label(text=label)
+    figure_cells(split, values)
+
+
+def figure_cells(split: Any, values: Iterable[str]) -> None:
     cells = split.split()
     for value in values:
         cell = cells.row()

@@ -16,7 +16,7 @@ from ...model.messages import Notice, counted
 from ...model.units import Unit
 from ...model.version import VERSION
 from ..baseline import Change, Changes
-from ..table import Column, Table
+from ..table import Column, Table, by_message
 
 _SHOWN = 8  # lines of a list; the rest fold away
 
@@ -99,9 +99,7 @@ def about(names: Sequence[str], *message: str) -> Html:
 
 
 def warnings(notices: Iterable[Notice]) -> Html:
-    objects: dict[str, list[str]] = {}
-    for notice in dict.fromkeys(notices):
-        objects.setdefault(notice.message, []).extend(filter(None, [notice.object]))
+    objects = by_message(dict.fromkeys(notices))
     return section("Warnings", card(bullets([about(names, message) for message, names in objects.items()])))
 
 
