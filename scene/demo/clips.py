@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from math import acos, cos, pi, radians, sin
-from typing import Any
 
 import bpy
 import numpy as np
 from mathutils import Euler, Quaternion, Vector
 
+from ..write.actions import add_slot
 from .rig import BONES, SIDES
 from .shapes import Triple
 
@@ -150,11 +150,7 @@ def _bake(name: str, armature: bpy.types.Armature, clip: Callable[[float], Pose]
 
     action = bpy.data.actions.new(name)
     action.use_fake_user = True
-    if bpy.app.version >= (4, 4, 0):
-        strip: Any = action.layers.new("Layer").strips.new(type="KEYFRAME")
-        curves = strip.channelbags.new(action.slots.new("OBJECT", "Fox")).fcurves
-    else:
-        curves = action.fcurves
+    _, curves = add_slot(action, "OBJECT", "Fox")
     for path, values in channels.items():
         for index, column in enumerate(values.T):
             curve = curves.new(path, index=index)

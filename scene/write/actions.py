@@ -45,7 +45,7 @@ def add_actions(
                 action = bpy.data.actions.new(clip.name)
                 action.use_frame_range, action.frame_start, action.frame_end = True, frames[0], frames[-1]
                 set_properties(action, clip.properties)
-            slot, fcurves = _channels(action, player)
+            slot, fcurves = add_slot(action, player.id_type, player.name)
             for path, (values, stepped) in (own[player] | curves).items():
                 _add_curves(fcurves, path, frames, values, stepped)
             track = player.animation_data_create().nla_tracks.new()
@@ -80,14 +80,14 @@ def _curves(
     return curves
 
 
-def _channels(action: Any, player: Any) -> tuple[Any, Any]:
-    """The player's slot in the action, and its curves."""
+def add_slot(action: Any, id_type: str, name: str) -> tuple[Any, Any]:
+    """A player's slot in the action, and its curves."""
     if bpy.app.version < (4, 4):
-        action.id_root = player.id_type
+        action.id_root = id_type
         return None, action.fcurves
     if not action.layers:
         action.layers.new("Layer").strips.new(type="KEYFRAME")
-    slot = action.slots.new(player.id_type, player.name)
+    slot = action.slots.new(id_type, name)
     return slot, action.layers[0].strips[0].channelbags.new(slot).fcurves
 
 

@@ -1,6 +1,6 @@
 """Making Blender's meshes and armatures from plain arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import bpy
@@ -9,7 +9,7 @@ import numpy as np
 from ...encoding import runs
 from ...encoding.topology.weld import distinct
 from ...model.animation.skin import Skin
-from ...model.arrays import Floats, Ints
+from ...model.arrays import Bools, Floats, Ints
 from ...model.mesh import Mesh, Morphs, Weights
 from ...model.unpacked import Skeleton
 from ..bulk import read
@@ -48,7 +48,7 @@ def build_object(name: str, mesh: Mesh, bones: Sequence[str], weights: Weights, 
         add_layer(data, "custom_normal", "CORNER", mesh.normals[corners])
     else:
         # Across a smooth edge, Blender would average normals that lie within a degree of each other.
-        _sharpen(data, triangles, distinct([mesh.normals])[1][mesh.triangles])
+        mark_hard_edges(data, triangles, distinct([mesh.normals])[1][mesh.triangles], np.not_equal)
         data.normals_split_custom_set(mesh.normals[corners])
     for layer, values in {**mesh.uvs, **mesh.colors, **mesh.attributes}.items():
         if layer not in data.attributes:  # a mapping may carry one of Blender's own, such as the position
@@ -94,15 +94,17 @@ def _joined(mesh: Mesh) -> tuple[Ints, Ints]:
     return np.concatenate([vertices, own])[np.flatnonzero(used)], (np.cumsum(used) - 1)[triangles]
 
 
-def _sharpen(data: Any, triangles: Ints, labels: Ints) -> None:
-    """Mark the edges at either end of which the faces' corners have different (T, 3) `labels`."""
+def mark_hard_edges(data: Any, triangles: Ints, by_corner: Any, differ: Callable[[Any, Any], Bools]) -> None:
+    """Those at either end of which the faces' corners `differ`. `by_corner` is (T, 3, ...)."""
     edges = read(data.attributes[".corner_edge"].data, "value", np.int32).reshape(-1, 3)
-    here, ahead = labels.astype(np.int64), np.roll(labels, -1, axis=1).astype(np.int64)
-    ends = np.where(triangles < np.roll(triangles, -1, axis=1), here << 32 | ahead, ahead << 32 | here)
-    of_one_face = np.empty(len(data.edges), np.int64)
+    ends = np.stack([by_corner, np.roll(by_corner, -1, axis=1)], axis=2)
+    falling = triangles >= np.roll(triangles, -1, axis=1)
+    ends[falling] = ends[falling][:, ::-1]
+    of_one_face = np.empty((len(data.edges), *ends.shape[2:]), ends.dtype)
     of_one_face[edges] = ends
-    sharp = np.bincount(edges[ends != of_one_face[edges]], minlength=len(data.edges)) > 0
-    data.attributes.new("sharp_edge", "BOOLEAN", "EDGE").data.foreach_set("value", sharp)
+    hard = np.zeros(len(data.edges), bool)
+    hard[edges[differ(ends, of_one_face[edges]).any(axis=2)]] = True
+    data.attributes.new("sharp_edge", "BOOLEAN", "EDGE").data.foreach_set("value", hard)
 
 
 def _add_weights(obj: Any, skin: Skin, bones: Sequence[str]) -> None:

@@ -11,10 +11,10 @@ from ...encoding.topology.weld import distinct
 from ...model.animation.skin import Skin
 from ...model.arrays import Floats, Ints, dot, length
 from ...model.mesh import Mesh
-from ..bulk import read, read_positions
+from ..bulk import read_positions
 from ..read.meshes import read_geometry
 from ..scratch import Scratch, scratch_scene
-from .building import add_layer, fill_triangles
+from .building import add_layer, fill_triangles, mark_hard_edges
 
 _SMOOTH_COSINE = 0.9999  # normals within about a degree
 _LEAST_WEIGHT = 1e-3  # collapsing edges smears traces of far bones over a mesh
@@ -36,7 +36,8 @@ def decimated(mesh: Mesh, ratio: float) -> Mesh | None:
         for _ in range(mesh.materials.max() + 1):
             data.materials.append(None)
         data.polygons.foreach_set("material_index", mesh.materials[proper].astype(np.int32))
-        _mark_hard_edges(data, triangles[proper], mesh.normals[corners])
+        normals = mesh.normals[mesh.triangles[proper]]
+        mark_hard_edges(data, triangles[proper], normals, lambda a, b: dot(a, b) < _SMOOTH_COSINE)
         for name, values in {**mesh.uvs, **mesh.colors, **mesh.attributes}.items():
             add_layer(data, name, "CORNER", values[corners])
         # Vertex groups cannot be written in bulk, so each joint's weights travel as an attribute.
@@ -82,19 +83,6 @@ def _add(scratch: Scratch, positions: Floats, triangles: Ints) -> Any:
     scratch.owned += [data, obj]
     fill_triangles(data, positions, triangles)
     return scratch.link(obj)
-
-
-def _mark_hard_edges(data: Any, triangles: Ints, corner_normals: Floats) -> None:
-    """Those at either end of which the faces disagree on the normal."""
-    edges = read(data.attributes[".corner_edge"].data, "value", np.int32)
-    start, end = corner_normals, np.roll(corner_normals.reshape(-1, 3, 3), -1, axis=1).reshape(-1, 3)
-    rising = (triangles < np.roll(triangles, -1, axis=1)).reshape(-1, 1)
-    ends = np.stack([np.where(rising, start, end), np.where(rising, end, start)], axis=1)
-    of_one_face = np.empty((len(data.edges), 2, 3), np.float32)
-    of_one_face[edges] = ends
-    hard = np.zeros(len(data.edges), bool)
-    hard[edges[(dot(ends, of_one_face[edges]) < _SMOOTH_COSINE).any(axis=1)]] = True
-    data.attributes.new("sharp_edge", "BOOLEAN", "EDGE").data.foreach_set("value", hard)
 
 
 def _skin(columns: Sequence[Floats], joints: Ints, influences: int) -> Skin:
