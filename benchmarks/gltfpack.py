@@ -15,35 +15,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..encoding.packed import Encoded, Layer, as_decoded
+from ..gltf.container import COMPONENTS, WIDTHS, Glb
 from ..model.animation.skin import Skin
-from ..model.arrays import Floats, normalized, transformed
+from ..model.arrays import normalized, transformed
 from ..model.asset import Part
 
-_TYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
-_WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 Attributes = dict[str, NDArray[Any]]  # by their names in glTF
 
 
 def geometry_bytes(parts: Sequence[Part], folder: Path) -> int:
     """Of vertices and indices."""
-    document, _ = _packed(parts, folder, numbered=False)
+    document = _packed(parts, folder, numbered=False).json
     return sum(view["byteLength"] for view in document["bufferViews"] if "target" in view)
 
 
 def decoded(parts: Sequence[Part], folder: Path) -> list[Encoded[Any]]:
     """Each part's mesh as gltfpack rounds it. It reorders vertices, so for this each carries its number along."""
-    document, data = _packed(parts, folder, numbered=True)
+    glb = _packed(parts, folder, numbered=True)
+    document, values = glb.json, glb.values
     meshes = [{name: values.astype(np.float64) for name, values in _attributes(part).items()} for part in parts]
-
-    def values(accessor_index: int) -> Floats:
-        accessor = document["accessors"][accessor_index]
-        view, kind = document["bufferViews"][accessor["bufferView"]], np.dtype(_TYPES[accessor["componentType"]])
-        shape = accessor["count"], _WIDTHS[accessor["type"]]
-        offset = view.get("byteOffset", 0) + accessor.get("byteOffset", 0)
-        stride = view.get("byteStride", shape[1] * kind.itemsize)
-        codes: Any = np.ndarray(shape, kind, data, offset, (stride, kind.itemsize))
-        return codes / (np.iinfo(kind).max if accessor.get("normalized") else 1.0)
-
     for node in (node for node in document["nodes"] if "mesh" in node):
         for primitive in document["meshes"][node["mesh"]]["primitives"]:
             found = {name: values(index) for name, index in primitive["attributes"].items()}
@@ -91,14 +81,14 @@ def _in_own_space(part: Part, found: Attributes) -> Encoded[Any]:
     return as_decoded(mesh, layers)
 
 
-def _packed(parts: Sequence[Part], folder: Path, numbered: bool) -> tuple[Any, bytes]:
+def _packed(parts: Sequence[Part], folder: Path, numbered: bool) -> Glb:
     if not (program := shutil.which("gltfpack")):
         raise SystemExit("gltfpack is not on PATH (npm install --global gltfpack)")
     document, data = _unpacked(parts, numbered)
     (folder / "in.bin").write_bytes(data)
     (folder / "in.gltf").write_text(json.dumps(document))
     subprocess.run([program, "-kv", "-i", folder / "in.gltf", "-o", folder / "out.gltf"], check=True)
-    return json.loads((folder / "out.gltf").read_text()), (folder / "out.bin").read_bytes()
+    return Glb(json.loads((folder / "out.gltf").read_text()), ((folder / "out.bin").read_bytes(),))
 
 
 def _unpacked(parts: Sequence[Part], numbered: bool) -> tuple[Any, bytes]:
@@ -109,8 +99,8 @@ def _unpacked(parts: Sequence[Part], numbered: bool) -> tuple[Any, bytes]:
     def add(array: NDArray[Any]) -> int:
         views.append({"buffer": 0, "byteOffset": len(data), "byteLength": array.nbytes})
         data.extend(array.tobytes())
-        kind = next(name for name, width in _WIDTHS.items() if width == array.shape[1])
-        component = next(code for code, dtype in _TYPES.items() if array.dtype == dtype)
+        kind = next(name for name, width in WIDTHS.items() if width == array.shape[1])
+        component = next(code for code, dtype in COMPONENTS.items() if array.dtype == dtype)
         accessors.append({"bufferView": len(views) - 1, "componentType": component, "count": len(array), "type": kind})
         return len(accessors) - 1
 
