@@ -265,3 +265,17 @@ def test_the_previews_own_work_is_not_taken_for_an_edit():
     analysis = results.analysis
     bpy.context.evaluated_depsgraph_get()
     assert live.current(scene) is analysis
+
+
+def test_undoing_an_edit_to_an_action_brings_back_its_report():
+    key(add_rock("Ball"), "scale", {9: (90, 90, 90), 1: (1, 1, 1)})
+    saved.save(bpy.context.scene, {"keep_safe": False})
+    bpy.ops.ed.undo_push()
+    bpy.ops.vertpack.analyze()
+    before = report().problems
+    grow_further()
+    bpy.ops.ed.undo_push()
+    bpy.ops.vertpack.analyze()
+    assert report().problems != before
+    bpy.ops.ed.undo()
+    assert report().problems == before
