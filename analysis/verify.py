@@ -9,6 +9,7 @@ from ..gltf.packing import GLTF
 from ..model.asset import Asset
 from ..model.job import Job, Progress
 from ..model.messages import Notice, counted, listed
+from ..model.optics import Lamp
 from ..model.options.view import ALL_BITS, WhatIf
 from .checks.position import POSITION
 from .edited import alike, remeasure
@@ -69,6 +70,10 @@ def as_in_file(asset: Asset, file: str) -> Asset:
     for part in (part for part in asset.parts if part.lower):
         lost = listed(level.mesh.name for level in part.lower)
         notices.append(Notice("levels-left-out", part.object, f"glTF has no levels of detail; left out: {lost}"))
+    for source in dict.fromkeys(node.source for node in asset.nodes):
+        if isinstance(source.optics, Lamp) and source.optics.kind == "area":
+            message = "glTF has no area lamps; it is written as a spot of the same spread and brightness"
+            notices.append(Notice("area-lamp-as-spot", source.object, message))
     parts = (replace(part, lower=()) if part.lower else part for part in asset.parts)
     return replace(asset, parts=tuple(parts), notices=tuple(notices))
 

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..encoding.codecs.meshopt_filters import Filtered
-from ..model.arrays import Ints, bounds
+from ..model.arrays import Ints, bounds, digest_of
 from .container import COMPONENTS, WIDTHS, Glb, Json, add, as_text, padded, shortest, use_extension
 from .meshopt.attributes import encode_attributes
 from .meshopt.triangles import can_follow, encode_triangles
@@ -51,6 +51,7 @@ class BufferWriter:
         self._views: list[_View] = []
         self._open: dict[_Kind, _View] = {}
         self._known: dict[tuple[object, ...], int] = {}
+        self._streams: dict[tuple[_Kind, bytes], dict[str, int]] = {}
         self._accessors: dict[str, list[Json]] = {content: [] for content in CONTENTS}
 
     def image(self, content: memoryview) -> int:
@@ -68,6 +69,12 @@ class BufferWriter:
         return self._known[key]
 
     def indices(self, triangles: Ints) -> int:
+        """An accessor. Equal ones are shared."""
+        if (key := ("indices", digest_of(triangles))) not in self._known:
+            self._known[key] = self._new_indices(triangles)
+        return self._known[key]
+
+    def _new_indices(self, triangles: Ints) -> int:
         kind = _Kind("geometry", "indices", triangles.itemsize, _INDICES)
         view = self._open.get(kind)
         if self.compress and view and (not can_follow(triangles) or view.size > 6 * _TRIANGLES_AT_ONCE):
@@ -75,20 +82,27 @@ class BufferWriter:
         return self._accessor("geometry", triangles.reshape(-1, 1), self._place(kind, triangles), normalized=False)
 
     def attributes(self, content: str, stream: Mapping[str, Values]) -> dict[str, int]:
-        """By glTF's names. They are interleaved, unless the file is compressed: a filter takes a whole view."""
+        """By glTF's names. They are interleaved, unless the file is compressed: a filter takes a whole view.
+
+        Equal streams are shared, as between meshes that differ only in their materials.
+        """
         if self.compress and len(stream) > 1:
             return {name: self.attributes(content, {name: values})[name] for name, values in stream.items()}
         plains, codes, filters = zip(*map(_parts, stream.values()), strict=True)
         rows = [_aligned(values) for values in plains]
         offsets = np.cumsum([0, *(each.shape[1] for each in rows)]).tolist()
         kind = _Kind(content, tuple(stream), offsets[-1], _VERTICES, filters[0] if self.compress else None)
+        key = (kind, digest_of(*plains, [values.dtype for values in plains]))
+        if key in self._streams:
+            return dict(self._streams[key])
         place = self._place(kind, np.hstack(rows), codes[0] if kind.filter else None)
-        return {
+        self._streams[key] = {
             name: self._accessor(
                 content, values, _shifted(place, offset), name == "POSITION", not name.startswith("JOINTS_")
             )
             for name, values, offset in zip(stream, plains, offsets, strict=False)
         }
+        return dict(self._streams[key])
 
     def sparse(self, content: str, name: str, values: NDArray[Any], rows: Ints) -> int:
         """An attribute that is zero but for these `rows`."""

@@ -13,6 +13,7 @@ from .container import Glb, Json, add, as_text, shortest, use_extension
 from .packing.uvs import UvSet
 
 _TRANSFORM, _VARIANTS, _VOLUME = "KHR_texture_transform", "KHR_materials_variants", "KHR_materials_volume"
+WEBP = "EXT_texture_webp"
 _TAKEN = ("extensionsUsed", "textures", "samplers", "images")
 
 
@@ -40,6 +41,8 @@ class Materials:
         self._document |= copy.deepcopy(
             {key: material_table.glb.json[key] for key in _TAKEN if key in material_table.glb.json}
         )
+        if WEBP in self._document.get("extensionsUsed", ()):  # such a texture has no other image
+            use_extension(self._document, WEBP)
         for image in self._document.get("images", ()):
             image["bufferView"] = buffers.image(material_table.glb.view(image["bufferView"]))
 

@@ -71,7 +71,8 @@ class Session:
         asset = yield from read_asset(
             scene, names, sorted(attributes), self._known, morphs=True, renderable_only=settings.pack.renderable_only
         )
-        return replace(asset, cache=self._cache)
+        notices = (own for own in asset.notices if settings.clips.animations or own.code != "animation-left-out")
+        return replace(asset, notices=tuple(notices), cache=self._cache)
 
     def read_rest(
         self,

@@ -20,7 +20,7 @@ INCOMPLETE = MISSING_INPUT | {
 
 # The warnings that say that the scene shows something which no exported file holds. Each is a problem too, so its
 # message must say what the artist can do.
-CANNOT_HOLD = frozenset({"not-a-mesh"})
+CANNOT_HOLD = frozenset({"not-a-mesh", "nodes-left-out", "animation-left-out", "optics-left-out"})
 
 
 class InputError(ValueError):

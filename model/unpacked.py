@@ -8,6 +8,7 @@ from .animation.hierarchy import Properties
 from .arrays import Bools, Floats, Ints
 from .materials import Material, MaterialDetails
 from .mesh import Mesh, Weights
+from .optics import Lamp, Lens
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +66,7 @@ class UnpackedClip:
 class Unpacked:
     objects: tuple[UnpackedObject, ...]
     nodes: tuple[UnpackedNode, ...]
+    optics: Mapping[int, Lens | Lamp]  # by node
     clips: tuple[UnpackedClip, ...]
     materials: Mapping[str, MaterialDetails]  # by name
     properties: Properties  # the scene's

@@ -13,7 +13,9 @@ from ..files.output import ContentBytes
 from ..files.vpack import layout
 from ..files.vpack.formats import STORAGES
 from ..files.vpack.layout import NONE, Vpack
+from ..files.vpack.scene import optics
 from ..model.messages import Notice, counted
+from ..model.optics import Lamp, Lens
 from ..model.units import BYTES
 from .export import content_text
 from .report import kept_safe_text, notes_text, problems_text
@@ -99,6 +101,7 @@ def export_text(result: VpackResult) -> str:
 
 def listing_json(content: Vpack, file_bytes: int) -> dict[str, Any]:
     """Records refer to each other by their places in these lists: names need not be unique."""
+    by_node = optics.read(content)
     return {
         "schema": 1,
         "version": content.version,
@@ -120,6 +123,8 @@ def listing_json(content: Vpack, file_bytes: int) -> dict[str, Any]:
             for image in content.of(material, "images")
         ],
         "nodes": [_node(content, node) for node in content["nodes"]],
+        "cameras": [{"node": node, **vars(own)} for node, own in by_node.items() if isinstance(own, Lens)],
+        "lamps": [{"node": node, **vars(own)} for node, own in by_node.items() if isinstance(own, Lamp)],
         "clips": [_clip(content, clip) for clip in content["clips"]],
         "section_bytes": {name: records.nbytes for name, records in content.sections.items()},
     }
@@ -143,6 +148,8 @@ def listing_text(listing: dict[str, Any]) -> str:
         section("Morph targets", (f"{mesh['name']}: {some(mesh['morph_targets'])}" for mesh in morphing)),
         section("Images", (f"{listing['materials'][i['material']]}: {_image_text(i)}" for i in listing["images"])),
         section(counted(len(nodes), "node"), [some(nodes)] if nodes else []),
+        section("Cameras", (f"{nodes[own['node']]}: {_camera_text(own)}" for own in listing["cameras"])),
+        section("Lamps", (f"{nodes[own['node']]}: {_lamp_text(own)}" for own in listing["lamps"])),
         section("Clips", map(_clip_line, listing["clips"])),
     )
 
@@ -186,6 +193,16 @@ def _mesh(content: Vpack, mesh: Any) -> dict[str, Any]:
 def _node(content: Vpack, node: Any) -> dict[str, Any]:
     parent = None if node["parent"] == NONE else int(node["parent"])
     return {"name": content.name(node), "parent": parent, "properties": content.properties(node)}
+
+
+def _camera_text(camera: dict[str, Any]) -> str:
+    if camera["orthographic"]:
+        return f"orthographic, {camera['height']:.4g} m high"
+    return f"perspective, {np.degrees(camera['height']):.4g} degrees high"
+
+
+def _lamp_text(lamp: dict[str, Any]) -> str:
+    return f"{lamp['kind']}, {lamp['intensity']:.6g} {'lux' if lamp['kind'] == 'directional' else 'candela'}"
 
 
 def _clip(content: Vpack, clip: Any) -> dict[str, Any]:

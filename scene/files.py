@@ -11,6 +11,8 @@ import bpy
 from ..model.messages import InputError
 from .context import disown_context
 from .damage import remember_damage
+from .imported_optics import restore_optics
+from .inputs import gltf_document
 
 _IMPORTERS = {
     ".glb": ("import_scene", "gltf"),
@@ -96,6 +98,8 @@ def _import(path: Path) -> None:
     if path.suffix.lower() in (".obj", ".stl", ".ply") and not any(mesh.vertices for mesh in bpy.data.meshes):
         raise RuntimeError("it holds no vertices")
     remember_damage(path, bpy.context.scene)
+    if name == "gltf" and (bpy.data.cameras or bpy.data.lights):
+        restore_optics(gltf_document(path)[0])
 
     # An imported file has no frame range of its own: play its clips, not Blender's default 250 frames.
     playing = [obj.animation_data.action for obj in bpy.data.objects if obj.animation_data]

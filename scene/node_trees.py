@@ -3,11 +3,43 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 
-_Input = tuple[Any, tuple[Any, ...]]  # a socket, and the group nodes that it lies inside, the outermost first
+
+class Socket(NamedTuple):
+    """An input or an output, in one use of its tree."""
+
+    socket: Any
+    groups: tuple[Any, ...]  # the group nodes that it lies inside, the outermost first
+
+    @property
+    def node(self) -> Any:
+        return self.socket.node
+
+    @property
+    def inputs(self) -> list["Socket"]:
+        """Those that its node has in its present mode."""
+        return [Socket(own, self.groups) for own in self.node.inputs if own.enabled]
+
+    def input(self, name: str) -> "Socket":
+        return Socket(self.node.inputs[name], self.groups)
+
+
+def source_of(socket: Socket) -> Socket | None:
+    """The output that feeds an input, through reroutes, groups and muted nodes. None if the input is a plain value."""
+    while socket.socket.is_linked:
+        link = socket.socket.links[0]
+        if link.is_muted or not link.is_valid:
+            break
+        if not (link.from_node.mute or link.from_node.type in ("REROUTE", "GROUP", "GROUP_INPUT")):
+            return Socket(link.from_socket, socket.groups)
+        behind = _inputs_behind(link.from_socket, socket.groups)
+        if not behind:
+            break
+        socket = behind[0]
+    return None
 
 
 def shader_tree(material: Any) -> Any:
@@ -34,7 +66,7 @@ def unlinked_values(node: Any) -> Iterator[Any]:
 
 def _used_outputs(tree: Any) -> list[Any]:
     sources_in, found = cache(_sources), []
-    waiting: list[_Input] = [(socket, ()) for node in _sinks(tree) for socket in node.inputs] if tree else []
+    waiting: list[Socket] = [Socket(socket, ()) for node in _sinks(tree) for socket in node.inputs] if tree else []
     seen = set(waiting)
     while waiting:
         socket, groups = waiting.pop()
@@ -68,17 +100,17 @@ def _group_outputs(tree: Any) -> list[Any]:
     return [node for node in tree.nodes if node.type == "GROUP_OUTPUT" and node.is_active_output] if tree else []
 
 
-def _inputs_behind(output: Any, groups: tuple[Any, ...]) -> list[_Input]:
+def _inputs_behind(output: Any, groups: tuple[Any, ...]) -> list[Socket]:
     node = output.node
     if node.mute:
-        return [(link.from_socket, groups) for link in node.internal_links if link.to_socket == output]
+        return [Socket(link.from_socket, groups) for link in node.internal_links if link.to_socket == output]
     if node.type == "GROUP" and (ends := _group_outputs(node.node_tree)):
-        return [(socket, (*groups, node)) for socket in ends[0].inputs if socket.identifier == output.identifier]
+        return [Socket(socket, (*groups, node)) for socket in ends[0].inputs if socket.identifier == output.identifier]
     if node.type == "GROUP_INPUT" and groups:
-        return [(socket, groups[:-1]) for socket in groups[-1].inputs if socket.identifier == output.identifier]
+        return [Socket(socket, groups[:-1]) for socket in groups[-1].inputs if socket.identifier == output.identifier]
     # What goes into a simulation or repeat zone can reach its end without a link.
     starts = [other for other in node.id_data.nodes if _ends_at(other, node)] if "_OUTPUT" in node.type else []
-    return [(socket, groups) for each in (node, *starts) for socket in each.inputs]
+    return [Socket(socket, groups) for each in (node, *starts) for socket in each.inputs]
 
 
 def _ends_at(start: Any, end: Any) -> bool:

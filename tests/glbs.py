@@ -258,3 +258,15 @@ def assert_same_triangles(source, positions, metres):
     back = Drawn(both, np.ones_like(both), np.zeros((len(both), 3, 2)), np.full(len(both), ""))
     assert len(positions) == len(source.positions)
     assert gaps(source, back, metres)[0].max() <= metres + 1e-6 * np.abs(positions).max()
+
+
+def rewrite(path, edit):
+    """Has `edit` change the file's JSON."""
+    file = File(path)
+    edit(file.json)
+    text = json.dumps(file.json).encode()
+    text += b" " * (-len(text) % 4)
+    chunks = (
+        struct.pack("<I4s", len(text), b"JSON") + text + struct.pack("<I4s", len(file.buffer), b"BIN") + file.buffer
+    )
+    path.write_bytes(struct.pack("<4sII", b"glTF", 2, 12 + len(chunks)) + chunks)

@@ -28,6 +28,7 @@ from vertpack.model.options.export import VpackOptions
 GOLDEN = Path(__file__).parent / "files" / "golden_v1.vpack"
 GOLDEN_SCENE = GOLDEN.with_name("golden_v1_scene.vpack")
 GOLDEN_V2 = GOLDEN.with_name("golden_v2.vpack")
+GOLDEN_OPTICS = GOLDEN.with_name("golden_v1_optics.vpack")
 SCENE_GOLDENS = {
     GOLDEN_SCENE: [Rule("Sword", {"format": "cluster"})],
     GOLDEN_V2: [
@@ -213,5 +214,8 @@ DAMAGED = {
     "does not fit its clip": _set_in_scene("tracks", "path", 0, to=0),
     "target's vertices": _set_in_scene("morph_offsets", "vertex", -1, to=9999),
     "version does not match": _set("header", "version", 0, to=1, golden=GOLDEN_V2),
+    "camera or lamp is out of range": _set("lamps", "node", -1, to=99, golden=GOLDEN_OPTICS),
+    "camera sees nothing": _set("cameras", "height", 0, to=0, golden=GOLDEN_OPTICS),
+    "lamp's kind": _set("lamps", "kind", 0, to=4, golden=GOLDEN_OPTICS),
     "bone's joint": _set_in_scene("bones", "joint", 1, to=0),
 }

@@ -12,7 +12,7 @@ from ...model.mesh import Mesh
 from ...model.unpacked import Skeleton, Unpacked, UnpackedLevel, UnpackedObject
 from . import layout, skeletons
 from .layout import NONE, Vpack
-from .scene import clips, morphs, nodes
+from .scene import clips, morphs, nodes, optics
 from .scene.records import AT_NODE
 
 
@@ -24,6 +24,7 @@ def unpack(content: Vpack) -> Unpacked:
         return Unpacked(
             objects=_objects(content, rigs, to_blender),
             nodes=nodes.read(content, rigs, to_blender),
+            optics=optics.read(content),
             clips=tuple(clips.read(content, clip, to_blender) for clip in content["clips"]),
             materials={content.name(material): _details(content, material) for material in content["materials"]},
             properties=next(map(content.properties, content["scenes"]), {}),

@@ -104,6 +104,7 @@ EXTENDS = dict(scene.EXTENDS)
 for _storage in (storage for storage in STORAGES if storage.version > 1):
     EXTENDS[f"{_storage.name}_meshes"] = "meshes"
     SECTIONS |= {f"{_storage.name}_meshes": np.dtype([(name, SPAN) for name in _storage.sections]), **_storage.sections}
+SECTIONS |= scene.OPTICS_SECTIONS
 
 
 def _with_extensions(section: str) -> np.dtype[Any]:

@@ -89,12 +89,17 @@ def has_clips(block: Any) -> bool:
 
 def animated_paths(obj: Any) -> set[str]:
     """Of the object's properties that a driver, its action or one of its strips sets."""
-    if not (animation := obj.animation_data):
-        return set()
+    return {curve.data_path for curve in animation_curves(obj)}
+
+
+def animation_curves(block: Any) -> list[Any]:
+    """Those of its drivers, its action and its strips."""
+    if not (animation := block.animation_data):
+        return []
     curves = list(animation.drivers)
     for player in (animation, *(strip for track in animation.nla_tracks for strip in track.strips)):
         curves += SlotAction.of(player).curves if player.action else ()
-    return {curve.data_path for curve in curves}
+    return curves
 
 
 def _channels(action: Any) -> Iterator[tuple[Any, Any]]:

@@ -10,7 +10,7 @@ from ...model.materials import MaterialBinding
 from ...model.messages import Notice
 from ..lookup import materials_by_name, objects_by_name
 from ..scratch import scratch_scene
-from .proxies import ProxyMeshes, left_out_of_materials
+from .proxies import ProxyMeshes
 from .variants import variant_names, variants_of
 
 
@@ -26,7 +26,6 @@ def read_material_table(scene: Any, parts: Sequence[Part]) -> tuple[MaterialTabl
                 choices = [(None, materials.get(part.materials[binding.slot].name)), *variants.get(binding.slot, ())]
                 layers = tuple(part.mesh.uvs), tuple(part.mesh.colors), binding.tile
                 tags[part, binding] = [(name, proxies.tag(material, *layers)) for name, material in choices]
-                notices += left_out_of_materials(part.object, [material for _, material in choices])
         glb, primitives = proxies.exported()
 
     def assigned(part: Part, binding: MaterialBinding) -> Assigned:

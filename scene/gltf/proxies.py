@@ -4,7 +4,6 @@ It is not given the real meshes: it drops some instances and kinds of object, wr
 take shape keys through modifiers, and rounds normals.
 """
 
-from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any
 
@@ -12,12 +11,11 @@ import bpy
 import numpy as np
 
 from ...gltf.container import Glb, Json
-from ...model.messages import Notice, listed
-from ..animation.actions import has_clips
 from ..read.materials import images_of, is_missing
 from ..read.properties import custom_properties
 from ..scratch import Scratch
 from .exporter import run_exporter
+from .images import StandIns
 
 UV_MARK = 0.5  # within its tile
 COLOR_STEP = 1 / 256  # colour layer i holds (i + 1) steps
@@ -30,6 +28,7 @@ class ProxyMeshes:
         self._scratch = scratch
         self._originals: dict[str, Any] = {}  # by tag
         self._with_pixels = with_pixels
+        self._stand_ins = StandIns(scratch)
         self._blank = cache(lambda _image: self._own(bpy.data.images.new("", 1, 1)))
         self.tag = cache(self._build)
         self._copy = cache(self._copied)
@@ -37,6 +36,9 @@ class ProxyMeshes:
     def exported(self) -> tuple[Glb, dict[str, Json]]:
         """What the exporter writes, and in that the primitive of each proxy by its tag."""
         glb = Glb.parse(run_exporter(self._scratch.scene))
+        while self._stand_ins.withdraw_changed(glb):
+            glb = Glb.parse(run_exporter(self._scratch.scene))
+        glb = self._stand_ins.with_files(glb)
         for material in glb.json.get("materials", ()):
             tag, dot, tile = material["name"].partition(".")  # it adds the number of a UDIM tile
             if original := self._originals.get(tag):
@@ -86,13 +88,9 @@ class ProxyMeshes:
                     node.node_tree = self._copy(node.node_tree)
                 elif not self._with_pixels and node.type == "TEX_IMAGE" and node.image and node.image.source != "TILED":
                     node.image = self._blank(node.image)
+                elif node.type == "TEX_IMAGE" and node.image:
+                    self._stand_ins.put_into(node)
         return copy
-
-
-def left_out_of_materials(name: str, materials: Sequence[Any]) -> Iterator[Notice]:
-    materials = [material for material in materials if material]
-    if animated := [m.name_full for m in materials if has_clips(m) or has_clips(m.node_tree)]:
-        yield Notice("motion-left-out", name, f"animated materials are written as they are now: {listed(animated)}")
 
 
 def _is_broken(node: Any) -> bool:

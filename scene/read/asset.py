@@ -28,6 +28,7 @@ from .levels import find_families, lower_levels
 from .materials import missing_images, named_images, read_material
 from .meshes import Geometry, read_geometry
 from .morphs import has_animated_keys, read_morphs, read_weights, shape_keys
+from .not_held import of_materials, of_optics
 from .properties import custom_properties
 from .survey import (
     OFFSTAGE,
@@ -106,6 +107,8 @@ def read_asset(
         *not_meshes(depsgraph, names),
         *(notice for use in read for notice in known[use.key].notices),
         *_image_notices(scene, on_faces),
+        *of_materials(on_faces),
+        *of_optics(depsgraph, names),
         *of_levels,
     ]
     camera = read_camera(scene.camera and scene.camera.evaluated_get(depsgraph), scene)

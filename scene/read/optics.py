@@ -9,7 +9,7 @@ import numpy as np
 
 from ...model.animation.hierarchy import Source
 from ...model.optics import Lamp, Lens, intensity_per_watt
-from ..node_trees import used_nodes
+from ..node_trees import shader_tree, used_nodes
 from .properties import custom_properties
 
 ASPECT = "vertpack_aspect"  # the property of an imported camera that has the aspect ratio of its file
@@ -34,7 +34,7 @@ def _read_optics(obj: Any, depsgraph: Any) -> Lens | Lamp | None:
 def _read_lens(data: Any, scene: Any) -> Lens:
     render, metres = scene.render, scene.unit_settings.scale_length
     rendered = render.resolution_x * render.pixel_aspect_x / (render.resolution_y * render.pixel_aspect_y)
-    aspect = data.get(ASPECT, rendered)
+    aspect = data.original.get(ASPECT, rendered)
     is_wide = (aspect or rendered) > 1
     fits_width = data.sensor_fit == "HORIZONTAL" or (data.sensor_fit == "AUTO" and is_wide)
     to_height = 1 / (aspect or rendered) if fits_width else 1
@@ -79,8 +79,7 @@ def _read_lamp(obj: Any, scene: Any) -> Lamp:
 
 def lamp_nodes(data: Any, scene: Any) -> list[Any]:
     """Those that have an effect. Only Cycles heeds a lamp's nodes."""
-    has_nodes = scene.render.engine == "CYCLES" and data.node_tree and getattr(data, "use_nodes", True)
-    return used_nodes(data.node_tree) if has_nodes else []
+    return used_nodes(shader_tree(data)) if scene.render.engine == "CYCLES" else []
 
 
 def _emitted(obj: Any, scene: Any) -> Any:

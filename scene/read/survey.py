@@ -66,7 +66,7 @@ def survey(depsgraph: Any, names: Collection[str] | None) -> list[Use]:
     """The uses by the objects with these `names`, or by all."""
     uses: dict[Hashable, Use] = {}
     for key, instance, armature in drawn(depsgraph):
-        owner = _owner(instance)
+        owner = owner_of(instance)
         if names is None or owner.name_full in names:
             source = instance.object.original
             materials = tuple(slot.material and slot.material.original for slot in instance.object.material_slots)
@@ -86,7 +86,7 @@ def survey(depsgraph: Any, names: Collection[str] | None) -> list[Use]:
 
 
 def not_meshes(depsgraph: Any, names: Collection[str] | None) -> list[Notice]:
-    kinds = ((_owner(i).name_full, kind) for i in depsgraph.object_instances if (kind := _besides_a_mesh(i.object)))
+    kinds = ((owner_of(i).name_full, kind) for i in depsgraph.object_instances if (kind := _besides_a_mesh(i.object)))
     return [
         Notice("not-a-mesh", name, f"draws {kind}, which no file can hold. Convert that to a mesh, or hide it")
         for name, kind in dict.fromkeys(kinds)
@@ -111,12 +111,13 @@ def renderable(scene: Any, uses: Iterable[Use]) -> list[Use]:
 
 def is_scattered(use: Use) -> bool:
     """Whether nodes or particles place it, where otherwise it is an object, or one in an instanced collection."""
+    return not holds(use.owner, use.source)
 
-    def holds(obj: Any) -> bool:
-        collection = obj.instance_collection if obj.instance_type == "COLLECTION" else None
-        return obj == use.source or bool(collection and any(map(holds, collection.all_objects)))
 
-    return not holds(use.owner)
+def holds(owner: Any, source: Any) -> bool:
+    """Whether `owner` is that object, or instances a collection that has it."""
+    collection = owner.instance_collection if owner.instance_type == "COLLECTION" else None
+    return owner == source or bool(collection and any(holds(inner, source) for inner in collection.all_objects))
 
 
 def _besides_a_mesh(obj: Any) -> str | None:
@@ -126,7 +127,7 @@ def _besides_a_mesh(obj: Any) -> str | None:
     return _NOT_MESHES.get(obj.type)
 
 
-def _owner(instance: Any) -> Any:
+def owner_of(instance: Any) -> Any:
     return (instance.parent if instance.is_instance else instance.object).original
 
 

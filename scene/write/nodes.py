@@ -49,6 +49,9 @@ class Nodes:
         """Whether it has yet to become an object or a bone."""
         return node not in self.objects and node not in self._bones
 
+    def add_object(self, number: int, data: Any) -> None:
+        self.objects[number] = self._linked(self._nodes[number].name, data)
+
     def add_armatures(self) -> None:
         for number, node in enumerate(self._nodes):
             if skeleton := node.skeleton:
@@ -83,7 +86,7 @@ class Nodes:
         """Make empties of the nodes that are still free, and put all in their places."""
         for number, node in enumerate(self._nodes):
             if self.is_free(number):
-                self.objects[number] = self._linked(node.name, None)
+                self.add_object(number, None)
             if number in self._bones:
                 set_properties(self._bones[number].pose_bone, node.properties)
             else:

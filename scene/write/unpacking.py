@@ -16,8 +16,9 @@ from ..settings import saved
 from .actions import add_actions
 from .building import build_object
 from .nodes import Nodes, set_properties
+from .optics import build_optics
 
-_MADE = ("objects", "meshes", "armatures", "materials", "actions", "collections")
+_MADE = ("objects", "meshes", "armatures", "cameras", "lights", "materials", "actions", "collections")
 
 
 def add_unpacked(scene: Any, name: str, unpacked: Unpacked) -> Job[Any]:
@@ -55,6 +56,11 @@ class _Builder:
         self.nodes.add_armatures()
         self.shape_keys: dict[int, list[Any]] = {}  # by node
         self._worlds = chained(self.nodes.locals, np.array([node.parent for node in unpacked.nodes], int))
+        for number, optics in unpacked.optics.items():
+            if self.nodes.is_free(number):
+                data = build_optics(optics, self._worlds[number], scene.unit_settings.scale_length)
+                set_properties(data, optics.properties)
+                self.nodes.add_object(number, data)
         self._loose: list[tuple[Any, int, Floats]] = []  # objects that are no node, where they hang, and how
         self._meshes: dict[Hashable, Any] = {}
         self._materials: dict[Material, Any] = {}

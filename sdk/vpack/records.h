@@ -60,6 +60,11 @@ typedef struct { uint32_t vertex; int16_t position[3], normal[3]; } vpack_morph_
 typedef struct { uint32_t name, properties; float first_frame, frames_per_second; vpack_span times, tracks; } vpack_clip;
 typedef struct { uint32_t node, path, name, stepped; vpack_span values; } vpack_track;
 
+/* A camera or lamp points along its node's -Z. Its lengths are metres, whatever the node's scale and the file's unit. */
+enum { VPACK_POINT, VPACK_SPOT, VPACK_DIRECTIONAL, VPACK_AREA }; /* a lamp's kind */
+typedef struct { uint32_t node, name, properties, orthographic; float height, aspect, clip_near, clip_far; } vpack_camera;
+typedef struct { uint32_t node, name, properties, kind; float color[3], intensity, range, inner_angle, outer_angle, size[2]; } vpack_lamp;
+
 /* In the directory's order. Those from VPACK_REQUIRED_SECTIONS on may be missing from a file, and are empty then. */
 #define VPACK_REQUIRED_SECTIONS 23u
 #define VPACK_SECTIONS(X) \
@@ -112,7 +117,9 @@ typedef struct { uint32_t node, path, name, stepped; vpack_span values; } vpack_
   X(FLEX_VERTICES, flex_vertices, uint32_t) \
   X(FLEX_INDICES, flex_indices, uint16_t) \
   X(FLEX_MORPHS, flex_morphs, struct vpack_flex_morph) \
-  X(FLEX_DELTAS, flex_deltas, struct vpack_flex_delta)
+  X(FLEX_DELTAS, flex_deltas, struct vpack_flex_delta) \
+  X(CAMERAS, cameras, vpack_camera) \
+  X(LAMPS, lamps, vpack_lamp)
 
 #define VPACK_X(ID, name, type) VPACK_##ID,
 enum { VPACK_SECTIONS(VPACK_X) VPACK_SECTION_COUNT };

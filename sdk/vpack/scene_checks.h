@@ -86,6 +86,25 @@ static inline const char *vpack__check_details(const vpack_file *f) {
   return NULL;
 }
 
+static inline const char *vpack__check_optics(const vpack_file *f) {
+#define VPACK_X(record, section, first_float) \
+  VPACK__NAMED(record); \
+  VPACK__DESCRIBED(record); \
+  VPACK__REQUIRE(vpack__finite(first_float, sizeof *record - 4u * sizeof(uint32_t)), "it holds a NaN or an infinity"); \
+  VPACK__REQUIRE(record->node < f->counts[VPACK_NODES] && (record == section || record->node > record[-1].node), \
+                 "the node of a camera or lamp is out of range or order");
+  VPACK__EACH(vpack_camera, camera, f->cameras, f->counts[VPACK_CAMERAS]) {
+    VPACK_X(camera, f->cameras, &camera->height)
+    VPACK__REQUIRE(camera->height > 0.0f, "a camera sees nothing");
+  }
+  VPACK__EACH(vpack_lamp, lamp, f->lamps, f->counts[VPACK_LAMPS]) {
+    VPACK_X(lamp, f->lamps, lamp->color)
+    VPACK__REQUIRE(lamp->kind <= VPACK_AREA, "a lamp's kind is unknown");
+  }
+#undef VPACK_X
+  return NULL;
+}
+
 static inline const char *vpack__check_scene(const vpack_file *f) {
   VPACK__REQUIRE(!f->counts[VPACK_PROPERTIES] || !f->properties[f->counts[VPACK_PROPERTIES] - 1u], "its last properties have no end");
   VPACK__REQUIRE(f->counts[VPACK_SCENES] <= 1u, "it has more than one scene");
@@ -97,6 +116,7 @@ static inline const char *vpack__check_scene(const vpack_file *f) {
                  "it holds a NaN or an infinity");
   VPACK__EACH(vpack_clip, clip, f->clips, f->counts[VPACK_CLIPS]) VPACK__TRY(vpack__check_clip(f, clip));
   VPACK__TRY(vpack__check_details(f));
+  VPACK__TRY(vpack__check_optics(f));
   return vpack__check_nodes(f);
 }
 

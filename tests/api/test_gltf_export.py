@@ -170,12 +170,12 @@ def test_a_fallen_rigid_body_is_written_where_it_lies(path):
 
 def test_what_has_no_place_in_the_file_is_named(path):
     cube = add_cube()
-    key(add_material(cube), "roughness", {1: 0, 9: 1})
+    key(add_material(cube).node_tree.nodes["Principled BSDF"].inputs["Roughness"], "default_value", {1: 0, 9: 1})
     key(cube, "location", {1: (0, 0, 0), 9: (1, 0, 0)})
     cube.modifiers.new("Ripple", "WAVE")
     result = api.export(path, None, api.Settings().updated(format="cluster"))
     assert messages(result, "motion-left-out")[0].endswith('"Ripple"')
-    assert "animated materials" in messages(result, "motion-left-out")[1]
+    assert "Principled BSDF" in messages(result, "animation-left-out")[0]
     assert messages(result, "settings-not-used")[0].endswith("format")
 
 

@@ -68,6 +68,16 @@ def three_draws(path, moments):
     ]
 
 
+def three_optics(path, moments):
+    """At each moment, the cameras and lights. Their matrices go to the world in Blender's axes."""
+    _node(_HERE / "three.mjs", path, json.dumps(moments), out := path.with_suffix(".json"))
+    z_up = np.array([[1, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]])
+    return [
+        [own | {"matrix": z_up @ np.reshape(own["matrix"], (4, 4)).T} for own in drawn["optics"]]
+        for drawn in json.loads(out.read_text())
+    ]
+
+
 def godot_draws(path, moments):
     """The corners likewise, after Godot's editor has imported the file into a new project."""
     godot = [ROOT / ".ci" / "in-debian-13", "godot3-server"]

@@ -32,8 +32,15 @@ function drawn([name, seconds]) {
       uvs.push(map ? uv.fromBufferAttribute(coordinates, vertex).applyMatrix3(map.matrix).toArray() : [null, null]);
     }
   });
+  const optics = [];
+  gltf.scene.traverse((own) => {
+    if (!own.isCamera && !own.isLight) return;
+    const { type, intensity, distance, angle } = own;
+    const projection = own.projectionMatrix?.toArray(), color = own.color?.toArray();
+    optics.push({ type, matrix: own.matrixWorld.toArray(), projection, color, intensity, distance, angle });
+  });
   mixer.stopAllAction();
-  return { positions, uvs };
+  return { positions, uvs, optics };
 }
 
 fs.writeFileSync(process.argv[4], JSON.stringify(JSON.parse(process.argv[3]).map(drawn)));

@@ -12,7 +12,7 @@ from ....model.materials import MaterialDetails
 from ..layout import Vpack
 from ..sections import Sections
 from ..storage import require, rising
-from . import clips, morphs, nodes
+from . import clips, morphs, nodes, optics
 
 
 def write_meshes(sections: Sections, meshes: Sequence[tuple[PackedPart, PackedPart]], asset: Asset | None) -> None:
@@ -39,6 +39,7 @@ def write_scene(
 
     to_file = from_metres @ np.diag([*[asset.metres_per_unit] * 3, 1])
     poses = nodes.write(sections, asset, [packed.part for packed in parts], to_file)
+    optics.write(sections, asset.nodes)
     targets: dict[int, set[str]] = {}
     for packed in parts:
         if names := {name for level in packed.levels for name in level.morph_names}:
@@ -54,5 +55,6 @@ def check(content: Vpack) -> None:
     in_range = joints < np.repeat(content["meshes"]["joint_count"], counts)
     require(in_range.all() and rising(joints, counts), "a bone's joint is out of range or order")
     nodes.check(content)
+    optics.check(content)
     clips.check(content)
     morphs.check(content)

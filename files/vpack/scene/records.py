@@ -51,3 +51,30 @@ SECTIONS: dict[str, np.dtype[Any]] = {
     "tracks": np.dtype([("node", "<u4"), ("path", "<u4"), ("name", "<u4"), ("stepped", "<u4"), ("values", SPAN)]),
     "values": np.dtype("<f4"),
 }
+
+_AT_NODE = [("node", "<u4"), ("name", "<u4"), ("properties", "<u4")]
+# In the directory these follow the sections of the formats of version 2.
+OPTICS_SECTIONS: dict[str, np.dtype[Any]] = {
+    "cameras": np.dtype(
+        [
+            *_AT_NODE,
+            ("orthographic", "<u4"),
+            ("height", "<f4"),
+            ("aspect", "<f4"),
+            ("clip_near", "<f4"),
+            ("clip_far", "<f4"),
+        ]
+    ),
+    "lamps": np.dtype(
+        [
+            *_AT_NODE,
+            ("kind", "<u4"),
+            ("color", "<f4", 3),
+            ("intensity", "<f4"),
+            ("range", "<f4"),
+            ("inner_angle", "<f4"),
+            ("outer_angle", "<f4"),
+            ("size", "<f4", 2),
+        ]
+    ),
+}
