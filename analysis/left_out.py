@@ -3,9 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
+
 from ..encoding.parts import PackedPart
-from ..model.messages import Notice, counted, listed
+from ..encoding.uv_maps import data_maps, holds_indices
+from ..model.messages import APPLY_MODIFIERS, Notice, counted, listed
 from ..model.units import LENGTH
+from .checks.morph import MORPH
+from .checks.uv import UV
+from .measuring import MeasuredPart
+
+_HALF_A_COLUMN = 2.0**-15  # of the widest texture that GPUs take
 
 # By the field of a Mesh: the warning's code, the field of `Holds`, and what one layer is called.
 _KINDS = {
@@ -37,15 +45,42 @@ def left_out_notices(packed: PackedPart) -> Iterator[Notice]:
     yield from (replace(notice, object=mesh.name) for notice in packed.mesh.encoded.notices)
 
 
-def missed(packed: PackedPart) -> list[str]:
+def missed(level: MeasuredPart) -> list[str]:
     """What is left out though a material or the animation uses it, each as a clause."""
+    packed = level.packed
     part, mesh = packed.part, packed.part.mesh
     assigned = [part.materials[slot] for slot in packed.mesh.material_slots]
     used = {name or next(iter(mesh.colors), "") for material in assigned for name in material.layers}
+    used.update(mesh.sampled_uv_maps)
     lost = [(noun, name) for kind, (_, _, noun) in _KINDS.items() for name in _layers(packed, kind)]
     lost += [("attribute", name) for name in mesh.unread]
     clauses = [f'its material uses the {noun} "{name}"' for noun, name in lost if name in used]
-    return clauses + ["its shape keys are animated"] * (part.animated_keys and not packed.morph_names)
+    if part.animated_keys and not packed.morph_names:
+        clauses.append("its shape keys are animated")
+    parted_m = packed.side_morphs.parted * part.most_stretch if packed.side_morphs else 0
+    if parted_m > (level.settings.limit(MORPH) or 0):
+        clauses.append(f"its shape keys part corners by up to {LENGTH.show(parted_m)}")
+    if getattr(level.settings.budgets, UV.budget) is None:
+        clauses += [f'the indices in its UV map "{name}" need more bits' for name in _rounded_indices(packed)]
+    return clauses
+
+
+def unfollowed_key(level: MeasuredPart) -> tuple[float, float, str] | None:
+    """The shape key that is furthest over the limit from its morph target: how far, that limit, and a sentence."""
+    part, limit_m = level.packed.part, level.settings.limit(MORPH) or 0
+    gaps = part.morphed.morph_gaps if part.morphed else {}
+    gap_m, name = max(((gap * part.most_stretch, name) for name, gap in gaps.items()), default=(0, ""))
+    if gap_m <= limit_m:
+        return None
+    cause = f'under its modifiers the shape key "{name}" changes the faces, which no morph target can'
+    return gap_m, limit_m, f"{cause}, so it is up to {LENGTH.show(gap_m)} off. {APPLY_MODIFIERS}"
+
+
+def _rounded_indices(packed: PackedPart) -> Iterator[str]:
+    mesh = packed.mesh.source
+    for name, source, decoded in packed.mesh.layers("uvs") if data_maps(mesh) else ():
+        if name in data_maps(mesh) and np.abs(decoded - source).max() > _HALF_A_COLUMN and holds_indices(mesh, name):
+            yield name
 
 
 def _influences(packed: PackedPart) -> Iterator[Notice]:

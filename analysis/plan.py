@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from ..encoding.format import Format, Request
 from ..encoding.parts import PackedMesh, PackedPart
 from ..encoding.topology.weld import without_tangents
+from ..encoding.uv_maps import UV_BUDGET, with_room_for
 from ..model.asset import Part
 from ..model.job import Job, Progress
 from ..model.mesh import Mesh
@@ -125,13 +126,17 @@ def formats_for(level: Part, settings: Settings) -> tuple[Format[Any], ...]:
 
 
 def request_for(level: Part, settings: Settings, packed_format: Format[Any]) -> Request:
-    options = settings.for_object(*level.names).pack.encoding
+    own = settings.for_object(*level.names)
+    options = own.pack.encoding
     mesh = level.morphed if packed_format.holds.morphs and level.morphed else level.mesh
     bare = options.tangents != "always" and OPTIONS["tangents"].has_effect([packed_format.name], "")
     if bare and not any(material.needs_tangents for material in level.materials):
         mesh = without_tangents(mesh)
     if options.format != packed_format.name:
         options = replace(options, format=packed_format.name)
+    if getattr(own.budgets, UV_BUDGET) is not None:
+        options = replace(options, named=options.named | {UV_BUDGET})
+    mesh = with_room_for(mesh, packed_format.uv_room(Request(level, options)))
     return Request(level if mesh is level.mesh else replace(level, mesh=mesh), options)
 
 

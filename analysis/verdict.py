@@ -9,7 +9,7 @@ from ..model.messages import CANNOT_HOLD, INCOMPLETE, Notice, counted
 from ..model.units import BYTES, DISTANCE
 from .budgets import Excess, excess
 from .checks import CHECKS
-from .left_out import missed
+from .left_out import missed, unfollowed_key
 from .measuring import MeasuredPart
 from .settings import Settings
 
@@ -179,9 +179,12 @@ def _of_level(name: str, level: MeasuredPart) -> Iterator[Problem]:
         allowed = f"; the budget is {check.unit.show(limit)}" if budget else ""
         message = f"{subject}: {check.said(judged.value)}{when}{allowed}"
         yield Problem(name, check.key, judged.value, limit, budget, message)
-    if clauses := missed(level.packed):
+    if clauses := missed(level):
         message = f"{subject}: {' and '.join(clauses)}, which {level.packed.format.name} leaves out"
         yield Problem(name, LEFT_OUT, len(clauses), 0, None, message)
+    if unfollowed := unfollowed_key(level):
+        gap_m, limit_m, sentence = unfollowed
+        yield Problem(name, NOT_HELD, gap_m, limit_m, None, f"{subject}: {sentence}")
 
 
 def _notes_of(name: str, level: MeasuredPart) -> Iterator[Note]:

@@ -38,7 +38,7 @@ class Encoding:
     normal_bits: int
     uv_precision_texels: float
     compress: bool
-    named: frozenset[str]  # the options that have a usual value, and that the user has set
+    named: frozenset[str]  # the options that have a usual value, and that the user has set; and a budget for UVs
 
 
 class Request(NamedTuple):
@@ -107,6 +107,7 @@ class Format(Generic[Spec]):
     # A shortcut for many small meshes of one spec: the same as `encode` for each, in fewer calls of numpy.
     encode_together: Callable[[Sequence[Mesh], Spec], Sequence[Encoded[Packed]]] | None = None
     lacks: Callable[[Part], list[str]] = lambda _: []  # what it has no room for, if a target has another format
+    uv_room: Callable[[Request], int] = lambda request: len(request.part.mesh.uvs)  # it holds the first so many maps
     remedies: tuple[Remedy, ...] = ()
     # In the order in which a fit settles them, while the later ones stand at their last candidate.
     candidates: Callable[[Request], Iterable[Candidates]] = lambda _: ()

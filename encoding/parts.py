@@ -89,6 +89,12 @@ class PackedMesh:
                 yield layer.name, self.original(layer.values(self.source)), decoded[channel][:, : layer.components]
 
     @cached_property
+    def uv_channel(self) -> str:
+        """The one that holds the source's `uv`, or else the first."""
+        wanted = [("uvs", name) for name in self.source.ranked_uv_maps[:1]]
+        return next((channel for channel, layer in self.encoded.layers.items() if layer[:2] in wanted), "uv0")
+
+    @cached_property
     def materials(self) -> Ints:
         """(V,) the material slot of each vertex's triangles."""
         materials = np.empty(len(self.positions), np.int32)

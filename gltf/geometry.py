@@ -1,6 +1,6 @@
 """Packed meshes as glTF primitives, in the order that compresses best if the file is compressed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,9 +32,10 @@ class _Order(NamedTuple):
 
 
 def write_geometry(buffers: BufferWriter, meshes: Sequence[Primitives]) -> list[Geometry]:
-    """A mesh that is ordered for the vertex cache stays so."""
+    """A mesh that is ordered for the vertex cache stays so, and blended triangles keep their order."""
+    blended = {each for mesh in meshes for each in mesh.primitives if each.material in mesh.blended}
     free = [primitive for mesh in meshes if buffers.compress and not mesh.spec.reorder for primitive in mesh.primitives]
-    orders = dict(zip(free, (order for batch in _batches(free) for order in _in_rings(batch)), strict=True))
+    orders = dict(zip(free, (order for batch in _batches(free) for order in _in_rings(batch, blended)), strict=True))
     written = []
     for mesh in meshes:
         own = [orders.get(each) or _as_it_is(each) for each in mesh.primitives]
@@ -87,7 +88,7 @@ def _as_it_is(primitive: Submesh) -> _Order:
     return _Order(numbers := np.arange(primitive.count), numbers, primitive.indices)
 
 
-def _in_rings(primitives: Sequence[Submesh]) -> Iterator[_Order]:
+def _in_rings(primitives: Sequence[Submesh], in_order: Collection[Submesh]) -> Iterator[_Order]:
     """Vertices that have rounded to the same codes become one."""
     kept, merged = zip(*map(_distinct_vertices, primitives), strict=True)
     counts, sizes = np.array([(len(own), len(each.indices)) for own, each in zip(kept, primitives, strict=True)]).T
@@ -96,7 +97,9 @@ def _in_rings(primitives: Sequence[Submesh]) -> Iterator[_Order]:
     triangles = np.concatenate([own.take(each.indices) for own, each in zip(merged, primitives, strict=True)])
     positions = np.concatenate([each.codes("position")[own] for own, each in zip(kept, primitives, strict=True)])
     order = rings.order(triangles, distinct([positions.astype(np.float32), np.repeat(owners, counts)[:, None]])[1])
-    triangles = triangles.take(order[np.argsort(np.repeat(owners, sizes)[order], kind="stable")], axis=0)
+    order = order[np.argsort(np.repeat(owners, sizes)[order], kind="stable")]
+    stays = np.repeat([each in in_order for each in primitives], sizes)
+    triangles = triangles.take(np.where(stays, np.arange(len(order)), order), axis=0)
 
     first_uses = np.empty(counts.sum(), np.int32)
     first_uses[triangles.ravel()[::-1]] = np.arange(triangles.size)[::-1]

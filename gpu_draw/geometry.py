@@ -40,21 +40,32 @@ class Draw:
 
 
 class Posing:
-    """The inputs with which a pre-skin pass morphs and skins. `offsets` are (V, 3) for positions and for normals."""
+    """The inputs with which a pre-skin pass morphs and skins. `offsets` are (V, 3) for positions and for normals.
 
-    TABLES = ("u_palette", "u_offsets")
+    The decoders give the first UV map. (V, 2) `uvs` take its place.
+    """
 
-    def __init__(self, palette: Floats | None, offsets: tuple[Floats, Floats] | None, vertex_bytes: int = 48) -> None:
+    TABLES = ("u_palette", "u_offsets", "u_uvs")
+
+    def __init__(
+        self,
+        palette: Floats | None,
+        offsets: tuple[Floats, Floats] | None,
+        vertex_bytes: int = 48,
+        uvs: Floats | None = None,
+    ) -> None:
         self.skinned = palette is not None
         self.defines = (
             ("POSED", int(self.skinned)),
             ("MORPHED", int(offsets is not None)),
+            ("OTHER_UVS", int(uvs is not None)),
             ("PRESKIN_BYTES", vertex_bytes),
         )
         texels = np.zeros(4) if offsets is None else np.pad(np.stack(offsets, axis=1), ((0, 0), (0, 0), (0, 1)))
         self.inputs = {
             "u_palette": tables.floats(np.eye(3, 4) if palette is None else palette),
             "u_offsets": tables.floats(texels),
+            "u_uvs": tables.floats(np.zeros(4) if uvs is None else np.pad(uvs, ((0, 0), (0, 2)))),
         }
 
 

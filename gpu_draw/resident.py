@@ -47,7 +47,7 @@ class Resident:
         if not is_current:
             morphs = self._mesh.decoded.morphs if weights else None
             offsets = morphs.mixed(weights) if morphs and weights else None
-            self.geometry.preskin(Posing(palette, offsets, preskin_bytes), table)
+            self.geometry.preskin(Posing(palette, offsets, preskin_bytes, self.other_uvs), table)
         return table
 
     def source(self, palette: Floats | None, weights: Weights | None = None) -> Any:
@@ -76,6 +76,12 @@ class Resident:
         if not self._values or self._values[0] is not values:
             self._values = values, tables.floats(np.pad(values, (0, -len(values) % 4)))
         return self._values[1]
+
+    @cached_property
+    def other_uvs(self) -> Floats | None:
+        """(V, 2) the decoded UV map that its textures sample, unless that is the first."""
+        channel = self._mesh.uv_channel
+        return None if channel == "uv0" else self._mesh.decoded.uvs[channel]
 
     @cached_property
     def tree(self) -> bvh.Tree:

@@ -62,10 +62,10 @@ class Surfaces:
     def draw_item(self, item: Item, inputs: dict[str, Any], shading: str, exaggerated: bool, image: Images) -> None:
         resident, inputs = self.resident(item.mesh), dict(inputs)
         geometry, (palette, weights) = resident.geometry, item.pose
-        is_still = palette is None and not weights
+        is_as_stored = palette is None and not weights and resident.other_uvs is None
         if geometry.indices:
             inputs["u_indices"] = geometry.indices
-        if not (is_still and geometry.draws[0].fetch.attributes):
+        if not (is_as_stored and geometry.draws[0].fetch.attributes):
             inputs["u_vertices"] = resident.vertices(palette, weights, preskin_bytes=item.preskin_bytes)
         if shading in _WITH_SNAPSHOT:
             inputs["u_reference"] = resident.vertices(item.snapshot, weights, "snapshot")
@@ -81,7 +81,7 @@ class Surfaces:
             if shading in _TEXTURED:
                 inputs["u_base_color"] = self._image(material.base_color, image)
                 inputs["u_normal_map"] = self._image(material.normal_map, image)
-            fetched = fetch if is_still or geometry.indices else FROM_TABLE
+            fetched = fetch if is_as_stored or geometry.indices else FROM_TABLE
             program = surface_program(fetched, shading, exaggerated and shading not in _WITH_SNAPSHOT)
             shader = bind(program, u_material=self._block(item, slot), **inputs)
             for draw in draws:

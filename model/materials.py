@@ -22,8 +22,7 @@ class Texture:
     closest: bool = False  # whether it is sampled without filtering
 
     def uses(self, mesh: Mesh, uv_map: str) -> bool:
-        """Like Blender's glTF exporter, it takes the render map in place of one that the mesh lacks."""
-        return uv_map == (self.uv_map if self.uv_map in mesh.uvs else next(iter(mesh.uvs), None))
+        return uv_map in mesh.uvs and uv_map == mesh.uv_map_for(self.uv_map)
 
 
 @dataclass(frozen=True)

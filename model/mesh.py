@@ -8,7 +8,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 import numpy as np
 
 from .animation.skin import Skin
-from .arrays import Floats, Ints, digest_of, normalized
+from .arrays import Bools, Floats, Ints, digest_of, normalized
 
 Weights = Mapping[str, float]  # the value of each shape key, by name
 P = ParamSpec("P")
@@ -32,6 +32,15 @@ class Morphs:
         return np.tensordot(values, self.positions, 1), np.tensordot(values, self.normals, 1)
 
 
+@dataclass(frozen=True)
+class Usage:
+    """What materials do with a mesh, each thing beside its material slot. The UV map "" is the render map."""
+
+    sampled: tuple[tuple[int, str], ...] = ()  # the UV maps that images sample, those of base colours first
+    tangents: tuple[tuple[int, str], ...] = ()  # the UV maps whose tangents they shade with
+    blended: frozenset[int] = frozenset()  # faces that are blended look right only in their own order
+
+
 @dataclass(frozen=True, eq=False)
 class Mesh:
     """V distinct vertices and T triangles in the mesh's own space. Floats are float32; every vertex is used."""
@@ -42,20 +51,47 @@ class Mesh:
     tangents: Floats | None  # (V, 4) unit, then the bitangent's sign; None from a format that stores none
     triangles: Ints  # (T, 3)
     materials: Ints  # (T,) material slot of each triangle
-    uvs: Mapping[str, Floats] = field(default_factory=dict)  # (V, 2) each, the render map first
+    uvs: Mapping[str, Floats] = field(default_factory=dict)  # (V, 2) each, in Blender's order
     colors: Mapping[str, Floats] = field(default_factory=dict)  # (V, 4) each, linear RGBA, the render one first
     attributes: Mapping[str, Floats] = field(default_factory=dict)  # (V, 1 to 4) each: the user's own, on request
     skin: Skin | None = None
     corner_vertices: Ints | None = None  # (T, 3) Blender's vertex at each corner; None unless read from Blender
     blender_vertex_count: int = 0  # loose ones included
     morphs: Morphs | None = None
+    morph_gaps: Mapping[str, float] = field(default_factory=dict)  # how far some targets are from Blender's shape keys
     unread: tuple[str, ...] = ()  # the user's attributes that were not asked for
     reference: "Mesh | None" = None  # the scene's own mesh, if a transform has made this one from it
+    render_uv_map: str = ""  # empty for the first
+    usage: Usage = Usage()  # by the materials of all its users, in the slots that have faces
+
+    def uv_map_for(self, name: str) -> str:
+        """Like Blender's glTF exporter, it takes the render map in place of one that the mesh lacks."""
+        return name if name in self.uvs else self.render_uv_map or next(iter(self.uvs), "")
+
+    @cached_property
+    def sampled_uv_maps(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.uv_map_for(name) for _, name in self.usage.sampled if self.uvs))
+
+    @cached_property
+    def unsampled_uv_maps(self) -> tuple[str, ...]:
+        """Those that may be a lightmap or a shader's data. A mesh without images will get them on its first map."""
+        ordinary = self.sampled_uv_maps or tuple(self.uvs)[:1]
+        return tuple(name for name in self.uvs if name not in ordinary)
+
+    @cached_property
+    def ranked_uv_maps(self) -> tuple[str, ...]:
+        """All of them, those first that would be missed most."""
+        return tuple(dict.fromkeys([*self.sampled_uv_maps, self.uv_map_for(""), *self.uvs])) if self.uvs else ()
 
     @property
     def uv(self) -> Floats:
-        """(V, 2) the render UV map; zeros where there is none."""
-        return next(iter(self.uvs.values())) if self.uvs else np.zeros((len(self.positions), 2), np.float32)
+        """(V, 2) the UV map that matters most; zeros where there is none."""
+        return self.uvs[self.ranked_uv_maps[0]] if self.uvs else np.zeros((len(self.positions), 2), np.float32)
+
+    @property
+    def blended(self) -> Bools:
+        """(T,) the triangles that must keep their order."""
+        return np.isin(self.materials, list(self.usage.blended))
 
     @cached_property
     def blender_vertices(self) -> Ints:
@@ -72,7 +108,8 @@ class Mesh:
         skin = (self.skin.joints, self.skin.weights) if self.skin else ()
         morphs = (np.array(self.morphs.names), self.morphs.positions, self.morphs.normals) if self.morphs else ()
         arrays = (self.positions, self.normals, self.tangents, self.triangles, self.materials, self.corner_vertices)
-        names = [self.blender_vertex_count, *map(list, layers), self.reference and self.reference.digest]
+        names: list[Any] = [self.blender_vertex_count, *map(list, layers), self.reference and self.reference.digest]
+        names += [self.uv_map_for(""), self.ranked_uv_maps, self.unsampled_uv_maps, sorted(self.usage.blended)]
         return digest_of(names, *arrays, *skin, *morphs, *(values for layer in layers for values in layer.values()))
 
     @cached_property

@@ -70,8 +70,7 @@ class PackOptions(Options):
     reorder: bool = option(
         False,
         "Reorder Triangles",
-        "Order the triangles for the GPU's vertex cache. Slower to pack, and it changes which of two "
-        "see-through faces is drawn first",
+        "Order the triangles for the GPU's vertex cache. Slower to pack. Blended faces keep their order",
         formats=("vertex20", "gltf", "flex"),
     )
     box: tuple[float, ...] | None = option(

@@ -100,7 +100,7 @@ def _damage(inputs: Inputs) -> Picture:
         for judged in part.over_limit().values():
             marked |= judged.over
         # What is left out is missing everywhere.
-        return {"values": marked, "tint": colors.ORANGE if missed(part.packed) and not marked.any() else None}
+        return {"values": marked, "tint": colors.ORANGE if missed(part) and not marked.any() else None}
 
     items, problems = inputs.items(over), inputs.analysis.report.problems
     proxies = [(colors.VERMILION, "Over its limit")] * any(

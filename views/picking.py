@@ -52,9 +52,8 @@ class Picked:
                     (name, before[origin], after[at], DEGREES.show(float(angle_deg(before[origin, :3], after[at, :3]))))
                 )
         if source.uvs and decoded.uvs:
-            rows.append(
-                ("UV", source.uv[origin], decoded.uv[at], figure(float(length(decoded.uv[at] - source.uv[origin]))))
-            )
+            uv = decoded.uvs.get(mesh.uv_channel, decoded.uv)[at]
+            rows.append(("UV", source.uv[origin], uv, figure(float(length(uv - source.uv[origin])))))
         return rows
 
     @property

@@ -113,4 +113,4 @@ def islands_gathered(mesh: Mesh) -> Mesh:
     islands = components(merged[mesh.triangles], len(kept))[merged]
     centres = np.column_stack([np.bincount(islands, column) for column in uv.T])[islands]
     tiles = np.floor(centres / np.bincount(islands)[islands, None]).astype(np.float32)
-    return replace(mesh, uvs={**mesh.uvs, next(iter(mesh.uvs)): uv - tiles})
+    return replace(mesh, uvs={**mesh.uvs, mesh.ranked_uv_maps[0]: uv - tiles})

@@ -49,7 +49,7 @@ class _State:
             return stored_bytes(parts)
         levels = [level for part in parts for level in part.levels]
         if check == LEFT_OUT:
-            return max(len(missed(level.packed)) for level in levels)
+            return max(len(missed(level)) for level in levels)
         return max((level.errors[CHECKS[check]].figure for level in levels if CHECKS[check] in level.errors), default=0)
 
     def improves_on(self, old: "_State", name: str, check: str) -> bool:

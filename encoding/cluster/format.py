@@ -163,10 +163,11 @@ def encode(mesh: Mesh, spec: Spec) -> Encoded[Clusters]:
     kept, merged = distinct([mesh.positions, mesh.normals, *layers])
     positions, triangles = mesh.positions.take(kept, axis=0), merged.take(mesh.triangles)
 
-    whole = clustering.split(positions, triangles, mesh.materials)
+    blended = mesh.blended
+    whole = clustering.split(positions, triangles, mesh.materials, in_order=blended)
     exponent, coarsened = _exponent(mesh, spec.precision)
     codes = _rounded(positions, exponent)
-    clusters = clustering.narrowed(whole, codes, triangles, _MAX_OFFSET)
+    clusters = clustering.narrowed(whole, codes, triangles, _MAX_OFFSET, blended)
     low, high = clusters.boxes(codes)
     while (high - low).max() >> spec.bits.position_bits:
         exponent += 1
@@ -277,6 +278,7 @@ CLUSTER = Format(
     ),
     plan=plan,
     encode=encode,
+    uv_room=lambda _: channels.MAX_CHANNELS,
     candidates=candidates,
     remedies=(
         Remedy(

@@ -2,7 +2,7 @@
 
 from ..format import Format, Holds, Remedy
 from .encoder import encode
-from .layout import MAX_ATTRIBUTES
+from .layout import MAX_ATTRIBUTES, MAX_UV_MAPS
 from .steps import candidates, plan
 from .trial import quantize
 
@@ -18,6 +18,7 @@ DENSE = Format(
     ),
     plan=plan,
     encode=encode,
+    uv_room=lambda _: MAX_UV_MAPS,
     remedies=(
         Remedy(
             "A finer precision",

@@ -14,6 +14,7 @@ from ...model.units import LENGTH
 from ..codecs.srgb import to_srgb
 from ..codecs.texels import plan_palettes
 from ..format import Attribute, Candidates, Request, Words, precisions
+from ..uv_maps import coarsest_step, data_maps, is_left_alone
 from .attributes import finest_step
 from .fields import MAX_CODE
 from .layout import MAX_ATTRIBUTES, MAX_COLORS, MAX_STEP, MAX_UV_MAPS
@@ -50,6 +51,9 @@ def _spec(request: Request, precision: float, bits: WhatIf, notices: list[Notice
             notices.append(Notice("precision-coarsened", mesh.name, message))
         return step
 
+    def usual_uv_step(name: str) -> float:
+        return finest_step(mesh.uvs[name]) if name in data_maps(mesh) else _UV_STEP
+
     # Rounding moves a vertex by at most half the diagonal of a cell.
     step = 2.0 ** math.floor(math.log2(precision * 2 / math.sqrt(3)))
     position_step = _what_if(mesh.positions, choice.get("position", step), bits.position_bits)
@@ -60,7 +64,7 @@ def _spec(request: Request, precision: float, bits: WhatIf, notices: list[Notice
         normal_scale=_what_if_scale(choice.get("normal", _NORMAL_SCALE), bits.normal_bits),
         tangent_scale=0 if mesh.tangents is None else tangent_scale,
         uv_steps=tuple(
-            held(uv, _what_if(uv, choice.get(f"uv{index}", _UV_STEP), bits.uv_bits), f'UVs in "{name}"')
+            held(uv, _what_if(uv, choice.get(f"uv{index}", usual_uv_step(name)), bits.uv_bits), f'UVs in "{name}"')
             for index, (name, uv) in enumerate(uvs[:MAX_UV_MAPS])
         ),
         color_steps=tuple(
@@ -93,7 +97,9 @@ def candidates(request: Request) -> Iterator[Candidates]:
     if mesh.tangents is not None:
         yield _of_scales("tangent", ("tangent",), 4, _TANGENT_SCALE, lambda n: f"{_bits(4 * n)}-bit tangents")
     for index, ((name, uv), step) in enumerate(zip(mesh.uvs.items(), usual.uv_steps, strict=False)):
-        yield _of_steps(f"uv{index}", "uv", _steps(uv), step, partial(_in_steps, name))
+        coarsest = step if is_left_alone(request, name) else coarsest_step(request)
+        steps = [own for own in _steps(uv) if own <= coarsest]
+        yield _of_steps(f"uv{index}", "uv", steps or [step], step, partial(_in_steps, name))
     for index, (name, step) in enumerate(zip(mesh.colors, usual.color_steps, strict=False)):
         steps = [1 / round(scale * 255 / 256) for scale in _scales(4)]  # byte colours lie on every fourth from 255 on
         yield _of_steps(f"color{index}", "color", steps, step, partial(_in_steps, name))

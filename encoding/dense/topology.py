@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...model.arrays import Floats, Ints
+from ...model.arrays import Bools, Floats, Ints
 from ...model.mesh import Mesh, cached_on_mesh
 from ..topology import clustering, strips
 from ..topology.clustering import Clustering
@@ -17,12 +17,13 @@ _FACINGS = 6
 
 @cached_on_mesh
 def topology(mesh: Mesh) -> tuple[Clustering, Strips]:
-    groups = _groups(mesh.triangles, mesh.materials, mesh.normals)
-    clusters = clustering.split(mesh.positions, mesh.triangles, groups, LIMIT)
-    return triangles.encode(strips.stripped(clusters))
+    blended = mesh.blended
+    groups = _groups(mesh.triangles, mesh.materials, mesh.normals, blended)
+    clusters = clustering.split(mesh.positions, mesh.triangles, groups, LIMIT, blended)
+    return triangles.encode(strips.stripped(clusters, blended))
 
 
-def _groups(corners: Ints, materials: Ints, normals: Floats) -> Ints:
+def _groups(corners: Ints, materials: Ints, normals: Floats, blended: Bools) -> Ints:
     """(T,) labels, in the order of the materials, of the triangles that may share a cluster.
 
     An island, a patch without a seam in any attribute, stays by itself unless it is small. Where there are many
@@ -37,4 +38,5 @@ def _groups(corners: Ints, materials: Ints, normals: Floats) -> Ints:
     many = small[np.bincount(materials[small]).take(materials[small]) >= _FACINGS * LIMIT]
     facing = normals.take(islands[many], axis=0)
     labels[many] = np.hstack([facing, -facing]).argmax(axis=1)
+    labels[blended] = 0
     return np.unique(materials.astype(np.int64) << 32 | labels, return_inverse=True)[1].astype(np.int32)

@@ -40,7 +40,8 @@ def encode(mesh: Mesh, spec: Spec) -> Encoded[Flex]:
     fields = sorted(spec.fields, key=lambda field: SEMANTICS.index(field.semantic))
     truncates = bool(spec.engine and ENGINES[spec.engine].truncates)
     values = _values(mesh, fields, spec, truncates)
-    pieces = slots.split(mesh.positions, _storable_triangles(mesh, values), mesh.materials, lambda _: True)
+    storable = _storable_triangles(mesh, values)
+    pieces = slots.split(mesh.positions, storable, mesh.materials, lambda _: True, mesh.usage.blended)
     if spec.reorder:
         pieces = [vertex_cache.reordered(slot, mesh.positions) for slot in pieces]
     source, triangles = slots.origins(pieces)

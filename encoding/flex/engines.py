@@ -89,7 +89,9 @@ ENGINES = {
             "unreal",
             "Unreal",
             {
-                "full-precision-uvs": Switch("Use Full Precision UVs, in the mesh's Build Settings in Unreal,", _UVS),
+                "full-precision-uvs": Switch(
+                    "Use Full Precision UVs, in the mesh's Build Settings in Unreal,", (*_UVS, "left_out")
+                ),
                 "high-precision-tangents": Switch(
                     "Use High Precision Tangent Basis, in the mesh's Build Settings in Unreal,", _FRAMES
                 ),
@@ -105,7 +107,7 @@ ENGINES = {
             "Unity",
             {
                 "no-vertex-compression": Switch(
-                    "Setting Vertex Compression to None, in Unity's Player settings,", (*_UVS, *_FRAMES)
+                    "Setting Vertex Compression to None, in Unity's Player settings,", (*_UVS, *_FRAMES, "left_out")
                 ),
                 "more-bones": Switch(
                     "Allowing 8 bones as Skin Weights, in Unity's import and Quality settings,", ("posed_error_m",)

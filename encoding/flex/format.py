@@ -16,9 +16,11 @@ from ..codecs.codec import Field
 from ..codecs.texels import plan_palettes
 from ..format import Candidates, Encoding, Format, Holds, Remedy, Request, grids_to_try
 from ..indexed import shared_grid
+from ..uv_maps import coarsest_step, is_left_alone
+from .codecs import CODECS
 from .encoder import Spec, encode
 from .engines import ENGINES, engine_of
-from .layout import lay_out, open_codecs
+from .layout import lay_out, layer_names, open_codecs, uv_room
 from .records import ATTRIBUTES, role_of
 from .text import parse_pins, words_of
 
@@ -67,7 +69,17 @@ def candidates(request: Request) -> Iterator[Candidates]:
     for semantic, encodings in found.items():
         moves: Any = ("normal", "tangent") if semantic == "normal" else (role_of(semantic),)
         finer = encodings[encodings.index(own) + 1 :] if (own := codecs.get(semantic)) in encodings else encodings[-1:]
-        yield Candidates(semantic, moves, encodings, partial(_words, semantic), cures=finer)
+        offered = encodings
+        if role_of(semantic) == "uv":
+            name = layer_names(mesh)[semantic][1]
+            offered = (codecs[semantic], *finer) if is_left_alone(request, name) else _fine(request, name, encodings)
+        yield Candidates(semantic, moves, offered, partial(_words, semantic), cures=finer)
+
+
+def _fine(request: Request, uv_map: str, encodings: Sequence[str]) -> tuple[str, ...]:
+    """Those of a UV map's codecs that a fit may try."""
+    steps = float(np.ptp(bounds(request.part.mesh.uvs[uv_map]), axis=0).max()) / coarsest_step(request)
+    return tuple(name for name in encodings if 2 ** CODECS["uv"][name].bits[0] - 1 >= steps)
 
 
 def _words(semantic: str, encoding: str) -> str:
@@ -139,6 +151,7 @@ FLEX = Format(
     ),
     plan=plan,
     encode=encode,
+    uv_room=lambda request: uv_room(request.part.mesh, request.options.layout),
     remedies=tuple(_remedies()),
     candidates=candidates,
 )

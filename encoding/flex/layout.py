@@ -8,9 +8,10 @@ import numpy as np
 from ...model.mesh import Mesh
 from ...model.messages import InputError
 from ..codecs.codec import Field, Kind
+from ..uv_maps import data_maps
 from .codecs import CODECS, is_plain
 from .engines import engine_of, pins_of
-from .records import JOINTS, LAYERS, MAX_INFLUENCES, WEIGHTS, role_of
+from .records import JOINTS, LAYERS, MAX_INFLUENCES, UV_MAPS, WEIGHTS, role_of
 from .text import NONE, Pin, Pins
 
 _DEFAULTS = {"position": "snorm16", "normal": "oct16", "tangent": "angle16", "uv": "unorm16", "attribute": "float32"}
@@ -22,6 +23,13 @@ def layer_names(mesh: Mesh) -> dict[str, tuple[str, str]]:
     """By semantic: the field of the Mesh that has each layer, and its name."""
     pairs = ((kind, zip(semantics, getattr(mesh, kind), strict=False)) for kind, semantics in LAYERS.items())
     return {semantic: (kind, name) for kind, named in pairs for semantic, name in named}
+
+
+def uv_room(mesh: Mesh, layout: str) -> int:
+    """How many UV maps come before the first that the layout leaves out."""
+    pins = pins_of(layout, mesh)
+    keys = map(pins.key_of, UV_MAPS)
+    return next((at for at, key in enumerate(keys) if key and pins.fields[key].codec == NONE), len(UV_MAPS))
 
 
 def open_codecs(mesh: Mesh, layout: str) -> dict[str, tuple[str, ...]]:
@@ -85,6 +93,8 @@ def _default(mesh: Mesh, semantic: str) -> str:
         values = getattr(mesh, layer[0])[layer[1]]
         if (values == values[0]).all():
             return "constant"
+        if layer[0] == "uvs" and layer[1] in data_maps(mesh):
+            return "float32"
         if layer[0] == "colors":
             return "half" if np.abs(values - 0.5).max() > 0.501 else "srgb8"
     return _DEFAULTS[role_of(semantic)]

@@ -1,7 +1,7 @@
 """Cutting a mesh into slots: one material's triangles, with few enough vertices for 16-bit indices."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,10 +20,16 @@ class Slot:
     triangles: Ints  # (t,) the mesh's triangles
     vertices: Ints  # (v,) the mesh's vertices
     indices: Ints  # (t, 3) into `vertices`
+    in_order: bool = False  # whether its triangles must keep their order
 
 
-def split(positions: Floats, triangles: Ints, materials: Ints, fits: Callable[[Ints], bool]) -> list[Slot]:
-    """`fits` tells whether a set of vertices meets a further limit of the format."""
+def split(
+    positions: Floats, triangles: Ints, materials: Ints, fits: Callable[[Ints], bool], in_order: Collection[int] = ()
+) -> list[Slot]:
+    """`fits` tells whether a set of vertices meets a further limit of the format.
+
+    A material is cut through space, unless it is one of those that stay `in_order`.
+    """
     centres: Floats | None = None
 
     def cut(material: int, chosen: Ints, vertex_count: float = 0) -> Iterator[Slot]:
@@ -36,12 +42,17 @@ def split(positions: Floats, triangles: Ints, materials: Ints, fits: Callable[[I
             if vertex_count <= MAX_VERTICES and fits(vertices := np.flatnonzero(used)):
                 local = np.empty(len(positions), np.uint16)
                 local[vertices] = np.arange(len(vertices))
-                yield Slot(material, chosen.astype(np.int32), vertices.astype(np.int32), local.take(corners))
+                indices = local.take(corners)
+                yield Slot(material, chosen.astype(np.int32), vertices.astype(np.int32), indices, material in in_order)
                 return
-        centres = _centres(positions, triangles) if centres is None else centres
-        extents = np.ptp(centres.take(chosen[:: len(chosen) // _BLOCK + 1], axis=1), axis=1)
         slots = max(math.ceil(vertex_count * _BORDER_ALLOWANCE / MAX_VERTICES), 2)
-        before = _least(centres[np.argmax(extents)].take(chosen), max(len(chosen) * (slots // 2) // slots, 1))
+        count = max(len(chosen) * (slots // 2) // slots, 1)
+        if material in in_order:
+            before = np.arange(len(chosen)) < count
+        else:
+            centres = _centres(positions, triangles) if centres is None else centres
+            extents = np.ptp(centres.take(chosen[:: len(chosen) // _BLOCK + 1], axis=1), axis=1)
+            before = _least(centres[np.argmax(extents)].take(chosen), count)
         for part in (chosen[before], chosen[~before]):
             yield from cut(material, part, vertex_count * len(part) / len(chosen))
 

@@ -182,7 +182,7 @@ def encode_together(meshes: Sequence[Mesh], spec: Spec) -> list[Encoded[Vertex20
         vertices, *skin = map(np.frombuffer, streams, layout.dtypes)
         indices = np.concatenate([slot.indices.ravel() for slot in pieces])
         packed = Vertex20(records, vertices.view(VERTEX), indices, skin[0] if skin else None, np.concatenate(tables))
-        layers = {"uv0": Layer("uvs", next(iter(mesh.uvs)), 2)} if mesh.uvs else {}
+        layers = {"uv0": Layer("uvs", mesh.ranked_uv_maps[0], 2)} if mesh.uvs else {}
         encoded.append(Encoded(packed, *slots.origins(pieces), layers=layers))
     return encoded
 
@@ -202,7 +202,7 @@ def _cut(mesh: Mesh, spec: Spec, layout: Layout) -> _Cut:
     def fits(vertices: Ints) -> bool:
         return len(joint_table(vertices)) <= _MAX_TABLE_JOINTS
 
-    pieces = slots.split(mesh.positions, _storable_triangles(mesh), mesh.materials, fits)
+    pieces = slots.split(mesh.positions, _storable_triangles(mesh), mesh.materials, fits, mesh.usage.blended)
     if spec.reorder:
         pieces = [vertex_cache.reordered(slot, mesh.positions) for slot in pieces]
     tables = [joint_table(slot.vertices) for slot in pieces]
@@ -250,7 +250,7 @@ def _uvs(mesh: Mesh, spec: Spec) -> Floats:
     if not spec.palettes:
         return mesh.uv
     low, high = np.reshape(spec.uv_box, (2, 2)) if spec.uv_box else bounds(mesh.uv)  # no slot's grid is coarser
-    return kept_in_texels(mesh, next(iter(mesh.uvs)), spec.palettes, (high - low) / (2**spec.bits.uv_bits - 2) / 2)
+    return kept_in_texels(mesh, mesh.ranked_uv_maps[0], spec.palettes, (high - low) / (2**spec.bits.uv_bits - 2) / 2)
 
 
 def _position_grid(mesh: Mesh, spec: Spec) -> Grid | None:

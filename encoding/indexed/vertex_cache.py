@@ -4,6 +4,8 @@ The model is that of meshoptimizer's `analyzeVertexCache(32, 32, 32)`, after NVI
 batches of at most 32, on at most 32 vertices, and nothing is reused between batches. So the best order is a clustering.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from ...model.arrays import Floats, Ints
@@ -21,17 +23,9 @@ def shaded_vertices(triangles: Ints) -> int:
 
 
 def reordered(slot: Slot, positions: Floats) -> Slot:
-    """With its vertices in their order of first use. Triangles stay as they are if that shades no more."""
+    """With its vertices in their order of first use. Triangles stay as they are if they must."""
     indices = slot.indices.astype(np.int32)
-    clusters = clustering.split(positions.take(slot.vertices, axis=0), indices, np.zeros(len(indices), int), _BATCH)
-    # A short cluster would take in the start of the next, and put every later batch out of step: so those come last.
-    is_short = np.repeat(clusters.triangle_counts < _BATCH, clusters.triangle_counts)
-    order = clusters.triangles.take(np.argsort(is_short, kind="stable"))
-    # Each full cluster is then one batch, so only the short ones need counting.
-    shaded = clusters.vertex_counts[clusters.triangle_counts == _BATCH].sum()
-    shaded += shaded_vertices(indices.take(clusters.triangles[is_short], axis=0)) if is_short.any() else 0
-    if shaded >= shaded_vertices(indices):
-        order = np.arange(len(indices))
+    order = np.arange(len(indices)) if slot.in_order else _best_order(positions.take(slot.vertices, axis=0), indices)
     indices = indices.take(order, axis=0)
 
     first_uses = np.empty(len(slot.vertices), np.int32)
@@ -39,4 +33,18 @@ def reordered(slot: Slot, positions: Floats) -> Slot:
     vertices = np.argsort(first_uses)
     numbers = np.empty(len(vertices), np.uint16)
     numbers[vertices] = np.arange(len(vertices))
-    return Slot(slot.material, slot.triangles.take(order), slot.vertices.take(vertices), numbers.take(indices))
+    return replace(
+        slot, triangles=slot.triangles.take(order), vertices=slot.vertices.take(vertices), indices=numbers.take(indices)
+    )
+
+
+def _best_order(positions: Floats, indices: Ints) -> Ints:
+    """Their own, if that shades no more."""
+    clusters = clustering.split(positions, indices, np.zeros(len(indices), int), _BATCH)
+    # A short cluster would take in the start of the next, and put every later batch out of step: so those come last.
+    is_short = np.repeat(clusters.triangle_counts < _BATCH, clusters.triangle_counts)
+    order = clusters.triangles.take(np.argsort(is_short, kind="stable"))
+    # Each full cluster is then one batch, so only the short ones need counting.
+    shaded = clusters.vertex_counts[clusters.triangle_counts == _BATCH].sum()
+    shaded += shaded_vertices(indices.take(clusters.triangles[is_short], axis=0)) if is_short.any() else 0
+    return order if shaded < shaded_vertices(indices) else np.arange(len(indices))

@@ -32,15 +32,23 @@ class Clustering:
         return np.minimum.reduceat(stored, firsts), np.maximum.reduceat(stored, firsts)
 
 
-def split(positions: Floats, triangles: Ints, materials: Ints, limit: int = LIMIT) -> Clustering:
-    """Every triangle is kept, with its corners in their order."""
+def split(
+    positions: Floats, triangles: Ints, materials: Ints, limit: int = LIMIT, in_order: Bools | None = None
+) -> Clustering:
+    """Every triangle is kept, with its corners in their order.
+
+    `in_order` marks the triangles of the materials that are not reordered, but only cut wherever a cluster is full.
+    """
     if len(triangles) <= limit and len(positions) <= limit:
         order: Ints = np.argsort(materials, kind="stable")
         return _indexed(order, runs.lengths(materials[order]), triangles)
     order, patches = _patches(positions, triangles, materials, limit)
+    in_order = np.zeros(len(order), bool) if in_order is None else in_order
+    unmoved = np.flatnonzero(in_order)
+    order[in_order.take(order)] = unmoved[np.argsort(materials[unmoved], kind="stable")]
     corners = triangles.take(order, axis=0)
     firsts = batches.first_uses(corners, patches)
-    over = (patches > limit) | (_stored(firsts, patches)[1] > limit)
+    over = (patches > limit) | (_stored(firsts, patches)[1] > limit) | in_order[order[runs.starts(patches)]]
     if not over.any():
         return _numbered(order, patches, corners, firsts)
     # Patches that fit stay, and each stretch of the others is cut greedily.
@@ -54,7 +62,9 @@ def split(positions: Floats, triangles: Ints, materials: Ints, limit: int = LIMI
     return _numbered(order, _lengths(begins), corners, firsts)
 
 
-def narrowed(clusters: Clustering, codes: Ints, triangles: Ints, extent: int) -> Clustering:
+def narrowed(
+    clusters: Clustering, codes: Ints, triangles: Ints, extent: int, in_order: Bools | None = None
+) -> Clustering:
     """With every cluster halved until its (V, 3) `codes` span at most `extent`, as each triangle's must."""
     low, high = clusters.boxes(codes)
     if (high - low).max() <= extent:
@@ -70,6 +80,9 @@ def narrowed(clusters: Clustering, codes: Ints, triangles: Ints, extent: int) ->
         chosen = order[places], np.repeat(axes, counts)
         # Each end of the box is reached by a triangle whose own box is centred on that side of the middle.
         beyond = lows[chosen] + highs[chosen] > np.repeat((low + high)[wide, axes], counts)
+        if in_order is not None:
+            later = runs.spread(0 * counts, counts) >= np.repeat(counts // 2, counts)
+            beyond = np.where(in_order[chosen[0]], later, beyond)
         halves = 2 * np.repeat(np.arange(len(counts)), counts) + beyond
         order[places] = members = chosen[0][np.argsort(halves, kind="stable")]
         counts = np.bincount(halves)

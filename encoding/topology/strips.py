@@ -6,7 +6,7 @@ it peels the cluster from the rim and strands few triangles. All clusters are wa
 
 import numpy as np
 
-from ...model.arrays import Ints
+from ...model.arrays import Bools, Ints
 from .. import runs
 from .clustering import Clustering
 
@@ -15,8 +15,11 @@ _BLOCK = 64  # clusters whose tables of edges fit in the cache together
 _TURNED = np.array([[0, 1, 2], [1, 2, 0], [2, 0, 1]])
 
 
-def stripped(clusters: Clustering) -> Clustering:
-    """The same clusters, with each triangle turned so that it begins with the edge by which its strip enters it."""
+def stripped(clusters: Clustering, in_order: Bools) -> Clustering:
+    """The same clusters, with each triangle turned so that it begins with the edge by which its strip enters it.
+
+    `in_order` marks those of the mesh's triangles whose clusters stay as they are.
+    """
     counts = clusters.triangle_counts
     steps = int(counts.max())
     rows = runs.spread(np.arange(len(counts)) * steps, counts)  # in a table with `steps` rows for each cluster
@@ -26,6 +29,8 @@ def stripped(clusters: Clustering) -> Clustering:
     twins.ravel()[edges.take(own)] = edges.take(other)
 
     walked, entries = np.divmod(_walk(twins, rows, steps).ravel().take(rows), 3)
+    stays = in_order.take(clusters.triangles)
+    walked[stays], entries[stays] = rows[stays], 0
     order = walked - rows + np.arange(len(rows))
     indices = clusters.indices.take(3 * order[:, None] + _TURNED.take(entries, axis=0))
     return Clustering(counts, clusters.vertex_counts, clusters.triangles.take(order), clusters.vertices, indices)

@@ -85,7 +85,8 @@ def _decoded(content: Vpack, record: Any) -> Mesh:
     for channel, layer in content.layers(record).items():
         # A colour is always decoded with its alpha.
         layers[layer.kind][layer.name] = stored[channel][:, : 4 if layer.kind == "colors" else layer.components]
-    return replace(mesh, name=name, morphs=morphs.read(content, record, mesh), **layers)
+    render = next((content.name(own) for own in content.of(record, "channels") if own["render"]), "")
+    return replace(mesh, name=name, render_uv_map=render, morphs=morphs.read(content, record, mesh), **layers)
 
 
 def _lossless_options(content: Vpack, mesh: Any, scale: float) -> dict[str, Any]:

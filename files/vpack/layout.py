@@ -105,6 +105,8 @@ for _storage in (storage for storage in STORAGES if storage.version > 1):
     EXTENDS[f"{_storage.name}_meshes"] = "meshes"
     SECTIONS |= {f"{_storage.name}_meshes": np.dtype([(name, SPAN) for name in _storage.sections]), **_storage.sections}
 SECTIONS |= scene.OPTICS_SECTIONS
+EXTENDS["channel_details"] = "channels"
+SECTIONS["channel_details"] = np.dtype([("render", "<u4")])
 
 
 def _with_extensions(section: str) -> np.dtype[Any]:
@@ -181,7 +183,7 @@ class Vpack:
     def layers(self, mesh: Any) -> dict[str, Layer]:
         """By channel."""
         layers = {}
-        for name, code, components, custom in self.of(mesh, "channels").tolist():
+        for name, code, components, custom, _ in self.of(mesh, "channels").tolist():
             kind: Any = "attributes" if custom else _KINDS[CHANNELS[code].rstrip("0123456789")]
             layers[CHANNELS[code]] = Layer(kind, self.names[name], components)
         return layers

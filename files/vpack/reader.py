@@ -140,7 +140,7 @@ def _check_mesh(content: Vpack, mesh: Any) -> None:
         require(storage.morph_count(packed) == mesh["morph_targets"]["count"], "a mesh miscounts its morph targets")
     widths = {layout.CHANNELS.index(channel): width for channel, width in storage.channels(packed).items()}
     previous = -1
-    for _, channel, components, custom in content.of(mesh, "channels").tolist():
+    for _, channel, components, custom, _ in content.of(mesh, "channels").tolist():
         fits = channel in widths and (1 <= components <= widths[channel] if custom else components == widths[channel])
         require(channel > previous and fits, "a mesh names a channel that it does not have")
         previous = channel

@@ -123,6 +123,8 @@ class _Builder:
         layers = sorted((layout.CHANNELS.index(channel), layer) for channel, layer in level.mesh.encoded.layers.items())
         channels = [(sections.name(name), at, width, kind == "attributes") for at, (kind, name, width) in layers]
         spans = {"channels": sections.rows("channels", channels)}
+        render = "uvs", source.uv_map_for("")
+        sections.rows("channel_details", [(at > 0 and layer[:2] == render,) for at, layer in layers])
         for section, elements in STORAGES[code].buffers(packed, self._options).items():
             spans[section] = sections.array(section, elements)
         rows = {table: [spans.get(s) or sections.nothing(s) for s in names] for table, names in _MESH_SPANS.items()}

@@ -10,6 +10,8 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ...encoding.format import Candidates, Request
+from ...encoding.uv_maps import coarsest_step, is_left_alone
+from ...model.materials import ASSUMED_TEXELS
 from ...model.mesh import Mesh
 from ...model.units import TEXELS
 
@@ -49,6 +51,7 @@ class Precision:
     weight_bits: int
     integer_morphs: bool
     influences: int = 4  # the most that a vertex keeps: a multiple of four
+    unsampled_uv_step_texels: float | None = None  # for the maps that no image samples
 
     def of_fields(self, mesh: Mesh, skinned: bool) -> "Precision":
         """Without what the plan has turned into grids, and what makes no difference to this mesh."""
@@ -56,6 +59,7 @@ class Precision:
             self,
             position_bits=None,
             uv_step_texels=None,
+            unsampled_uv_step_texels=None,
             color_bits=self.color_bits if mesh.colors else 16,
             weight_bits=self.weight_bits if skinned else 16,
             integer_morphs=self.integer_morphs and bool(mesh.morphs),
@@ -64,7 +68,7 @@ class Precision:
 
 
 # A choice for a file that needs no extension, and that an engine's importer will pack in its own way.
-FLOATS = vars(Precision(None, 0, _FLOATS, _FLOATS, 32, 32, False, _ALL_INFLUENCES))
+FLOATS = vars(Precision(None, 0, _FLOATS, _FLOATS, 32, 32, False, _ALL_INFLUENCES, 0))
 
 
 def precision_of(request: Request) -> Precision:
@@ -81,8 +85,14 @@ def candidates(request: Request) -> Iterator[Candidates]:
         bits = _fractions(4, INTEGER_BITS) if compress else [INTEGER_BITS]
         yield Candidates("position_bits", ("position",), [*bits, *finer], _position_words, cures=finer)
     if mesh.uvs:
-        steps = [*(2**-bits for bits in _fractions(-4, 10)), 0] if compress else [None, 0]
+        coarsest = coarsest_step(request) * max(ASSUMED_TEXELS)
+        fine = [2**-bits for bits in _fractions(-4, 10) if 2**-bits <= coarsest]
+        steps = [*fine, 0] if compress else [None, 0]
         yield Candidates("uv_step_texels", ("uv",), steps, _uv_words, cures=steps[1:], option="uv_precision_texels")
+        if mesh.unsampled_uv_maps:
+            steps = [None, 0] if is_left_alone(request, mesh.unsampled_uv_maps[0]) else steps
+            name, words = "unsampled_uv_step_texels", _unsampled_uv_words
+            yield Candidates(name, ("uv",), steps, words, cures=steps[1:], option="uv_precision_texels")
     directions = _COMPRESSED if compress else (_BYTES, _SHORTS)
     wider = directions[directions.index(_BYTES) + 1 :]
     yield Candidates("normal", ("normal",), directions, "{} normals".format, cures=wider, option="normal_bits")
@@ -120,6 +130,10 @@ def _uv_words(step_texels: float | None) -> str:
         if step_texels
         else "float UVs"
     )
+
+
+def _unsampled_uv_words(step_texels: float | None) -> str:
+    return f"{'the usual bits' if step_texels is None else _uv_words(step_texels)} on maps without an image"
 
 
 def _weight_words(bits: int) -> str:

@@ -34,6 +34,7 @@ class Primitives(Indexed):
     primitives: tuple[Submesh, ...]
     material_bindings: tuple[int, ...]  # of each primitive, into the spec's
     filtered: tuple[Mapping[str, Filtered], ...]  # of each, by semantic: what a compressed file holds instead
+    blended: frozenset[int]  # the material slots whose triangles must keep their order
 
     @property
     def submeshes(self) -> tuple[Submesh, ...]:
@@ -79,9 +80,9 @@ def encode(source: Mesh, spec: Spec) -> Encoded[Primitives]:
     if mesh.skin and spec.skinned:
         common |= skin_values(weights.quantized(mesh.skin, _SHARES[precision.weight_bits], precision.influences))
 
-    pieces = slots.split(
-        mesh.positions, mesh.triangles, binding_of_triangles(mesh, spec.material_bindings), lambda _: True
-    )
+    bindings, blended = binding_of_triangles(mesh, spec.material_bindings), mesh.usage.blended
+    in_order = [index for index, binding in enumerate(spec.material_bindings) if binding.slot in blended]
+    pieces = slots.split(mesh.positions, mesh.triangles, bindings, lambda _: True, in_order)
     if spec.reorder:
         pieces = [vertex_cache.reordered(slot, mesh.positions) for slot in pieces]
     primitives, filtered = [], []
@@ -103,7 +104,7 @@ def encode(source: Mesh, spec: Spec) -> Encoded[Primitives]:
     layers = {f"uv{index}": Layer("uvs", name, 2) for index, name in enumerate(mesh.uvs)}
     layers |= {semantic: Layer("attributes", name, mesh.attributes[name].shape[1]) for semantic, name in custom.items()}
     return Encoded(
-        Primitives(spec, tuple(primitives), tuple(slot.material for slot in pieces), tuple(filtered)),
+        Primitives(spec, tuple(primitives), tuple(slot.material for slot in pieces), tuple(filtered), blended),
         *slots.origins(pieces),
         layers | _color_layers(mesh, spec.material_bindings),
         tuple(_notices(mesh, spec)),

@@ -12,6 +12,7 @@ import numpy as np
 
 from ...encoding.codecs.grid import Grid
 from ...encoding.format import Request
+from ...encoding.uv_maps import data_maps
 from ...model.arrays import Floats, Ints, bounds
 from ...model.materials import MaterialBinding
 from ...model.mesh import Mesh
@@ -85,10 +86,7 @@ def plan_uvs(
         for number, binding in enumerate(part.material_bindings):
             corners = part.mesh.triangles[chosen == number].ravel()
             uses[-1].append(
-                [
-                    _Use(request, precision.uv_step_texels, binding, index, corners)
-                    for index in range(len(binding.uv_shifts))
-                ]
+                [_Use(request, precision, binding, index, corners) for index in range(len(binding.uv_shifts))]
             )
             material = part.materials[binding.slot].name, max(binding.uv_shifts, key=any, default=())
             for use in uses[-1][-1]:
@@ -104,16 +102,25 @@ def plan_uvs(
     return sets, notices
 
 
+def _step_texels(mesh: Mesh, uv_map: str, precision: Precision) -> float | None:
+    if uv_map not in mesh.unsampled_uv_maps:
+        return precision.uv_step_texels
+    step = precision.unsampled_uv_step_texels
+    return 0 if step is None and uv_map in data_maps(mesh) else step
+
+
 class _Use:
     """One UV set of one mesh under one material."""
 
     def __init__(
-        self, request: Request, step_texels: float | None, binding: MaterialBinding, index: int, corners: Ints
+        self, request: Request, precision: Precision, binding: MaterialBinding, index: int, corners: Ints
     ) -> None:
         part, maps = request.part, list(request.part.mesh.uvs)
         self.object, self.precision_texels = part.object, request.options.uv_precision_texels
         self.index, self.shift, self.textured = index, binding.uv_shifts[index], index in binding.textured
-        self.texels = part.materials[binding.slot].texels_per_uv(part.mesh, maps[index] if index < len(maps) else "")
+        name = maps[index] if index < len(maps) else ""
+        self.texels = part.materials[binding.slot].texels_per_uv(part.mesh, name)
+        step_texels = _step_texels(part.mesh, name, precision)
         ends = np.array(bounds(uv_values(part.mesh, index).take(corners, axis=0))) * _DOWN + (0, 1) + self.shift
         self.low, self.high = ends.min(axis=0), ends.max(axis=0)
         self.fits = bool(self.low.min() >= -_HALF_STEP and self.high.max() <= 1 + _HALF_STEP)

@@ -25,6 +25,9 @@ mat3x4 blended(VpInfluences influences)
 
 void store(int index, VpVertex v)
 {
+#if OTHER_UVS
+  v.uv = FETCH(u_uvs, index).xy;
+#endif
 #if POSED && PRESKIN_BYTES == 20
   // The table keeps its shape, and gets the values that an engine reads back from its 20 bytes.
   v = vp_unpack_posed(v.position, vp_pack_posed(v), v.uv);

@@ -14,7 +14,7 @@ from ...model.limits import MOST_CLIP_FRAMES, require_within
 from ...model.messages import InputError, listed
 from .actions import SlotAction, clips_of
 
-_PATHS = {"location": "translation", "rotation": "rotation", "scale": "scale", "value": "weights"}
+_PATHS = {"location": "translation", "rotation": "rotation", "scale": "scale", "value": "weights", "eval": "weights"}
 _UNNAMED_TRACKS = ("NlaTrack", "[Action Stash]")
 _SLIVER = 0.01  # of a frame: the end of a range that is this near a whole frame stands for it
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..bulk import read
 from ..copies import copy_together
+from ..read.morphs import has_animated_keys
 from ..scratch import Scratch, copied_data, is_edited
 from .clips import ActionBinding, active_binding
 from .relations import Relations, is_object, keys_of, with_carriers
@@ -107,6 +108,8 @@ class Copies:
         if keys := keys_of(original):
             values = read(keys.evaluated_get(depsgraph).key_blocks, "value", np.float32)
             keys_of(copy).key_blocks.foreach_set("value", values)
+            keys_of(copy).eval_time = keys.evaluated_get(depsgraph).eval_time
+            copy.show_only_shape_key &= not has_animated_keys(original)  # the pin would hide their clips
         if copy.pose:
             copy.data.pose_position = "REST"
             for name, value in _BONE_AT_REST.items():

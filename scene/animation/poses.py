@@ -15,7 +15,7 @@ from ...model.job import Job, Progress
 from ...model.mesh import Mesh
 from ..bulk import read_positions
 from ..lookup import depsgraph_of, objects_by_name
-from ..read.morphs import read_weights
+from ..read.key_weights import read_weights
 from ..rigs import armature_of, nonlinear_causes, read_palette
 from ..scratch import is_edited, scratch_scene
 from .copies import Copies

@@ -8,7 +8,8 @@ import numpy as np
 from ...model.animation.matrices import relative
 from ...model.arrays import Floats
 from ...model.messages import InputError
-from ..bulk import read, read_matrices
+from ..bulk import read_matrices
+from ..read.key_weights import key_weights
 from .relations import keys_of
 
 Member = tuple[Any, str | None]  # an object, and one of its bones or None
@@ -36,8 +37,7 @@ def sample(objects: Sequence[Any], played: Mapping[Any, Any], depsgraphs: Iterab
         shown = {obj: played[obj].evaluated_get(depsgraph) for obj in objects}
         matrices.append([_numbers(matrix) for obj in shown.values() for matrix in (obj.matrix_world, obj.matrix_basis)])
         poses.append([[read_matrices(shown[rig].pose.bones, name) for name in _OF_BONES] for rig in rigs])
-        blocks = (keys_of(played[obj]).evaluated_get(depsgraph).key_blocks for obj in keyed)
-        weights.append([read(keys, "value", np.float32) for keys in blocks])
+        weights.append([key_weights(played[obj], depsgraph) for obj in keyed])
 
     own, bases = np.array(matrices).reshape(len(matrices), -1, 2, 4, 4).transpose(2, 1, 0, 3, 4)
     worlds = dict(zip(objects, own, strict=True))

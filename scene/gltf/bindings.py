@@ -14,14 +14,13 @@ from ...model.materials import Material, MaterialBinding
 from ..lookup import materials_by_name, objects_by_name
 from ..read.materials import read_material
 from ..scratch import scratch_scene
-from .proxies import COLOR_STEP, UV_MARK, ProxyMeshes, is_tiled
+from .proxies import COLOR_STEP, UV_MARK, Layers, ProxyMeshes, is_tiled
 from .variants import variant_names, variants_of
 
 
 class _Question(NamedTuple):
     material: Material
-    uvs: tuple[str, ...]
-    colors: tuple[str, ...]
+    layers: Layers
     tile: tuple[int, int] | None
 
 
@@ -40,7 +39,7 @@ class MaterialBinder:
         if new := list(dict.fromkeys(q for own in asked.values() for _, q in own if q not in self._answers)):
             with scratch_scene(scene) as scratch:
                 proxies = ProxyMeshes(scratch, with_pixels=False)
-                tags = [proxies.tag(materials.get(q.material.name), q.uvs, q.colors, q.tile) for q in new]
+                tags = [proxies.tag(materials.get(q.material.name), q.layers, q.tile) for q in new]
                 glb, primitives = proxies.exported()
             self._answers |= {q: _read(glb, primitives[tag], q) for q, tag in zip(new, tags, strict=True)}
 
@@ -73,7 +72,7 @@ def _questions(part: Part, tiled: set[str]) -> list[tuple[int, _Question]]:
         tiles: list[Any] = [None]
         if material.name in tiled:
             tiles = sorted(map(tuple, np.unique(tiles_of(mesh)[mesh.materials == slot], axis=0).tolist()))
-        questions += [(slot, _Question(material, tuple(mesh.uvs), tuple(mesh.colors), tile)) for tile in tiles]
+        questions += [(slot, _Question(material, Layers.of(mesh), tile)) for tile in tiles]
     return questions
 
 
@@ -85,7 +84,7 @@ def _read(glb: Glb, primitive: Json, question: _Question) -> MaterialBinding:
     )
     u, v = np.add(question.tile or (0, 0), UV_MARK)
     given = np.array([u, 1 - v])
-    count = max([len(question.uvs), *(index + 1 for index in textured)])
+    count = max([len(question.layers.uvs), *(index + 1 for index in textured)])
     shifts = (np.rint(marks.get(f"TEXCOORD_{index}", given) - given) for index in range(count))
     colors = (marks[name] for index in range(len(marks)) if (name := f"COLOR_{index}") in marks)
 

@@ -10,7 +10,7 @@ from ...model.materials import MaterialBinding
 from ...model.messages import Notice
 from ..lookup import materials_by_name, objects_by_name
 from ..scratch import scratch_scene
-from .proxies import ProxyMeshes
+from .proxies import Layers, ProxyMeshes
 from .variants import variant_names, variants_of
 
 
@@ -24,7 +24,7 @@ def read_material_table(scene: Any, parts: Sequence[Part]) -> tuple[MaterialTabl
             variants = variants_of(objects[part.names[-1]], names)
             for binding in part.material_bindings:
                 choices = [(None, materials.get(part.materials[binding.slot].name)), *variants.get(binding.slot, ())]
-                layers = tuple(part.mesh.uvs), tuple(part.mesh.colors), binding.tile
+                layers = Layers.of(part.mesh), binding.tile
                 tags[part, binding] = [(name, proxies.tag(material, *layers)) for name, material in choices]
         glb, primitives = proxies.exported()
 

@@ -5,12 +5,13 @@ take shape keys through modifiers, and rounds normals.
 """
 
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
 
 from ...gltf.container import Glb, Json
+from ...model.mesh import Mesh
 from ..read.materials import images_of, is_missing
 from ..read.properties import custom_properties
 from ..scratch import Scratch
@@ -19,6 +20,18 @@ from .images import StandIns
 
 UV_MARK = 0.5  # within its tile
 COLOR_STEP = 1 / 256  # colour layer i holds (i + 1) steps
+
+
+class Layers(NamedTuple):
+    """Their names in a mesh."""
+
+    uvs: tuple[str, ...]
+    render_uv_map: str
+    colors: tuple[str, ...]
+
+    @classmethod
+    def of(cls, mesh: Mesh) -> "Layers":
+        return cls(tuple(mesh.uvs), mesh.uv_map_for(""), tuple(mesh.colors))
 
 
 class ProxyMeshes:
@@ -57,15 +70,18 @@ class ProxyMeshes:
         self._scratch.owned.append(block)
         return block
 
-    def _build(self, material: Any, uvs: tuple[str, ...], colors: tuple[str, ...], tile: tuple[int, int] | None) -> str:
+    def _build(self, material: Any, layers: Layers, tile: tuple[int, int] | None) -> str:
         data = self._own(bpy.data.meshes.new(""))
         data.from_pydata(np.eye(3).tolist(), [], [(0, 1, 2)])
-        for name in uvs:
-            data.uv_layers.new(name=name).uv.foreach_set("vector", np.tile(np.add(tile or (0, 0), UV_MARK), 3))
-        for index, name in enumerate(colors):
+        for name in layers.uvs:
+            uv_map = data.uv_layers.new(name=name)
+            uv_map.uv.foreach_set("vector", np.tile(np.add(tile or (0, 0), UV_MARK), 3))
+            if name == layers.render_uv_map:
+                uv_map.active_render = True
+        for index, name in enumerate(layers.colors):
             layer = data.color_attributes.new(name, "FLOAT_COLOR", "CORNER")
             layer.data.foreach_set("color", [(index + 1) * COLOR_STEP] * 12)
-        if colors:
+        if layers.colors:
             data.color_attributes.render_color_index = data.color_attributes.active_color_index = 0
         if material:
             data.materials.append(self._copy(material))
@@ -84,6 +100,8 @@ class ProxyMeshes:
             for node in list(tree.nodes):
                 if _is_broken(node):
                     tree.nodes.remove(node)
+                elif node.type == "ATTRIBUTE":
+                    _as_uv_map(node)
                 elif node.type == "GROUP":
                     node.node_tree = self._copy(node.node_tree)
                 elif not self._with_pixels and node.type == "TEX_IMAGE" and node.image and node.image.source != "TILED":
@@ -91,6 +109,23 @@ class ProxyMeshes:
                 elif node.type == "TEX_IMAGE" and node.image:
                     self._stand_ins.put_into(node)
         return copy
+
+
+def _as_uv_map(attribute: Any) -> None:
+    """Where it places an image, a UV Map node takes over: the exporter raises on an attribute that a mesh lacks."""
+    tree = attribute.id_data
+    links = [link for output in attribute.outputs for link in output.links]
+    if placed := [link.to_socket for link in links if _places_an_image(link.to_socket)]:
+        uv_map = tree.nodes.new("ShaderNodeUVMap")
+        uv_map.uv_map = attribute.attribute_name
+        for socket in placed:
+            tree.links.new(uv_map.outputs["UV"], socket)
+
+
+def _places_an_image(socket: Any) -> bool:
+    if socket.node.type == "REROUTE":
+        return any(_places_an_image(link.to_socket) for link in socket.node.outputs[0].links)
+    return socket.node.type in ("TEX_IMAGE", "MAPPING") and socket.name == "Vector"
 
 
 def _is_broken(node: Any) -> bool:

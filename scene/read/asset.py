@@ -2,8 +2,8 @@
 
 import time
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import cache
+from itertools import repeat
 from typing import Any
 
 import bpy
@@ -14,6 +14,7 @@ from ...model.arrays import Floats
 from ...model.asset import Asset, Part
 from ...model.job import Job, Progress
 from ...model.materials import Material, MaterialDetails
+from ...model.mesh import Usage
 from ...model.messages import InputError, Notice, listed
 from ..animation.actions import has_clips
 from ..animation.relations import with_carriers
@@ -24,10 +25,11 @@ from ..missing import file_notices
 from ..rigs import read_binding, read_palette, read_rig
 from ..scratch import is_edited, scratch_scene
 from .cameras import read_camera
+from .key_weights import read_weights
 from .levels import find_families, lower_levels
 from .materials import missing_images, named_images, read_material
 from .meshes import Geometry, read_geometry
-from .morphs import has_animated_keys, read_morphs, read_weights, shape_keys
+from .morphs import has_animated_keys, shape_keys, with_morphs
 from .not_held import of_materials, of_optics
 from .properties import custom_properties
 from .survey import (
@@ -42,6 +44,7 @@ from .survey import (
     require_few_triangles,
     survey,
 )
+from .usage import UsageReader
 
 _SLICE_S = 0.25  # of reading between two chances to redraw the window
 
@@ -72,23 +75,22 @@ def read_asset(
         require_few_triangles(uses)
         wanted = {use.key: use for use in uses}
         deadline = time.monotonic() + _SLICE_S * (1 + len(uses) / 500)  # a longer survey must come round less often
-        if _read_until(deadline, scene, depsgraph, wanted, attributes, known):
+        material_of = cache(read_material)
+        usage_of = UsageReader(material_of).read
+        if _read_until(deadline, scene, depsgraph, uses, attributes, known, usage_of):
             families = find_families(scene, uses, _triangles(known))
-            wanted |= {use.key: use for candidates in families.values() for use in candidates}
-            if _read_until(deadline, scene, depsgraph, wanted, attributes, known):
+            levels = [use for candidates in families.values() for use in candidates]
+            wanted |= {use.key: use for use in levels}
+            if _read_until(deadline, scene, depsgraph, [*uses, *levels], attributes, known, usage_of):
                 break
         yield Progress("Reading meshes", len(wanted.keys() & known.keys()), len(wanted))
     for key in known.keys() - wanted.keys():
         del known[key]
     for key, use in wanted.items() if morphs else ():
-        if (mesh := known[key].mesh) and not known[key].morphed and shape_keys(use.source):
-            morphed = read_morphs(scene, use.source, use.armature, attributes)
-            # Geometry that an object's nodes instance is not the mesh that has its keys.
-            is_same = morphed and len(morphed.triangles) == len(mesh.triangles)
-            known[key] = replace(known[key], morphed=morphed if is_same else mesh)
+        if known[key].mesh and not known[key].morphed and shape_keys(use.source):
+            known[key] = with_morphs(known[key], depsgraph, use.source, use.armature, attributes)
 
     metres = scene.unit_settings.scale_length
-    material_of = cache(read_material)
     triangles = _triangles(known)
     parts, packed, of_levels = [], [], []
     for use, candidates in families.items():
@@ -135,35 +137,46 @@ def read_placements(depsgraph: Any, parts: Iterable[Part]) -> dict[Hashable, Par
     return placed
 
 
-def read_bind_poses(scene: Any, skinned: Sequence[tuple[Any, Any]], attributes: Collection[str]) -> Iterator[Geometry]:
+def read_bind_poses(
+    scene: Any, skinned: Sequence[tuple[Any, Any]], attributes: Collection[str], usages: Iterable[Usage] | None = None
+) -> Iterator[Geometry]:
     """The geometry of each (object, armature) without its deformation."""
     with scratch_scene(scene) as scratch:
         made: dict[Any, Any] = {}
         copies = [unposed(scratch, obj, made) for obj, _ in skinned]
         depsgraph = scratch.evaluate(scene.frame_float)
-        for copy, (obj, armature) in zip(copies, skinned, strict=True):
-            yield read_geometry(copy.evaluated_get(depsgraph), obj.name_full, attributes, armature)
+        for copy, (obj, armature), usage in zip(copies, skinned, usages or repeat(Usage()), strict=False):
+            yield read_geometry(copy.evaluated_get(depsgraph), obj.name_full, attributes, armature, usage)
 
 
 def _read_until(
     deadline: float,
     scene: Any,
     depsgraph: Any,
-    wanted: dict[Key, Use],
+    uses: Sequence[Use],
     attributes: Collection[str],
     known: Known,
+    usage_of: Callable[[Iterable[tuple[int, Any]]], Usage],
 ) -> bool:
-    """Whether all that is `wanted` is known by the deadline."""
-    missing = {key: use for key, use in wanted.items() if key not in known}
+    """Whether the geometry of all these `uses` is known by the deadline, as their materials need it now."""
+    assigned: dict[Key, list[tuple[int, Any]]] = {}
+    for use in uses:
+        assigned.setdefault(use.key, []).extend(enumerate(use.materials))
+    usages = {key: usage_of(pairs) for key, pairs in assigned.items()}
+    for key in [key for key, usage in usages.items() if key in known and known[key].usage != usage]:
+        del known[key]
+    missing = {use.key: use for use in uses if use.key not in known}
     copied = {key: (use.source, use.armature) for key, use in missing.items() if _needs_copy(use)}
     if len(copied) < len(missing):
         for key, instance, _ in drawn(depsgraph):
             if key in missing and key not in known and key not in copied:
-                known[key] = read_geometry(instance.object, missing[key].source.name_full, attributes)
+                name = missing[key].source.name_full
+                known[key] = read_geometry(instance.object, name, attributes, usage=usages[key])
                 if time.monotonic() > deadline:
                     return False
     if copied:
-        for key, geometry in zip(copied, read_bind_poses(scene, list(copied.values()), attributes), strict=True):
+        geometries = read_bind_poses(scene, list(copied.values()), attributes, [usages[key] for key in copied])
+        for key, geometry in zip(copied, geometries, strict=True):
             known[key] = geometry
             if time.monotonic() > deadline:
                 return False

@@ -1,5 +1,6 @@
 """A Blender mesh's UV maps, colours and other attributes, corner by corner."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -28,9 +29,19 @@ BAKED_PREFIX = "vertpack_"
 _BUILT_IN_PREFIXES = (BAKED_PREFIX, ".", "sharp_", "crease_", "bevel_weight_", "freestyle_")
 
 
-def uv_names(mesh: Any) -> list[str]:
-    """The render map first: it is the one that materials use, whichever is being edited."""
-    return [layer.name for layer in sorted(mesh.uv_layers, key=lambda layer: not layer.active_render)]
+def uv_names(mesh: Any, sampled: Iterable[str] = ()) -> list[str]:
+    """Its UV maps, and then the vector attributes among the names that images are `sampled` by."""
+    names = [layer.name for layer in mesh.uv_layers]
+    for name in dict.fromkeys(sampled):
+        attribute = mesh.attributes.get(name) if name not in (*names, *_BUILT_IN) else None
+        if attribute and attribute.data_type in ("FLOAT2", "FLOAT_VECTOR") and attribute.domain != "EDGE":
+            names.append(name)
+    return names
+
+
+def render_uv_name(mesh: Any) -> str:
+    """The map that an image samples unless it is given another, whichever is being edited."""
+    return next((layer.name for layer in mesh.uv_layers if layer.active_render), "")
 
 
 def color_names(mesh: Any) -> list[str]:

@@ -33,12 +33,12 @@ def read_material(material: Any) -> Material:
 
     base = shader.inputs["Base Color"]
     normal_map = next((node for node in _upstream(shader.inputs["Normal"]) if node.type == "NORMAL_MAP"), None)
-    base_color = _texture(base)
+    base_color = texture_of(base)
     return Material(
         name=material.name_full,
         color=_tint(base, (1.0, 1.0, 1.0) if base_color else Material.color),
         base_color=base_color,
-        normal_map=_texture(normal_map.inputs["Color"]) if normal_map else None,
+        normal_map=texture_of(normal_map.inputs["Color"]) if normal_map else None,
         normal_strength=normal_map.inputs["Strength"].default_value if normal_map else 1.0,
         **uses,
     )
@@ -93,7 +93,7 @@ def _layers_read(tree: Any) -> Iterator[str]:
     for node in _nodes(tree):
         if node.type in _LAYER_NAMES and not node.mute and any(output.is_linked for output in node.outputs):
             name = getattr(node, _LAYER_NAMES[node.type])
-            if name or node.type == "VERTEX_COLOR":  # no name is the render layer, and every format holds that UV map
+            if name or node.type == "VERTEX_COLOR":  # no name is the render layer
                 yield name
 
 
@@ -126,7 +126,7 @@ def _upstream(socket: Any) -> list[Any]:
     return found
 
 
-def _texture(socket: Any) -> Texture | None:
+def texture_of(socket: Any) -> Texture | None:
     node = next((node for node in _upstream(socket) if node.type == "TEX_IMAGE" and node.image), None)
     if node is None or not node.image.size[0] or node.image.source == "TILED":  # UDIM tiles are not drawn
         return None

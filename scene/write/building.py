@@ -53,8 +53,7 @@ def build_object(name: str, mesh: Mesh, bones: Sequence[str], weights: Weights, 
     for layer, values in {**mesh.uvs, **mesh.colors, **mesh.attributes}.items():
         if layer not in data.attributes:  # a mapping may carry one of Blender's own, such as the position
             add_layer(data, layer, "CORNER", values[corners])
-    if data.uv_layers:
-        data.uv_layers.active_index, data.uv_layers[0].active_render = 0, True
+    set_render_uv_map(data, mesh)
     if data.color_attributes:
         data.color_attributes.active_color_index = data.color_attributes.render_color_index = 0
 
@@ -64,6 +63,12 @@ def build_object(name: str, mesh: Mesh, bones: Sequence[str], weights: Weights, 
     if mesh.morphs:
         _add_shape_keys(obj, mesh.positions[vertices], mesh.morphs.take(vertices), weights, applied)
     return obj
+
+
+def set_render_uv_map(data: Any, mesh: Mesh) -> None:
+    if data.uv_layers:
+        index = max(data.uv_layers.find(mesh.uv_map_for("")), 0)
+        data.uv_layers.active_index, data.uv_layers[index].active_render = index, True
 
 
 def add_bones(obj: Any, skeleton: Skeleton, scene: Any, view_layer: Any) -> list[str]:

@@ -14,7 +14,7 @@ from ...model.mesh import Mesh
 from ..bulk import read_positions
 from ..read.meshes import read_geometry
 from ..scratch import Scratch, scratch_scene
-from .building import add_layer, fill_triangles, mark_hard_edges
+from .building import add_layer, fill_triangles, mark_hard_edges, set_render_uv_map
 
 _SMOOTH_COSINE = 0.9999  # normals within about a degree
 _LEAST_WEIGHT = 1e-3  # collapsing edges smears traces of far bones over a mesh
@@ -49,7 +49,9 @@ def decimated(mesh: Mesh, ratio: float) -> Mesh | None:
                 add_layer(data, name, "POINT", (skin.weights * (skin.joints == joint)).sum(axis=1, keepdims=True))
         modifier = obj.modifiers.new("Decimate", "DECIMATE")
         modifier.ratio, modifier.use_collapse_triangulate = ratio, True
-        level = read_geometry(obj.evaluated_get(scratch.evaluate(0)), mesh.name, [*mesh.attributes, *joints]).mesh
+        set_render_uv_map(data, mesh)
+        evaluated = obj.evaluated_get(scratch.evaluate(0))
+        level = read_geometry(evaluated, mesh.name, [*mesh.attributes, *joints], usage=mesh.usage).mesh
 
     if not level:
         return None
@@ -65,16 +67,16 @@ def decimated(mesh: Mesh, ratio: float) -> Mesh | None:
 
 def surface_distance(a: Mesh, b: Mesh) -> float:
     """The furthest that a vertex or a triangle's centre of either mesh lies from the other's surface."""
+    of_a, of_b = (np.concatenate([own.positions, own.positions[own.triangles].mean(axis=1)]) for own in (a, b))
+    return max(furthest_from(of_a, b.positions, b.triangles), furthest_from(of_b, a.positions, a.triangles))
+
+
+def furthest_from(points: Floats, positions: Floats, triangles: Ints) -> float:
+    """The furthest that any of the `points` lies from a surface."""
     with scratch_scene(bpy.context.scene) as scratch:
-        clouds = []
-        for mesh, target in ((a, b), (b, a)):
-            points = np.concatenate([mesh.positions, mesh.positions[mesh.triangles].mean(axis=1)])
-            cloud = _add(scratch, points, np.empty((0, 3), np.int32))
-            cloud.modifiers.new("Nearest", "SHRINKWRAP").target = _add(scratch, target.positions, target.triangles)
-            clouds.append((points, cloud))
-        depsgraph = scratch.evaluate(0)
-        moves = (read_positions(cloud.evaluated_get(depsgraph).data) - points for points, cloud in clouds)
-        return max(float(length(move).max()) for move in moves)
+        cloud = _add(scratch, points, np.empty((0, 3), np.int32))
+        cloud.modifiers.new("Nearest", "SHRINKWRAP").target = _add(scratch, positions, triangles)
+        return float(length(read_positions(cloud.evaluated_get(scratch.evaluate(0)).data) - points).max())
 
 
 def _add(scratch: Scratch, positions: Floats, triangles: Ints) -> Any:

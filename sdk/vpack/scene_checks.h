@@ -69,6 +69,7 @@ static inline const char *vpack__check_clip(const vpack_file *f, const vpack_cli
 static inline const char *vpack__check_details(const vpack_file *f) {
 #define VPACK_X(DETAILS, SUBJECTS) VPACK__REQUIRE(!f->counts[DETAILS] || f->counts[DETAILS] == f->counts[SUBJECTS], "its details do not match their subjects");
   VPACK_X(VPACK_LEVEL_DETAILS, VPACK_LEVELS) VPACK_X(VPACK_MATERIAL_DETAILS, VPACK_MATERIALS) VPACK_X(VPACK_MESH_DETAILS, VPACK_MESHES)
+  VPACK_X(VPACK_CHANNEL_DETAILS, VPACK_CHANNELS)
 #undef VPACK_X
   VPACK__EACH(vpack_level_detail, level, f->level_details, f->counts[VPACK_LEVEL_DETAILS]) VPACK__FINITE(*level);
   VPACK__EACH(vpack_material_detail, material, f->material_details, f->counts[VPACK_MATERIAL_DETAILS]) VPACK__DESCRIBED(material);

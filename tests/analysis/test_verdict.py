@@ -109,7 +109,7 @@ def test_the_chair_lacks_the_uv_map_of_its_occlusion():
     api.open_file(sample_asset(CHAIR))
     result = uncured_report()
     assert {(problem.check, '"UVMap.001"' in problem.message) for problem in result.problems} == {("left_out", True)}
-    assert [advice.code for advice in result.advice] == ["left-out"] * 4
+    assert [advice.code for advice in result.advice] == ["left-out"] * 3  # the metal samples no other map, so keeps it
     assert uncured_report(format="gltf").verdict == "safe"
 
 
@@ -140,7 +140,9 @@ def test_uv_error_is_measured_on_every_map_against_its_own_textures():
     source.uv_map = "Second"
     tree.links.new(source.outputs[0], tree.nodes["Image Texture"].inputs[0])
     assert uncured_report(format="gltf").totals.max_uv_error_texels == pytest.approx(first)
-    assert uncured_report().totals.max_uv_error_texels == pytest.approx(first / 2, rel=0.01)  # the first map, at 2048
+    assert uncured_report().totals.max_uv_error_texels == pytest.approx(first, rel=0.01)  # vertex20 keeps that map
+    tree.nodes.remove(tree.nodes["Image Texture"])
+    assert uncured_report().totals.max_uv_error_texels == pytest.approx(first / 2, rel=0.01)  # at 2048
 
 
 def test_posed_error_is_the_worst_of_all_clips_as_playing_that_one_shows():

@@ -109,7 +109,12 @@ def assert_survives(scene, settings, path, options=None):
         np.testing.assert_array_equal(mesh.materials, source.materials[order])
 
         uv_maps, colors, color_error, weight_error, influences = HELD[packed.format.name]
-        assert list(mesh.uvs) == list(source.uvs)[:uv_maps]
+        sampled = {
+            name for name in source.uvs for own in packed.part.materials for t in own.textures if t.uses(source, name)
+        }
+        assert list(mesh.uvs) == [name for name in source.uvs if name in mesh.uvs]
+        assert len(mesh.uvs) == min(len(source.uvs), uv_maps)
+        assert len(sampled & mesh.uvs.keys()) == min(len(sampled), uv_maps)
         assert sorted(mesh.colors) == sorted(list(source.colors)[:colors])
         texels = np.array(
             [material.texels_per_uv(source, next(iter(source.uvs), "")) for material in packed.part.materials]
