@@ -165,10 +165,11 @@ def test_data_that_is_left_out_is_a_failing_check(tmp_path, visit):
     material = bpy.data.materials.new("Baked")
     material.use_nodes = True
     nodes = material.node_tree.nodes
-    (uv := nodes.new("ShaderNodeUVMap")).uv_map = "Light"
-    (texture := nodes.new("ShaderNodeTexImage")).image = bpy.data.images.new("Baked", 4, 4)
-    material.node_tree.links.new(uv.outputs[0], texture.inputs["Vector"])
-    material.node_tree.links.new(texture.outputs["Color"], nodes["Principled BSDF"].inputs["Base Color"])
+    for uv_map, socket in (("UVMap", "Base Color"), ("Light", "Roughness")):
+        (uv := nodes.new("ShaderNodeUVMap")).uv_map = uv_map
+        (texture := nodes.new("ShaderNodeTexImage")).image = bpy.data.images.new(uv_map, 4, 4)
+        material.node_tree.links.new(uv.outputs[0], texture.inputs["Vector"])
+        material.node_tree.links.new(texture.outputs["Color"], nodes["Principled BSDF"].inputs[socket])
     for index in range(5):
         mesh = add_cube(f"Crate {index}", location=(3 * index, 0, 0)).data
         mesh.uv_layers.new(name="Light")
