@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from ..model.options.option import Options, option, with_fields
 from ..model.units import BYTES, DISTANCE
+from .accept_entries import parse
 from .checks import CHECKS
 
 # At a distance of one metre, on a screen of 1080 lines that spans 60 degrees.
@@ -66,6 +67,18 @@ class VerdictOptions(Options):
         "Allow Incomplete",
         "Export even if a library, a cache or a texture is missing. The file then lacks what is missing",
     )
+    accept: tuple[str, ...] = option(
+        (),
+        "Accept",
+        "Problems that are listed as accepted and fail nothing, by check: fighting, or crack=1.2mm to accept one "
+        "until it is clearly worse than that",
+        per_object=True,
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for entry in self.accept:
+            parse(entry)  # refuses bad text
 
     @property
     def pixel_m(self) -> float:

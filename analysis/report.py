@@ -33,6 +33,7 @@ class Report:
     objects: tuple[ObjectFigures, ...]  # worst first
     totals: Figures
     problems: tuple[Problem, ...]  # worst first
+    accepted: tuple[Problem, ...] = ()
     notes: tuple[Note, ...] = ()
     over_budget: tuple[Excess, ...]
     warnings: tuple[Notice, ...]

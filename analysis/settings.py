@@ -81,10 +81,11 @@ class Settings:
     rules: tuple[Rule, ...] = ()  # a later one wins
 
     def updated(self, **values: Any) -> "Settings":
-        """With these options set for every object, whatever the rules said."""
+        """With these options set for every object, whatever the rules said. What those accept stays accepted."""
         _require_known(values, OPTIONS, "is not an option")
         values = _with_implied(values)
-        rules = (Rule(rule.pattern, {n: v for n, v in rule.values.items() if n not in values}) for rule in self.rules)
+        overruled = values.keys() - {"accept"}
+        rules = (Rule(own.pattern, {n: v for n, v in own.values.items() if n not in overruled}) for own in self.rules)
         groups: dict[str, Any] = {
             name: replace(getattr(self, name), **changes)
             for name, group in GROUPS.items()
@@ -111,8 +112,11 @@ class Settings:
         names = (name, *other_names)
         found = {index for own in names for index in by_name.get(own, ())}
         found |= {index for index in wild if any(fnmatchcase(own, self.rules[index].pattern) for own in names)}
-        said = (_with_implied(self.rules[index].values) for index in sorted(found))
-        return self._with({key: value for values in said for key, value in values.items()})
+        said = [_with_implied(self.rules[index].values) for index in sorted(found)]
+        merged = {key: value for values in said for key, value in values.items()}
+        if "accept" in merged:  # the one option that adds up
+            merged["accept"] = (*self.verdict.accept, *(entry for values in said for entry in values.get("accept", ())))
+        return self._with(merged)
 
     @cached_property
     def variants(self) -> tuple["Settings", ...]:

@@ -1,14 +1,18 @@
 """Holding the findings against their limits, and saying in one sentence what they come to."""
 
 import math
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ..model.messages import CANNOT_HOLD, INCOMPLETE, Notice, counted
 from ..model.units import BYTES, DISTANCE
+from .accept_entries import SHAPE_KEY_GAP, Entry, entry_for, kind_of, parse
 from .budgets import Excess, excess
 from .checks import CHECKS
+from .checks.check import Check
+from .checks.findings import Judged
 from .left_out import missed, unfollowed_key
 from .measuring import MeasuredPart
 from .settings import Settings
@@ -30,6 +34,7 @@ class Problem:
     limit: float
     budget: str | None  # the option that set the limit, if the user did
     message: str
+    accept: str | None = None  # the entry of that option which accepts it as it is. None for the total size
 
     @property
     def severity(self) -> tuple[bool, float, float]:
@@ -52,6 +57,11 @@ class Verdict(NamedTuple):
     message: str
 
 
+class _Weighed(NamedTuple):
+    problem: Problem
+    counts: bool  # or else it is accepted
+
+
 def by_object(parts: Iterable[MeasuredPart]) -> dict[str, list[MeasuredPart]]:
     found: dict[str, list[MeasuredPart]] = {}
     for part in parts:
@@ -64,15 +74,25 @@ def stored_bytes(parts: Iterable[MeasuredPart]) -> int:
     return sum({p.storage: p.mesh.packed.sizes.total for part in parts for p in part.packed.levels}.values())
 
 
-def find_problems(parts: Sequence[MeasuredPart], notices: Iterable[Notice], settings: Settings) -> list[Problem]:
-    """At most one for each object and check, worst first. What no file can hold has one for each cause."""
-    problems = [problem for name, own in by_object(parts).items() for problem in _of_object(name, own, settings)]
-    for lost in (notice for notice in notices if notice.code in CANNOT_HOLD):
-        problems.append(Problem(lost.object, NOT_HELD, 1, 0, None, _sentence(lost)))
+def find_problems(
+    parts: Sequence[MeasuredPart], notices: Iterable[Notice], settings: Settings
+) -> tuple[list[Problem], list[Problem]]:
+    """Those that count, and those that the user has accepted, worst first.
+
+    There is at most one for each object and check. What no file can hold has one for each cause.
+    """
+    found = [each for name, own in by_object(parts).items() for each in _of_object(name, own, settings)]
+    losses = [notice for notice in notices if notice.code in CANNOT_HOLD]
+    counts = Counter((lost.object, lost.code) for lost in losses)
+    for lost in losses:
+        accept = Entry(lost.code, counts[lost.object, lost.code]).text
+        problem = Problem(lost.object, NOT_HELD, 1, 0, None, _sentence(lost), accept)
+        found.append(_weighed(problem, settings.for_object(lost.object) if lost.object else settings))
     for budget in ("max_bytes", "fit_bytes"):
         if getattr(settings.budgets, budget) is not None:
-            problems += _too_large(None, budget, stored_bytes(parts), settings)
-    return sorted(problems, key=lambda problem: problem.severity, reverse=True)
+            found += _too_large(None, budget, stored_bytes(parts), settings)
+    found.sort(key=lambda each: each.problem.severity, reverse=True)
+    return [each.problem for each in found if each.counts], [each.problem for each in found if not each.counts]
 
 
 def find_notes(parts: Sequence[MeasuredPart], problems: Sequence[Problem]) -> list[Note]:
@@ -94,45 +114,60 @@ def excesses(problems: Sequence[Problem], settings: Settings) -> Iterator[Excess
             yield from excess(problem.object, problem.budget, problem.value, budgets)
 
 
-def judge(parts: Sequence[MeasuredPart], problems: Sequence[Problem], notices: Sequence[Notice]) -> Verdict:
+def judge(
+    parts: Sequence[MeasuredPart], problems: Sequence[Problem], accepted: Sequence[Problem], notices: Sequence[Notice]
+) -> Verdict:
     """`problems` are worst first."""
     if missing := incomplete(notices):
         return missing
     partly = "; see the warnings for what was only partly checked" * any("partly" in n.code for n in notices)
     if not problems:
-        return Verdict(SAFE, _how_safe(parts) + partly)
+        but = f"; {counted(len(accepted), 'problem is', 'problems are')} accepted" if accepted else ""
+        return Verdict(SAFE, _how_safe(parts, accepted) + but + partly)
     worst = problems[0]
     more = f" (and {counted(len(problems) - 1, 'more problem')})" if problems[1:] else ""
-    distance_m = safe_from_m(parts, problems)
+    distance_m = safe_from_m(parts, problems, accepted)
     further = f"; safe from {DISTANCE.show(distance_m)} away" if distance_m else ""
     return Verdict(OVER_BUDGET if worst.budget else VISIBLE, f"{worst.message}{more}{further}{partly}")
 
 
-def _how_safe(parts: Sequence[MeasuredPart]) -> str:
+def _how_safe(parts: Sequence[MeasuredPart], accepted: Sequence[Problem]) -> str:
     """A budget may allow more than an eye could notice, and then the closest view promises nothing."""
     levels = [level for part in parts for level in part.levels]
-    for level in levels:
-        if any(seen.is_over for seen in level.seen.values()):
+    for level, _, seen in _not_accepted(parts, accepted):
+        if seen.is_over:
             distance = DISTANCE.show(level.settings.verdict.closest_view_m)
             return f"Safe by your budgets, which allow errors that show from {distance} away"
     nearest, *others = map(DISTANCE.show, sorted({level.settings.verdict.closest_view_m for level in levels}))
     return f"Safe from each object's closest view, {nearest} to {others[-1]}" if others else f"Safe from {nearest} away"
 
 
-def safe_from_m(parts: Sequence[MeasuredPart], problems: Sequence[Problem]) -> float | None:
+def safe_from_m(
+    parts: Sequence[MeasuredPart], problems: Sequence[Problem], accepted: Sequence[Problem]
+) -> float | None:
     """The least closest view from which there would be no problem."""
     if any(problem.budget or problem.check not in CHECKS for problem in problems):
         return None
     distances = [0.0]
-    for level in (level for part in parts for level in part.levels):
+    for level, check, seen in _not_accepted(parts, accepted):
         # What a budget allows is no problem from any distance, though it shows.
-        fading = (
-            seen for check, seen in level.seen.items() if seen.safe_from < math.inf or level.judged[check].is_over
-        )
-        distances += [seen.safe_from * level.settings.verdict.closest_view_m for seen in fading]
+        if seen.safe_from < math.inf or level.judged[check].is_over:
+            distances.append(seen.safe_from * level.settings.verdict.closest_view_m)
     if (furthest := max(distances)) == math.inf:
         return None
     return _rounded_up(furthest) if furthest else 0.0
+
+
+def _not_accepted(
+    parts: Sequence[MeasuredPart], accepted: Sequence[Problem]
+) -> Iterator[tuple[MeasuredPart, Check, Judged]]:
+    """Each level's findings, beside what an eye could notice."""
+    skipped = {(problem.object, problem.check) for problem in accepted}
+    for part in parts:
+        for level in part.levels:
+            for check, seen in level.seen.items():
+                if (part.packed.part.object, check.key) not in skipped:
+                    yield level, check, seen
 
 
 def incomplete(notices: Iterable[Notice], codes: Collection[str] = INCOMPLETE) -> Verdict | None:
@@ -158,13 +193,13 @@ def headline(verdict: str, message: str) -> str:
     return message if verdict == SAFE else f"{LABELS[verdict]}. {message}"
 
 
-def _of_object(name: str, parts: Sequence[MeasuredPart], settings: Settings) -> Iterator[Problem]:
+def _of_object(name: str, parts: Sequence[MeasuredPart], settings: Settings) -> Iterator[_Weighed]:
     levels = [level for part in parts for level in part.levels]
-    found: dict[str, list[Problem]] = {}
+    found: dict[str, list[_Weighed]] = {}
     for level in levels:
         for problem in _of_level(name, level):
-            found.setdefault(problem.check, []).append(problem)
-    yield from (max(alike, key=lambda problem: problem.severity) for alike in found.values())
+            found.setdefault(problem.check, []).append(_weighed(problem, level.settings))
+    yield from (max(alike, key=lambda each: (each.counts, each.problem.severity)) for alike in found.values())
     # A figure counts a shared mesh under its first user alone, but that must not let the others pass.
     own = settings.for_object(*(name for part in parts for name in part.packed.part.names))
     if own.budgets.max_object_bytes is not None:
@@ -178,13 +213,30 @@ def _of_level(name: str, level: MeasuredPart) -> Iterator[Problem]:
         when = f' in "{errors.clip}", frame {errors.frame:g}' if errors.clip else ""
         allowed = f"; the budget is {check.unit.show(limit)}" if budget else ""
         message = f"{subject}: {check.said(judged.value)}{when}{allowed}"
-        yield Problem(name, check.key, judged.value, limit, budget, message)
+        yield Problem(name, check.key, judged.value, limit, budget, message, _entry(check.key, judged.value))
     if clauses := missed(level):
         message = f"{subject}: {' and '.join(clauses)}, which {level.packed.format.name} leaves out"
-        yield Problem(name, LEFT_OUT, len(clauses), 0, None, message)
+        yield Problem(name, LEFT_OUT, len(clauses), 0, None, message, _entry(LEFT_OUT, len(clauses)))
     if unfollowed := unfollowed_key(level):
         gap_m, limit_m, sentence = unfollowed
-        yield Problem(name, NOT_HELD, gap_m, limit_m, None, f"{subject}: {sentence}")
+        yield Problem(name, NOT_HELD, gap_m, limit_m, None, f"{subject}: {sentence}", Entry(SHAPE_KEY_GAP, gap_m).text)
+
+
+def _weighed(problem: Problem, settings: Settings) -> _Weighed:
+    """Against what these settings accept, which its message then tells."""
+    now = parse(problem.accept) if problem.accept else None
+    if not (now and (then := entry_for(now.kind, settings.verdict.accept))):
+        return _Weighed(problem, True)
+    counts = not then.allows(now.size or 0)
+    if counts:
+        remark = f"clearly worse than the accepted {then.text}"
+    else:
+        remark = "accepted at any size" if then.size is None else f"accepted as {then.text}"
+    return _Weighed(replace(problem, message=f"{problem.message} ({remark})"), counts)
+
+
+def _entry(check: str, value: float) -> str:
+    return Entry(kind_of(check), value).text
 
 
 def _notes_of(name: str, level: MeasuredPart) -> Iterator[Note]:
@@ -198,10 +250,11 @@ def _subject(name: str, level: MeasuredPart) -> str:
     return f"{name}, LOD {number}" if (number := level.packed.part.level) else name
 
 
-def _too_large(name: str | None, budget: str, size: int, settings: Settings) -> Iterator[Problem]:
+def _too_large(name: str | None, budget: str, size: int, settings: Settings) -> Iterator[_Weighed]:
     if size > (limit := getattr(settings.budgets, budget)):
         message = f"{name or 'Everything together'} takes {BYTES.show(size)}; the budget is {BYTES.show(limit)}"
-        yield Problem(name, SIZE, size, limit, budget, message)
+        accept = _entry(SIZE, size) if name else None
+        yield _weighed(Problem(name, SIZE, size, limit, budget, message, accept), settings)
 
 
 def _rounded_up(value: float) -> float:

@@ -89,23 +89,24 @@ def _summed_up(
 ) -> Job[Report]:
     own = (*measuring_notices(parts), *_notices(packing.parts))
     warnings = tuple(dict.fromkeys((*notices, *own)))
-    problems, tally = find_problems(parts, warnings, settings), Tally(parts, asset.camera)
-    verdicts = object_verdicts(problems, warnings)
+    problems, accepted = find_problems(parts, warnings, settings)
+    verdicts, tally = object_verdicts(problems, warnings), Tally(parts, asset.camera)
     objects: list[ObjectFigures] = []
     for name, of_object in by_object(parts).items():
         yield Progress("Summing up", len(objects), len(parts))
         objects.append(tally.of_object(of_object, verdicts.get(name, SAFE)))
     ranks = {problem.object: rank for rank, problem in reversed(list(enumerate(problems)))}
     objects.sort(key=lambda of: (ranks.get(of.name, len(problems)), -(of.of(POSITION) or 0)))
-    verdict = judge(parts, problems, warnings)
+    verdict = judge(parts, problems, accepted, warnings)
     return Report(
         verdict=verdict.name,
         verdict_message=verdict.message,
-        safe_from_m=safe_from_m(parts, problems),
+        safe_from_m=safe_from_m(parts, problems, accepted),
         objects=tuple(objects),
         totals=tally.total(parts),
         problems=tuple(problems),
-        notes=tuple(find_notes(parts, problems)),
+        accepted=tuple(accepted),
+        notes=tuple(find_notes(parts, [*problems, *accepted])),
         over_budget=tuple(excesses(problems, settings)),
         warnings=warnings,
         kept_safe=packing.cures,

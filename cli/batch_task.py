@@ -34,7 +34,8 @@ def run_task(folder: Path, terminal: Terminal) -> Status:
         if page:
             _run("report", task, page, {"of_glb": task["export"].endswith(".glb")}, terminal)
             if document["verdict"] is None:  # the export had no reason to run the checks, but the page has
-                document |= {key: terminal.document[key] for key in ("verdict", "verdict_message", "problems", "notes")}
+                judged = ("verdict", "verdict_message", "problems", "accepted", "notes")
+                document |= {key: terminal.document[key] for key in judged}
     else:
         status, arguments = _run("report", task, page, {}, terminal)
         document = terminal.document

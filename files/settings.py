@@ -63,9 +63,13 @@ def settings_text(settings: Settings) -> str:
     }
     lines, repeats = setting_lines(values), len({rule.pattern for rule in settings.rules}) < len(settings.rules)
     for rule in settings.rules:
-        name = _quoted(rule.pattern)
-        lines += ["", f"[[objects]]\nname = {name}" if repeats else f"[objects.{name}]", *setting_lines(rule.values)]
+        heading = f"[[objects]]\nname = {_quoted(rule.pattern)}" if repeats else rule_heading(rule.pattern)
+        lines += ["", heading, *setting_lines(rule.values)]
     return "\n".join([*lines, ""])
+
+
+def rule_heading(pattern: str) -> str:
+    return f"[objects.{_quoted(pattern)}]"
 
 
 def _document(text: str) -> dict[str, Any]:

@@ -33,6 +33,7 @@ def write_glb_job(path: Path, analysis: Analysis) -> Job[GltfResult]:
         animations=tuple(clip["name"] for clip in played.glb.json.get("animations", ())),
         playback=played.playback,
         problems=report.problems,
+        accepted=report.accepted,
         notes=report.notes,
         over_budget=report.over_budget,
         kept_safe=report.kept_safe,

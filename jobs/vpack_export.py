@@ -25,6 +25,7 @@ def write_vpack_job(path: Path, analysis: Analysis) -> Job[VpackResult]:
         verdict=report.verdict,
         verdict_message=report.verdict_message,
         problems=report.problems,
+        accepted=report.accepted,
         notes=report.notes,
         over_budget=report.over_budget,
         kept_safe=report.kept_safe,

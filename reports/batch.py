@@ -44,6 +44,7 @@ class Entry:
     verdict: str | None  # None where it failed, or nothing asked for the checks
     verdict_message: str | None
     worst_problem: Mapping[str, Any] | None
+    accepted: Sequence[Mapping[str, Any]]
     settings_file: str | None
     totals: Mapping[str, Any] | None
     over_budget: Sequence[Mapping[str, Any]]
@@ -76,6 +77,7 @@ def entry_of(
         verdict=INCOMPLETE_VERDICT if status == INCOMPLETE_VERDICT else of("verdict"),
         verdict_message=of("verdict_message", message if status == INCOMPLETE_VERDICT else None),
         worst_problem=next(iter(of("problems") or ()), None),
+        accepted=of("accepted", ()),
         settings_file=settings_file,
         totals=of("totals"),
         over_budget=of("over_budget", ()),
@@ -106,6 +108,7 @@ def batch_text(entries: Sequence[Entry], folder: Path) -> str:
     return paragraphs(
         _headline(entries, totals),
         table(headers, [*map(row, entries), [], total]),
+        section("Accepted", _accepted(entries)),
         section("Warnings", _warnings(entries, _WARNINGS_OF_A_FILE)),
         *(
             section(title, (f"{entry.name}: {said}" for entry, said in found))
@@ -122,10 +125,10 @@ def batch_csv(entries: Sequence[Entry]) -> str:
 
     def row(entry: Entry) -> list[Any]:
         codes = " ".join(sorted({warning["code"] for warning in entry.warnings}))
-        judged = [entry.verdict, entry.verdict_message, codes, entry.settings_file]
+        judged = [entry.verdict, entry.verdict_message, codes, entry.settings_file, len(entry.accepted)]
         return [entry.name, entry.status, *map(entry.figure, keys), len(entry.warnings), entry.message, *judged]
 
-    further = ["verdict", "verdict_message", "warning_codes", "settings_file"]
+    further = ["verdict", "verdict_message", "warning_codes", "settings_file", "accepted"]
     return csv_text(["name", "status", *keys, "warnings", "message", *further], map(row, entries))
 
 
@@ -172,6 +175,7 @@ def batch_page(entries: Sequence[Entry]) -> bytes:
             tiles,
             *(page.alert(title, lines) for title, lines in troubles.items()),
             page.section("Files", page.sortable(headers, map(row, worst_first))),
+            page.section("Accepted", page.card(page.bullets(_accepted(entries)))),
             page.section("Warnings", page.card(page.bullets(_warnings(entries)))),
             page.section("Settings files", page.card(page.bullets(_settings_files(entries)))),
         ],
@@ -242,6 +246,10 @@ def _times_over(problem: Mapping[str, Any] | None) -> float:
     if not problem:
         return 0
     return problem["value"] / problem["limit"] if problem["limit"] else math.inf
+
+
+def _accepted(entries: Sequence[Entry]) -> list[str]:
+    return [f"{entry.name}: {problem['message']}" for entry in entries for problem in entry.accepted]
 
 
 def _warnings(entries: Sequence[Entry], most: int | None = None) -> list[str]:

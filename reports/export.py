@@ -15,6 +15,7 @@ def gltf_text(result: GltfResult) -> str:
         verdict=result.verdict,
         verdict_message=result.verdict_message,
         problems=result.problems,
+        accepted=result.accepted,
         notes=result.notes,
         objects=result.objects,
         totals=result.totals,

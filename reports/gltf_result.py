@@ -26,6 +26,7 @@ class GltfResult:
     animations: tuple[str, ...]
     playback: Playback
     problems: tuple[Problem, ...]
+    accepted: tuple[Problem, ...]
     notes: tuple[Note, ...]
     over_budget: tuple[Excess, ...]
     kept_safe: tuple[Cure, ...]

@@ -18,7 +18,7 @@ from ..model.messages import Notice, counted
 from ..model.optics import Lamp, Lens
 from ..model.units import BYTES
 from .export import content_text
-from .report import kept_safe_text, notes_text, problems_text
+from .report import accepted_text, kept_safe_text, notes_text, problems_text
 from .table import paragraphs, printable, section, some, table, warnings_text
 
 _DXR2 = [name for storage in STORAGES for name in storage.dxr2_sections]
@@ -50,6 +50,7 @@ class VpackResult:
     totals: Totals
     animations: tuple[str, ...]  # the names of its clips
     problems: tuple[Problem, ...] = ()
+    accepted: tuple[Problem, ...] = ()
     notes: tuple[Note, ...] = ()
     over_budget: tuple[Excess, ...] = ()
     kept_safe: tuple[Cure, ...] = ()
@@ -90,6 +91,7 @@ def export_text(result: VpackResult) -> str:
     return paragraphs(
         printable(headline(result.verdict, result.verdict_message or "")) if result.verdict else unchecked,
         problems_text(result.problems),
+        accepted_text(result.accepted),
         kept_safe_text(result.kept_safe),
         _totals_text(result.totals),
         _file_text(result.file_bytes, result.file_bytes_by_content, len(result.animations)),

@@ -19,6 +19,7 @@ from .tables import (
     errors_table,
     fit_table,
     fix_lines,
+    how_to_accept,
     memory_notes,
     notes_in_short,
     objects_table,
@@ -35,6 +36,8 @@ def report_text(report: Report) -> str:
         verdict,
         problems_text(report.problems),
         section("Advice", cut_short([_advice(advice) for advice in report.advice])),
+        printable(how_to_accept(report.problems)),
+        accepted_text(report.accepted),
         kept_safe_text(report.kept_safe),
         _folded(objects_table(report)).text(),
         _fit(report),
@@ -51,6 +54,10 @@ def report_text(report: Report) -> str:
 def problems_text(problems: Sequence[Problem]) -> str:
     """A single one is in the verdict already."""
     return section("Problems", cut_short([problem.message for problem in problems])) if problems[1:] else ""
+
+
+def accepted_text(accepted: Sequence[Problem]) -> str:
+    return section("Accepted", cut_short([problem.message for problem in accepted]))
 
 
 def notes_text(notes: Sequence[Note]) -> str:

@@ -1,5 +1,6 @@
 """A report's tables, built once. Text, CSV and the page only render them."""
 
+import glob
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from itertools import groupby
@@ -12,8 +13,8 @@ from ..analysis.figures import Figures, ObjectFigures
 from ..analysis.memory.account import Memory, Savings, Switch
 from ..analysis.report import FormatFigures, Report
 from ..analysis.spread import Place
-from ..analysis.verdict import SIZE, Note
-from ..files.settings import setting_lines
+from ..analysis.verdict import SIZE, Note, Problem
+from ..files.settings import rule_heading, setting_lines
 from ..model.messages import counted
 from ..model.units import BYTES, DEGREES, LENGTH, NUMBER, TRIANGLES, figure
 from .table import Column, Table
@@ -61,12 +62,18 @@ def objects_table(report: Report) -> Table:
     columns = (
         *(Column("name", "Object"), Column("format"), Column("shares_geometry_with")),
         *(Column(key, *shown.get(key, ())) for key in _NUMBERS),
-        *(Column("over_budget"), Column("verdict", "Verdict")),
+        *(Column("over_budget"), Column("verdict", "Verdict"), Column("accepted")),
     )
     exceeded: dict[str | None, list[str]] = {}
     for excess in report.over_budget:
         exceeded.setdefault(excess.object, []).append(excess.budget)
-    rows = [vars(of) | {"over_budget": " ".join(exceeded.get(of.name, ()))} for of in report.objects]
+    accepted: dict[str | None, list[str]] = {}
+    for problem in report.accepted:
+        accepted.setdefault(problem.object, []).append(problem.check)
+    rows = [
+        vars(of) | {"over_budget": " ".join(exceeded.get(of.name, ())), "accepted": " ".join(accepted.get(of.name, ()))}
+        for of in report.objects
+    ]
     failing = {
         (p.object, CHECKS[p.check].figure if p.check in CHECKS else SIZE if p.check == SIZE else "verdict")
         for p in report.problems
@@ -171,6 +178,15 @@ def where(place: Place) -> str:
 def fix_lines(advice: Advice) -> list[str]:
     """As a settings file takes them."""
     return setting_lines(advice.fix or {})
+
+
+def how_to_accept(problems: Sequence[Problem]) -> str:
+    """The worst of them that an object has."""
+    for problem in problems:
+        if problem.object and problem.accept:
+            [line], heading = setting_lines({"accept": (problem.accept,)}), rule_heading(glob.escape(problem.object))
+            return f"To accept the worst problem as it is, put {line} under {heading} in vertpack.toml."
+    return ""
 
 
 def notes_in_short(notes: Sequence[Note]) -> list[str]:

@@ -9,13 +9,14 @@ from ..analysis.verdict import LABELS, LEFT_OUT, NOT_HELD, OVER_BUDGET, SAFE, SI
 from ..analysis.verify import Analysis
 from ..encoding.flex.engines import engine_of
 from ..encoding.flex.text import words_of
-from ..model.messages import counted
+from ..model.messages import CANNOT_HOLD, counted
 from ..model.units import BYTES, change
 from ..operators.analysis import first_fixes
 from ..preview.live import Results, live
 from ..scene.lookup import selected_uids
 from ..targets.formats import FORMATS
 from ..targets.table import all_targets, target_of
+from .problems import problem_button
 from .widgets import VERDICT_ICONS, job_button, paragraph
 
 _EXPORTERS = {".vpack": "vertpack.export_vpack", ".glb": "vertpack.export_glb"}
@@ -95,6 +96,7 @@ def _verdict(box: Any, report: Any) -> None:
         _show_and_fix(box, report)
     # What is lost matters even where nothing in the file uses it, since the game may.
     lost = [notice for notice in report.warnings if notice.code.endswith("left-out") and notice.object]
+    lost = [notice for notice in lost if notice.code not in CANNOT_HOLD]  # those are problems, or accepted
     if lost and not any(problem.check in (LEFT_OUT, NOT_HELD) for problem in report.problems[:1]):
         more = f" (and {len(lost) - 1:,} more under Warnings)" * bool(lost[1:])
         paragraph(box, f"{lost[0].object}: {lost[0].message}{more}", "INFO")
@@ -148,6 +150,7 @@ def _show_and_fix(box: Any, report: Any) -> None:
         row.operator("vertpack.apply_advice", text="Fix", icon="CHECKMARK").index = index
     if len(first_fixes(report.advice)) > 1:
         row.operator("vertpack.apply_all_advice")
+    problem_button(row, worst, "vertpack.accept")
 
 
 def _fit(layout: Any, saved: Any, results: Results) -> None:

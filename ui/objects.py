@@ -10,7 +10,6 @@ from ..analysis.verdict import SAFE, SIZE
 from ..model.messages import counted
 from ..model.units import BYTES, change, figure
 from ..preview.controls import controls, list_rows
-from ..preview.live import live
 from ..reports.tables import notes_in_short
 from ..targets.formats import FORMATS
 from .widgets import (
@@ -20,6 +19,7 @@ from .widgets import (
     fact,
     figure_cells,
     paragraph,
+    report_of,
     sidebar_width,
     table_row,
     warnings,
@@ -27,12 +27,6 @@ from .widgets import (
 
 _LISTED_ADVICE = 8
 _WIDE = 360
-
-
-def _report(context: Any) -> Any:
-    analysis = live.analysis_of(context.scene)
-    assert analysis
-    return analysis.report
 
 
 def _measure() -> Any:
@@ -44,7 +38,7 @@ class VERTPACK_UL_objects(bpy.types.UIList):
     def draw_item(  # type: ignore[override]
         self, context: Any, layout: Any, data: Any, item: Any, icon: int, active: Any, name: str, index: int
     ) -> None:
-        report = _report(context)
+        report = report_of(context)
         figures, measure = report.objects[index], _measure()
         fails = figures.verdict != SAFE
         size = BYTES.show(figures.packed_bytes) if figures.packed_bytes else "shared"
@@ -57,7 +51,7 @@ class VERTPACK_UL_objects(bpy.types.UIList):
         figure_cells(split, cells)
 
     def filter_items(self, context: Any, data: Any, name: Any) -> Any:
-        objects, sort = _report(context).objects, controls().sort
+        objects, sort = report_of(context).objects, controls().sort
         keys = [
             figures.name.casefold()
             if sort == "name"
@@ -75,7 +69,7 @@ class VERTPACK_PT_objects(WithAnalysis, Panel):
     bl_options = {"DEFAULT_CLOSED"}
 
     def show(self, layout: Any, context: Any) -> None:
-        view, report = controls(), _report(context)
+        view, report = controls(), report_of(context)
         list_rows([figures.name for figures in report.objects])
         layout.prop(view, "sort")
         layout.template_list("VERTPACK_UL_objects", "", view, "rows", view, "row", rows=6)
@@ -96,7 +90,7 @@ class VERTPACK_PT_comparison(Panel):
         layout.prop(controls(), "compare", text="")
 
     def show(self, layout: Any, context: Any) -> None:
-        report, index = _report(context), controls().row
+        report, index = report_of(context), controls().row
         if not (report.comparison and controls().compare):
             return
         formats = report.comparison.values()
@@ -112,10 +106,10 @@ class VERTPACK_PT_advice(Panel):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return WithAnalysis.poll(context) and bool(_report(context).advice)
+        return WithAnalysis.poll(context) and bool(report_of(context).advice)
 
     def show(self, layout: Any, context: Any) -> None:
-        every = _report(context).advice
+        every = report_of(context).advice
         for index, advice in enumerate(every[:_LISTED_ADVICE]):
             box = layout.box()
             row = box.row()
@@ -140,10 +134,10 @@ class VERTPACK_PT_notes(Panel):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return WithAnalysis.poll(context) and bool(_report(context).notes)
+        return WithAnalysis.poll(context) and bool(report_of(context).notes)
 
     def show(self, layout: Any, context: Any) -> None:
-        for line in notes_in_short(_report(context).notes):
+        for line in notes_in_short(report_of(context).notes):
             paragraph(layout, f"{line}.", "INFO")
 
 
@@ -154,14 +148,14 @@ class VERTPACK_PT_warnings(Panel):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return WithAnalysis.poll(context) and bool(_report(context).warnings)
+        return WithAnalysis.poll(context) and bool(report_of(context).warnings)
 
     def draw_header(self, context: Any) -> None:
         layout: Any = self.layout
-        layout.label(text=f"{len(_report(context).warnings):,}", icon="ERROR")
+        layout.label(text=f"{len(report_of(context).warnings):,}", icon="ERROR")
 
     def show(self, layout: Any, context: Any) -> None:
-        warnings(layout, _report(context).warnings)
+        warnings(layout, report_of(context).warnings)
 
 
 def _details(layout: Any, report: Any, index: int) -> None:

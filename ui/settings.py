@@ -67,7 +67,7 @@ class VERTPACK_PT_budgets(Panel):
     bl_options = {"DEFAULT_CLOSED"}
 
     def show(self, layout: Any, context: Any) -> None:
-        option_rows(layout, context.scene.vertpack, *(option.name for option in Budgets.declared()), "strict")
+        option_rows(layout, context.scene.vertpack, *(option.name for option in Budgets.declared()), "strict", "accept")
 
 
 class VERTPACK_PT_overrides(Panel):
@@ -108,7 +108,7 @@ class VERTPACK_MT_overrides(bpy.types.Menu):
         row, is_armature = layout.row(), context.object.type == "ARMATURE"
         groups: dict[str, Any] = {
             "Packing": PackOptions,
-            "Distance": VerdictOptions,
+            "Verdict": VerdictOptions,
             "Budgets": Budgets,
             "Memory": MemoryOptions,
         }

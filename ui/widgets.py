@@ -73,6 +73,13 @@ class WithAnalysis:
         return OfMeshes.poll(context) and live.analysis_of(context.scene) is not None
 
 
+def report_of(context: Any) -> Any:
+    """For a panel that is only drawn with an analysis."""
+    analysis = live.analysis_of(context.scene)
+    assert analysis
+    return analysis.report
+
+
 def job_button(layout: Any, context: Any, operator: str, large: bool, **looks: str) -> None:
     """A task's main button, which shows the progress of any job.
 

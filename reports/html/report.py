@@ -1,6 +1,6 @@
 """What a page says about packing."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ...analysis.advice.words import Advice
@@ -14,7 +14,7 @@ from ...analysis.measuring import MeasuredPart
 from ...analysis.memory.account import Memory, Savings
 from ...analysis.report import Report
 from ...analysis.spread import histogram
-from ...analysis.verdict import LEFT_OUT, NOT_HELD, SAFE, by_object, headline, stored_bytes
+from ...analysis.verdict import LEFT_OUT, NOT_HELD, SAFE, SIZE, by_object, headline, stored_bytes
 from ...analysis.verify import Analysis
 from ...model.arrays import Ints
 from ...model.messages import counted
@@ -24,6 +24,7 @@ from ..tables import (
     comparison_table,
     fit_table,
     fix_lines,
+    how_to_accept,
     memory_notes,
     notes_in_short,
     objects_table,
@@ -46,13 +47,26 @@ class HeatMap:
     views: tuple[Ints, ...]  # (height, width, 3) uint8: the whole object, then its worst place
 
 
+@dataclass(frozen=True)
+class _Reading:
+    """One object's figure, beside its limit."""
+
+    object: str
+    value: float
+    limit: float
+    is_budget: bool
+    severity: tuple[float, ...] = ()
+
+
 def report_top(report: Report) -> Html:
     """The verdict, every problem, and the main figures."""
     problems = page.bullets(_further_problems(report))
     is_safe = report.verdict == SAFE
-    passed = page.aside("Every check is within its limit. The limits are listed under Checks.") if is_safe else ""
+    checks = "Every other check" if report.accepted else "Every check"
+    passed = page.aside(f"{checks} is within its limit. The limits are listed under Checks.") if is_safe else ""
+    accepting = page.aside(how) if (how := how_to_accept(report.problems)) else ""
     sentence = headline(report.verdict, report.verdict_message)
-    return page.joined([page.verdict(sentence, is_safe, passed, problems), _tiles(report)])
+    return page.joined([page.verdict(sentence, is_safe, passed, problems, accepting), _tiles(report)])
 
 
 def _further_problems(report: Report) -> list[Html]:
@@ -93,6 +107,11 @@ def report_sections(analysis: Analysis, heat_maps: Sequence[HeatMap] | None) -> 
     report = analysis.report
     if not report.objects:
         return
+    yield page.section(
+        "Accepted",
+        page.bullets([problem.message for problem in report.accepted]) if report.accepted else "",
+        note="These problems fail nothing. One that was accepted with its size counts again once it is clearly worse.",
+    )
     yield page.section(
         "Advice",
         page.card(page.bullets([_advice(advice) for advice in report.advice])),
@@ -161,11 +180,13 @@ def _figure(heat_map: HeatMap) -> Html:
 
 def _checks(analysis: Analysis) -> Iterator[list[Cell]]:
     for check in CHECKS.values():
-        if limited := [level for level in _measured(analysis, check) if check in level.judged]:
-            level = max(limited, key=lambda level: level.judged[check].severity)
-            judged = level.judged[check]
-            name = level.packed.part.object if judged.value else ""
-            yield _check_row(check.label, check.help, check.unit, judged.value, judged.limit, bool(judged.budget), name)
+        readings = [
+            _Reading(part.packed.part.object, judged.value, judged.limit, bool(judged.budget), judged.severity)
+            for part in analysis.parts
+            for level in part.levels
+            if (judged := level.judged.get(check))
+        ]
+        yield from _check_row(check.label, check.help, check.unit, readings, _accepted_on(analysis.report, check.key))
 
 
 def _sizes(analysis: Analysis) -> Iterator[list[Cell]]:
@@ -173,30 +194,45 @@ def _sizes(analysis: Analysis) -> Iterator[list[Cell]]:
     for name, parts in by_object(analysis.parts).items():
         own = settings.for_object(*(name for part in parts for name in part.packed.part.names))
         if own.budgets.max_object_bytes is not None:
-            limited.append((stored_bytes(parts), own.budgets.max_object_bytes, name))
-    if limited:
-        size, limit, name = max(limited, key=lambda of: of[0] / max(of[1], 1))
-        yield _check_row("Object Size", "The packed size of one object", BYTES, size, limit, True, name)
+            size, limit = stored_bytes(parts), own.budgets.max_object_bytes
+            limited.append(_Reading(name, size, limit, True, (size / max(limit, 1),)))
+    accepted = _accepted_on(analysis.report, SIZE)
+    yield from _check_row("Object Size", "The packed size of one object", BYTES, limited, accepted)
     if limits := [limit for limit in (settings.budgets.max_bytes, settings.budgets.fit_bytes) if limit is not None]:
-        size = stored_bytes(analysis.parts)
-        yield _check_row("Total Size", "The packed size of all objects", BYTES, size, min(limits), True, "")
+        total = _Reading("", stored_bytes(analysis.parts), min(limits), True)
+        yield from _check_row("Total Size", "The packed size of all objects", BYTES, [total])
 
 
 def _left_out(report: Report) -> Iterator[list[Cell]]:
-    if names := [problem.object or "" for problem in report.problems if problem.check in (LEFT_OUT, NOT_HELD)]:
+    failing, accepted = (
+        [problem.object or "" for problem in problems if problem.check in (LEFT_OUT, NOT_HELD)]
+        for problems in (report.problems, report.accepted)
+    )
+    if names := failing or accepted:
         meaning = "Objects that show something which the file does not hold"
-        yield _check_row("Left Out", meaning, NUMBER, len(names), 0, False, names[0])
+        count = _Reading(names[0], len(names), 0, False)
+        yield from _check_row("Left Out", meaning, NUMBER, [count], () if failing else accepted)
+
+
+def _accepted_on(report: Report, check: str) -> set[str | None]:
+    return {problem.object for problem in report.accepted if problem.check == check}
 
 
 def _check_row(
-    label: str, meaning: str, unit: Unit, value: float, limit: float, is_budget: bool, name: str
-) -> list[Cell]:
-    return [
+    label: str, meaning: str, unit: Unit, readings: Sequence[_Reading], accepted: Collection[str | None] = ()
+) -> Iterator[list[Cell]]:
+    """Of the worst reading, if there is any. One that fails comes before one on an object where it is `accepted`."""
+    if not readings:
+        return
+    failing = [own for own in readings if own.value > own.limit and own.object not in accepted]
+    worst = max(failing or readings, key=lambda own: own.severity)
+    result = "Accepted" if worst.object in accepted else "Passes"
+    yield [
         Cell(page.joined([label, tag("small", meaning)])),
-        Cell("Over" if value > limit else "Passes", over=value > limit),
-        *(Cell(unit.show(figure)) for figure in (value, limit)),
-        Cell("your budget" if is_budget else "the default"),
-        Cell(name),
+        Cell("Over" if failing else result, over=bool(failing)),
+        *(Cell(unit.show(figure)) for figure in (worst.value, worst.limit)),
+        Cell("your budget" if worst.is_budget else "the default"),
+        Cell(worst.object if worst.value else ""),
     ]
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import bpy
 from bpy import props
 
+from ...analysis.accept_entries import entry_for, parse
 from ...analysis.settings import GROUPS, OPTIONS, PER_OBJECT, Rule, Settings
 from ...model.messages import InputError
 from ...model.options.option import Option
@@ -103,7 +104,35 @@ def save_all(scene: Any, settings: Settings) -> None:
     objects = _own_objects(scene)
     for rule in settings.rules:
         names = [rule.name] if rule.name else [name for name in objects if fnmatchcase(name, rule.pattern)]
-        override((objects[name] for name in names if name in objects), rule.values)
+        matched = [objects[name] for name in names if name in objects]
+        override(matched, {name: value for name, value in rule.values.items() if name != "accept"})
+        for entry in rule.values.get("accept", ()):
+            accept(matched, entry)
+
+
+def accept(objects: Iterable[Any], entry: str) -> None:
+    """Beside what each has accepted already, and in place of an earlier size of that kind."""
+    kind = parse(entry).kind
+    for obj in objects:
+        override([obj], {"accept": (*(own for own in _accepted(obj) if parse(own).kind != kind), entry)})
+
+
+def stop_accepting(scene: Any, objects: Iterable[Any], kind: str) -> None:
+    """On these objects, and on the scene, whose entries hold for all."""
+    for obj in (obj for obj in objects if entry_for(kind, _accepted(obj))):
+        kept = _without(kind, _accepted(obj))
+        override([obj], {"accept": kept})
+        obj.vertpack.override_accept = bool(kept)
+    if entry_for(kind, for_all := get_value(scene.vertpack, OPTIONS["accept"])):
+        save(scene, {"accept": _without(kind, for_all)})
+
+
+def _accepted(obj: Any) -> tuple[str, ...]:
+    return get_value(obj.vertpack, OPTIONS["accept"]) if OPTIONS["accept"] in overridden(obj) else ()
+
+
+def _without(kind: str, entries: Iterable[str]) -> tuple[str, ...]:
+    return tuple(own for own in entries if not parse(own).is_for(kind))
 
 
 def lift_overrides(scene: Any, names: Collection[str]) -> int:

@@ -92,6 +92,7 @@ def test_with_results(window, registered):
         "bpy.context.view_layer.objects.active = objects()['Cube']; controls().compare = controls().preview = True",
         "bpy.ops.vertpack.analyze(); bpy.ops.vertpack.measure_savings()",
         "bpy.ops.vertpack.fit()",
+        "bpy.ops.vertpack.accept(object='Stray', entry='position')",
         "controls().task = 'CROWDS'",
         "bpy.ops.vertpack.simulate(); bpy.ops.vertpack.tune()",
         "controls().task, saved.fit = 'MESHES', False",
