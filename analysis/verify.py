@@ -18,6 +18,7 @@ from .glb import PlayedGlb, play_glb
 from .measuring import MeasuredPart, measuring_notices
 from .plan import Packer, Packing
 from .report import Report
+from .scale import unlikely_scales
 from .search import pack_asset
 from .settings import Settings
 from .verdict import SAFE, by_object, excesses, find_notes, find_problems, judge, object_verdicts, safe_from_m
@@ -87,7 +88,7 @@ def _still_known(earlier: Analysis | None, asset: Asset, settings: Settings) -> 
 def _summed_up(
     parts: Sequence[MeasuredPart], asset: Asset, settings: Settings, notices: Sequence[Notice], packing: Packing
 ) -> Job[Report]:
-    own = (*measuring_notices(parts), *_notices(packing.parts))
+    own = (*measuring_notices(parts), *_notices(packing.parts), *unlikely_scales(asset, settings))
     warnings = tuple(dict.fromkeys((*notices, *own)))
     problems, accepted = find_problems(parts, warnings, settings)
     verdicts, tally = object_verdicts(problems, warnings), Tally(parts, asset.camera)

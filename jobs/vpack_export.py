@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..analysis.plan import Packing
+from ..analysis.scale import unlikely_scales
 from ..analysis.settings import Settings
 from ..analysis.verdict import incomplete
 from ..analysis.verify import Analysis
@@ -33,7 +34,8 @@ def write_vpack_job(path: Path, analysis: Analysis) -> Job[VpackResult]:
 
 
 def write_unchecked_vpack_job(path: Path, asset: Asset, settings: Settings, packing: Packing) -> Job[VpackResult]:
-    result = yield from _write(path, asset, settings, packing.parts, (*asset.notices, *packing.notices))
+    notices = (*asset.notices, *packing.notices, *unlikely_scales(asset, settings))
+    result = yield from _write(path, asset, settings, packing.parts, notices)
     verdict, message = incomplete(result.warnings) or (None, None)
     return replace(result, verdict=verdict, verdict_message=message, kept_safe=packing.cures)
 

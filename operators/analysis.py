@@ -16,7 +16,7 @@ from ..preview.controls import CHECK_ITEMS, controls
 from ..preview.live import live
 from ..preview.navigation import look_at
 from ..scene.lookup import depsgraph_of, names_in_scope, objects_by_name
-from ..scene.settings import saved
+from ..scene.settings.by_target import apply_fix
 from ..scene.settings.saved import saved_settings
 from ..scene.write import editing
 from ..views.modes import MODES
@@ -160,7 +160,7 @@ class VERTPACK_OT_apply_advice(NeedsAnalysis, Operator):
         advice, objects = analysis.report.advice[self.index : self.index + 1], objects_by_name()
         if not advice or not advice[0].fix:
             raise InputError("That advice has no setting to apply")
-        saved.override((objects[name] for name in advice[0].objects if name in objects), advice[0].fix)
+        apply_fix(context.scene, (objects[name] for name in advice[0].objects if name in objects), advice[0].fix)
         self.report({"INFO"}, f"Fixed under Settings > Object Overrides: {', '.join(fix_lines(advice[0]))}")
 
 
@@ -176,7 +176,7 @@ class VERTPACK_OT_apply_all_advice(NeedsAnalysis, Operator):
         for fix, names in first_fixes(live.current(context.scene).report.advice):
             editable = [objects[name] for name in names if name in objects and objects[name].is_editable]
             linked += [name for name in names if name in objects and not objects[name].is_editable]
-            saved.override(editable, fix)
+            apply_fix(context.scene, editable, fix)
             fixed += len(editable)
         done = f"Fixed {counted(fixed, 'object')}, under Settings > Object Overrides"
         if linked:

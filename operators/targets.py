@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from bpy.props import EnumProperty
+from bpy.props import BoolProperty, EnumProperty
 
 from ..model.job import Job
 from ..model.messages import counted
 from ..preview.live import live
-from ..scene.settings import saved
+from ..scene.settings import by_target, saved
 from ..targets.table import all_targets, target_named
 from .base import JobOperator, Operator
 
@@ -20,16 +20,20 @@ class VERTPACK_OT_choose_target(Operator):
     bl_options = {"UNDO", "INTERNAL"}
 
     target: EnumProperty(name="Target", items=[(own.name, own.label, own.help) for own in all_targets()])  # type: ignore[valid-type]
+    with_fixes: BoolProperty(  # type: ignore[valid-type]
+        name="With Fixes", description="Bring back the fixes made for this target", default=True, options={"SKIP_SAVE"}
+    )
 
     @classmethod
     def description(cls, context: Any, properties: Any) -> str:
         return target_named(properties.target).help
 
     def act(self, context: Any) -> None:
-        values = target_named(self.target).values
-        saved.save(context.scene, values)
-        if freed := saved.lift_overrides(context.scene, values):
-            self.report({"INFO"}, f"Removed the format override of {counted(freed, 'object')}")
+        set_aside, restored = by_target.choose(context.scene, target_named(self.target), self.with_fixes)
+        if restored:
+            self.report({"INFO"}, f"Brought back the fixes of {counted(restored, 'object')}")
+        elif set_aside:
+            self.report({"INFO"}, f"Set aside the fixes of {counted(set_aside, 'object')}, for the earlier target")
 
 
 class VERTPACK_OT_fit(JobOperator):

@@ -94,6 +94,8 @@ def _verdict(box: Any, report: Any) -> None:
         paragraph(box, report.verdict_message.removeprefix(f"{title}; "))
     if report.problems:
         _show_and_fix(box, report)
+    for notice in (notice for notice in report.warnings if notice.code == "unlikely-scale"):
+        paragraph(box, f"{notice.object} {notice.message}.", "QUESTION")
     # What is lost matters even where nothing in the file uses it, since the game may.
     lost = [notice for notice in report.warnings if notice.code.endswith("left-out") and notice.object]
     lost = [notice for notice in lost if notice.code not in CANNOT_HOLD]  # those are problems, or accepted
@@ -173,7 +175,8 @@ def _fit(layout: Any, saved: Any, results: Results) -> None:
     for name, figures in sorted(fits.items(), key=lambda entry: entry[1].totals.packed_bytes):
         split = table.split(factor=0.36)
         chosen = target.name == name and not is_mixed
-        split.operator("vertpack.choose_target", text=FORMATS[name].label, depress=chosen).target = name
+        button = split.operator("vertpack.choose_target", text=FORMATS[name].label, depress=chosen)
+        button.target, button.with_fixes = name, False  # the row's figures are those of that format alone
         split = split.split(factor=0.46)
         size = split.row()
         size.alignment = "RIGHT"

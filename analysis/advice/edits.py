@@ -23,6 +23,8 @@ from ..verdict import Problem, by_object
 from .words import Advice, cause, effect
 
 _STRAY_RATIO = 4  # how many times further out than all the rest a stray vertex lies
+_NEEDLE = 0.01  # a triangle's width over its length
+_SPECK_M2 = 1e-3
 _MEDIAN_SAMPLE = 1000
 
 
@@ -76,7 +78,7 @@ def _edit(problem: Problem, measured: MeasuredPart) -> tuple[str, str, Mesh] | N
         return (
             ("far-uv-islands", f"{cause(problem, measured.packed)}. {remedy}", islands_gathered(mesh)) if wide else None
         )
-    if options.box or options.grid == "shared" or (stray := strays(mesh)) is None:
+    if options.box or options.grid == "shared" or (stray := strays(mesh, part.most_stretch)) is None:
         return None
     vertices = np.unique(mesh.blender_vertices[stray])
     more = f" (with {len(vertices) - 1} more)" if len(vertices) > 1 else ""
@@ -85,18 +87,29 @@ def _edit(problem: Problem, measured: MeasuredPart) -> tuple[str, str, Mesh] | N
     return "stray-vertex", words, without(mesh, stray)
 
 
-def strays(mesh: Mesh) -> Bools | None:
-    """(V,) a few vertices far outside a mesh that has triangles without them; None if there are none."""
+def strays(mesh: Mesh, metres_per_unit: float) -> Bools | None:
+    """(V,) a few vertices far outside a mesh, which carry next to no surface; None if there are none."""
     count = len(mesh.positions)
     centre = np.median(mesh.positions[:: max(count // _MEDIAN_SAMPLE, 1)], axis=0)
     distances = length(mesh.positions - centre)
     few = max(count // 50, min(count // 3, 64))
     furthest = np.sort(np.partition(distances, count - few - 1)[count - few - 1 :])
-    jumps = np.flatnonzero(furthest[1:] > _STRAY_RATIO * furthest[:-1])
-    if not len(jumps):
-        return None
-    stray = distances > furthest[jumps[0]]
-    return None if stray[mesh.triangles].any(axis=1).all() else stray
+    for jump in np.flatnonzero(furthest[1:] > _STRAY_RATIO * furthest[:-1]):
+        if _carry_no_surface(mesh, far := distances > furthest[jump], metres_per_unit):
+            return far
+    return None
+
+
+def _carry_no_surface(mesh: Mesh, far: Bools, metres_per_unit: float) -> bool:
+    """Each of their triangles is a needle from the rest to one of them, or a speck. A ground or a road is neither."""
+    far_corners = far[mesh.triangles].sum(axis=1)
+    if far_corners.all():
+        return False
+    corners = mesh.positions[mesh.triangles[far_corners > 0]].astype(np.float64) * metres_per_unit
+    edges = corners - np.roll(corners, 1, axis=1)
+    areas = length(np.cross(edges[:, 0], edges[:, 1])) / 2
+    is_needle = (far_corners[far_corners > 0] == 1) & (2 * areas < _NEEDLE * length(edges).max(axis=1) ** 2)
+    return bool(areas[~is_needle].sum() < _SPECK_M2)
 
 
 def without(mesh: Mesh, removed: Bools) -> Mesh:

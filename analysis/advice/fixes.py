@@ -1,12 +1,14 @@
 """Finding settings that cure problems.
 
-Each remedy is tried once, on all the objects that it might help. Every object then takes the best, and those are
-tried together, since a crack or a flicker is between two objects. So no object gets two fixes, and none gets worse.
+Each remedy is tried once, on all the objects that it might help: those of the formats, and last a search.
+Every object then takes the best, and those are tried together, since a crack or a flicker is between two objects.
+So no object gets two fixes, and none gets worse.
 """
 
 import glob
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 from ...encoding.format import Format, Remedy
@@ -15,22 +17,27 @@ from ...model.job import Job, Progress
 from ...model.messages import InputError
 from ...model.units import BYTES
 from ...targets.formats import FORMATS
+from ...targets.options import PackOptions
 from ..checks import CHECKS
 from ..checks.position import POSITION
 from ..left_out import missed
 from ..measuring import MeasuredPart
 from ..plan import Packer
 from ..search.group import WORTHWHILE
-from ..settings import Rule, Settings
+from ..settings import OPTIONS, Rule, Settings
 from ..verdict import LEFT_OUT, NOT_HELD, SIZE, Problem, by_object, stored_bytes
 from ..verify import verify
 from .words import Advice, cause, code_of, effect, gain, symptom
 
 _ROUNDS = 3  # of dropping the fixes that do not work together
+# A search obeys these where the user has set them.
+_PINS = ("box", "uv_box", *(own.name for own in PackOptions.declared() if own.is_usual))
+# They find whatever a format can do, but take longest. Only a fit goes by a budget that is tighter than the eye.
+_SEARCHES = {"Keep Safe": "keep_safe", "A fit": "fit"}
 
 
 class _Fix(NamedTuple):
-    remedy: Remedy
+    words: str  # the subject of a sentence
     values: Mapping[str, Any]
 
 
@@ -42,6 +49,10 @@ class _State:
         self.problems: dict[str | None, dict[str, Problem]] = {}
         for problem in (problem for problem in problems if problem.check != NOT_HELD):
             self.problems.setdefault(problem.object, {})[problem.check] = problem
+
+    @property
+    def failing(self) -> set[tuple[str | None, str]]:
+        return {(name, check) for name, own in self.problems.items() for check in own}
 
     def figure(self, names: Collection[str], check: str) -> float:
         parts = [part for name in names for part in self.parts[name]]
@@ -74,8 +85,8 @@ def advise_fixes(
     asset: Asset,
     settings: Settings,
     packer: Packer,
-) -> Job[list[Advice]]:
-    """For those of the scene's `problems` that are `wanted`, which are worst first."""
+) -> Job[tuple[list[Advice], set[tuple[str | None, str]]]]:
+    """For those of the scene's `problems` that are `wanted`, which are worst first. Also gives what would be left."""
     now = _State(parts, problems)
     troubles: dict[str, list[Problem]] = {}
     for problem in wanted:
@@ -98,10 +109,12 @@ def advise_fixes(
     # The first cure is taken. So the formats in use go first, and for what is left out, the ordinary buffers.
     used, lacking = {part.packed.format for part in parts}, any(problem.check == LEFT_OUT for problem in wanted)
     owners = sorted(FORMATS.values(), key=lambda owner: (owner not in used, lacking and owner.clustered))
-    remedies = [(owner, remedy) for owner in owners for remedy in owner.remedies]
-    for done, (owner, remedy) in enumerate(remedies):
+    remedies = [partial(_fixes, owner, remedy) for owner in owners for remedy in owner.remedies]
+    if settings.budgets.fit_bytes is None:
+        remedies += [partial(_searches, *search, unpins) for unpins in (False, True) for search in _SEARCHES.items()]
+    for done, proposed in enumerate(remedies):
         open_names = [name for name in troubles if name not in best or best[name][0][0]]
-        if not (fixes := dict(_fixes(owner, remedy, now, {name: troubles[name] for name in open_names}))):
+        if not (fixes := dict(proposed(now, {name: troubles[name] for name in open_names}))):
             continue
         yield Progress("Trying fixes", done, len(remedies))
         try:
@@ -120,9 +133,9 @@ def advise_fixes(
         state = (yield from tried(chosen)) if chosen else now
         cures = {name: better for name in chosen if (better := cured(state, name))}
         if len(cures) == len(chosen):
-            return list(_advice(chosen, cures, sharers, now, state))
+            return list(_advice(chosen, cures, sharers, now, state)), state.failing
         chosen = {name: chosen[name] for name in cures}
-    return []
+    return [], now.failing
 
 
 def _fixes(
@@ -138,7 +151,23 @@ def _fixes(
             if "weight_bytes" in values and not any(each.packed.part.mesh.skin for each in now.parts[name]):
                 continue
             if changes := {key: value for key, value in values.items() if value != getattr(options, key)}:
-                yield name, _Fix(remedy, changes)
+                yield name, _Fix(remedy.words, changes)
+
+
+def _searches(
+    words: str, switch: str, unpins: bool, now: _State, troubles: Mapping[str, Sequence[Problem]]
+) -> Iterator[tuple[str, _Fix]]:
+    """Turning that `switch` on. If it `unpins`, the options that the search would obey are unset too."""
+    for name in troubles:
+        options = now.parts[name][0].settings.pack
+        if options.target.engine:
+            continue
+        turned_on: dict[str, Any] = {} if getattr(options, switch) else {switch: True}
+        if turned_on and not unpins:
+            yield name, _Fix(words, turned_on)
+        if unpins and (pinned := [key for key in _PINS if getattr(options, key) is not None]):
+            keys = " and ".join(OPTIONS[key].key for key in pinned)
+            yield name, _Fix(f"{words}, with {keys} unset,", turned_on | dict.fromkeys(pinned))
 
 
 def _sharers(parts: Sequence[MeasuredPart]) -> dict[str, tuple[str, ...]]:
@@ -166,12 +195,12 @@ def _advice(
     for name, fix in chosen.items():
         check = cures[name].check
         together = not cures[name].object or (check in CHECKS and CHECKS[check].domain == "pair")
-        groups.setdefault((check, fix.remedy, *fix.values.items(), together or name), []).append(name)
+        groups.setdefault((check, fix.words, *fix.values.items(), together or name), []).append(name)
     for group in groups.values():
         problem, fix = cures[group[0]], chosen[group[0]]
         names = sorted({user for name in group for user in sharers[name]})
         before, after = now.figure(names, problem.check), then.figure(names, problem.check)
-        words = fix.remedy.words
+        words = fix.words
         if "format" in fix.values and fix.values["format"] not in words:
             words += f" in the {fix.values['format']} format"
         message = f"{cause(problem, now.parts[group[0]][0].packed)}. {words} {effect(problem.check, before, after)}"

@@ -24,7 +24,7 @@ class Advice:
     measure: str  # the `check` of the problem, which gives the unit of `before` and `after`
     before: float
     after: float
-    fix: Mapping[str, Any] | None = None  # option values to give `objects`; None where the mesh must be edited
+    fix: Mapping[str, Any] | None = None  # option values to give `objects`; None where no setting helps
 
 
 def code_of(check: str) -> str:
@@ -57,8 +57,13 @@ def effect(check: str, before: float, after: float) -> str:
         return "holds more of that" if after else "holds that"
     if check == SIZE:
         return f"takes the size {gain(BYTES, before, after)}"
-    noun = check.rpartition("_")[0].replace("_", " ").replace("uv", "UV")
-    return f"takes {noun} {gain(CHECKS[check].unit, before, after)}"
+    return f"takes {noun_of(check)} {gain(CHECKS[check].unit, before, after)}"
+
+
+def noun_of(check: str) -> str:
+    if check in CHECKS:
+        return check.rpartition("_")[0].replace("_", " ").replace("uv", "UV")
+    return "size" if check == SIZE else "missing data"
 
 
 def gain(unit: Unit, before: float, after: float) -> str:

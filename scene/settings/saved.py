@@ -1,7 +1,7 @@
 """The settings saved in a .blend: `scene.vertpack`, and the overrides in `object.vertpack`."""
 
 import glob
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -43,9 +43,10 @@ def register(on_change: OnChange | None = None) -> None:
         )
         for name in PER_OBJECT
     }
+    fixes = {"fixes": props.StringProperty(description="Its fixes for each target", options={"HIDDEN"})}
     groups = {
         "Scene": declarations(SCENE_OPTIONS, on_change) | scope,
-        "Object": declarations(PER_OBJECT.values(), on_change) | switches,
+        "Object": declarations(PER_OBJECT.values(), on_change) | switches | fixes,
     }
     for owner, annotations in groups.items():
         group = type(f"VERTPACK_PG_{owner.lower()}", (bpy.types.PropertyGroup,), {"__annotations__": annotations})
@@ -101,7 +102,7 @@ def save_all(scene: Any, settings: Settings) -> None:
             for name, value in vars(getattr(settings, group)).items()
         },
     )
-    objects = _own_objects(scene)
+    objects = own_objects(scene)
     for rule in settings.rules:
         names = [rule.name] if rule.name else [name for name in objects if fnmatchcase(name, rule.pattern)]
         matched = [objects[name] for name in names if name in objects]
@@ -135,17 +136,7 @@ def _without(kind: str, entries: Iterable[str]) -> tuple[str, ...]:
     return tuple(own for own in entries if not parse(own).is_for(kind))
 
 
-def lift_overrides(scene: Any, names: Collection[str]) -> int:
-    """Of these options. Gives the number of objects that had one."""
-    found = [
-        (obj, option) for obj in _own_objects(scene).values() for option in overridden(obj) if option.name in names
-    ]
-    for obj, option in found:
-        setattr(obj.vertpack, f"override_{option.name}", False)
-    return len({obj for obj, _ in found})
-
-
-def _own_objects(scene: Any) -> dict[str, Any]:
+def own_objects(scene: Any) -> dict[str, Any]:
     """By name, with the editable ones of instanced collections."""
     instanced = (
         obj for collection in bpy.data.collections if collection.users_dupli_group for obj in collection.all_objects

@@ -4,7 +4,7 @@ import bmesh
 import numpy as np
 import pytest
 from builders import add_armature, add_mesh, add_rock, add_sheet
-from damages import uncured, uncured_report
+from damages import flat_quad, uncured, uncured_report
 from support import sample_asset
 
 from vertpack import api
@@ -43,6 +43,35 @@ def test_a_stray_vertex():
     mesh.verts.remove(list(mesh.verts)[77])
     mesh.to_mesh(data)
     assert uncured_report().totals.max_position_error_m == pytest.approx(advice.after, rel=0.05)
+
+
+def add_town(*far_faces):
+    """Forty metres of bumps, and in the same mesh these faces."""
+    town = add_rock("Town", size=40).data
+    mesh = bmesh.new()
+    mesh.from_mesh(town)
+    for corners in far_faces:
+        mesh.faces.new([mesh.verts.new(corner) for corner in corners])
+    mesh.to_mesh(town)
+
+
+GROUND = flat_quad(-1000, 1000, -1000, 1000, -9)
+
+
+@pytest.mark.parametrize(
+    "face",
+    [GROUND, flat_quad(20, 1400, -2, 2, 0), flat_quad(1400, 1401, 0, 1, 0), [(20, -20, 0), (1400, 0, 0), (20, 20, 0)]],
+    ids=["ground", "road", "far hut", "headland"],
+)
+def test_what_carries_a_surface_is_no_stray(face):
+    add_town(face)
+    [advice] = uncured_report().advice
+    assert (advice.code, followed(advice) < 1e-3) == ("too-large", True)
+
+
+def test_a_speck_beyond_the_ground_is_a_stray_and_the_ground_is_not():
+    add_town(GROUND, [(50000, 0, 0), (50000, 0.01, 0), (50000, 0, 0.01)])
+    assert only_advice("stray-vertex").message.startswith("vertex 148 (with 2 more) lies 50,0")
 
 
 @pytest.mark.parametrize("tile", [(300, -40), (9, 1)], ids=["far", "udim"])

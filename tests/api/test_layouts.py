@@ -43,7 +43,8 @@ def test_godots_switch_is_offered_and_no_other_format_is():
     add_rock(size=60)
     [advice] = report(layout="godot").advice
     assert ("Force Disable Compression" in advice.message, advice.fix) == (True, {"layout": "godot, no-compression"})
-    assert not report(layout="unreal, full-precision-uvs, high-precision-tangents", max_normal_error_deg=1e-6).advice
+    [advice] = report(layout="unreal, full-precision-uvs, high-precision-tangents", max_normal_error_deg=1e-6).advice
+    assert (advice.fix, "none of its switches cures this" in advice.message) == (None, True)
 
 
 def test_advice_changes_only_the_field_of_a_studios_layout_that_fails():

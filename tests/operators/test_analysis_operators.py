@@ -142,7 +142,7 @@ def test_each_row_of_a_fit_is_what_choosing_it_gives():
     bpy.ops.vertpack.fit()
     fits = live.results.fits
     for name in FORMATS:
-        bpy.ops.vertpack.choose_target(target=name)
+        bpy.ops.vertpack.choose_target(target=name, with_fixes=False)
         assert (report().totals, live.results.fits) == (fits[name].totals, fits)
 
 
