@@ -40,7 +40,11 @@ class VERTPACK_OT_ask(bpy.types.Operator):
             column.label(text=line, translate=False)
 
     def execute(self, context: Any) -> Any:
-        self.question.action()
+        try:
+            self.question.action()
+        except RuntimeError as error:  # which is how an operator that is called from Python reports one
+            self.report({"ERROR"}, str(error).removeprefix("Error: ").strip())
+            return {"CANCELLED"}
         return {"FINISHED"}
 
 

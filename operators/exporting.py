@@ -62,6 +62,8 @@ class _Export(ExportHelper):
     allow_incomplete: BoolProperty(  # type: ignore[valid-type]
         name="Allow Incomplete", description=OPTIONS["allow_incomplete"].help, options={"HIDDEN", "SKIP_SAVE"}
     )
+    # Export Anyway sets this, since the file and its options have been chosen already.
+    skip_dialog: BoolProperty(name="Skip Dialog", options={"HIDDEN", "SKIP_SAVE"})  # type: ignore[valid-type]
     # The dialog's way to set `export_clips`.
     clips: CollectionProperty(type=VertPackClipChoice, options={"HIDDEN", "SKIP_SAVE"})  # type: ignore[valid-type]
     active_clip: IntProperty(name="Clip", options={"HIDDEN", "SKIP_SAVE"})  # type: ignore[valid-type]
@@ -75,6 +77,8 @@ class _Export(ExportHelper):
 
     def invoke(self: Any, context: Any, event: Any) -> Any:
         """The dialog starts from what the scene has set, so that the file is the one that was previewed."""
+        if self.skip_dialog:
+            return self.execute(context)
         for option in self.declared:
             if (value := get_value(context.scene.vertpack, option)) != option.default or option.formats:
                 set_value(self, option, value)
@@ -96,6 +100,8 @@ class _Export(ExportHelper):
                 column.active = self.animations
                 column.prop(self, "all_clips")
                 column.template_list("VERTPACK_UL_clips", "", self, "clips", self, "active_clip")
+                continue
+            if option.name == "export_clips" and context.space_data.type == "FILE_BROWSER":  # the scene has none
                 continue
             row = layout.row(heading=option.label if option.is_usual else "")
             if option.is_usual:
@@ -141,15 +147,12 @@ class _Export(ExportHelper):
         if not isinstance(error, IncompleteError) or bpy.app.background or not self.options.is_invoke:
             return JobOperator.refuse(self, error)
         names = [name for name in self.properties.bl_rna.properties.keys() if self.properties.is_property_set(name)]  # noqa: SIM118
-        given = {name: getattr(self, name) for name in names if name != "all_clips"}
+        given = {name: getattr(self, name) for name in names if name not in ("rna_type", "all_clips")}
         given["clips"] = [{"name": clip.name, "chosen": clip.chosen} for clip in self.clips]
         export = getattr(bpy.ops.vertpack, self.bl_idname.removeprefix("VERTPACK_OT_"))  # type: ignore[attr-defined]
-        ask(
-            "Something Is Missing",
-            f"{error.cause}.",
-            "Export Anyway",
-            partial(export, **given | {"allow_incomplete": True}),
-        )
+        # Invoked, so that it shows its progress and stops on Esc.
+        again = partial(export, "INVOKE_DEFAULT", **given | {"allow_incomplete": True, "skip_dialog": True})
+        ask("Something Is Missing", f"{error.cause}. The file would be written without that.", "Export Anyway", again)
         return {"CANCELLED"}
 
     def _given(self: Any) -> Iterator[tuple[str, Any]]:

@@ -5,11 +5,11 @@ from typing import Any
 
 import bpy
 
-from ..analysis.verdict import LABELS, LEFT_OUT, NOT_HELD, OVER_BUDGET, SAFE, SIZE, VISIBLE
+from ..analysis.verdict import INCOMPLETE_VERDICT, LABELS, LEFT_OUT, NOT_HELD, OVER_BUDGET, SAFE, SIZE, VISIBLE
 from ..analysis.verify import Analysis
 from ..encoding.flex.engines import engine_of
 from ..encoding.flex.text import words_of
-from ..model.messages import CANNOT_HOLD, counted
+from ..model.messages import CANNOT_HOLD, INCOMPLETE, counted
 from ..model.units import BYTES, change
 from ..operators.analysis import first_fixes
 from ..preview.live import Results, live
@@ -93,12 +93,14 @@ def _verdict(box: Any, report: Any) -> None:
     if title != report.verdict_message:
         paragraph(box, report.verdict_message.removeprefix(f"{title}; "))
     if report.problems:
+        if report.verdict == INCOMPLETE_VERDICT:  # which names what is missing, and not what the buttons are for
+            paragraph(box, report.problems[0].message)
         _show_and_fix(box, report)
     for notice in (notice for notice in report.warnings if notice.code == "unlikely-scale"):
         paragraph(box, f"{notice.object} {notice.message}.", "QUESTION")
     # What is lost matters even where nothing in the file uses it, since the game may.
     lost = [notice for notice in report.warnings if notice.code.endswith("left-out") and notice.object]
-    lost = [notice for notice in lost if notice.code not in CANNOT_HOLD]  # those are problems, or accepted
+    lost = [notice for notice in lost if notice.code not in CANNOT_HOLD | INCOMPLETE]  # the verdict has those
     if lost and not any(problem.check in (LEFT_OUT, NOT_HELD) for problem in report.problems[:1]):
         more = f" (and {len(lost) - 1:,} more under Warnings)" * bool(lost[1:])
         paragraph(box, f"{lost[0].object}: {lost[0].message}{more}", "INFO")
@@ -145,12 +147,14 @@ def _show_and_fix(box: Any, report: Any) -> None:
     index = next(own, None)
     if index is not None and not report.advice[index].fix:
         paragraph(box, f"{report.advice[index].objects[0]} {report.advice[index].message}.", "LIGHT")
-    row = box.row(align=True)
+    column = box.column(align=True)
+    row = column.row(align=True)
     if worst.check != SIZE:
         row.operator("vertpack.show_problem", icon="ZOOM_SELECTED")
     if index is not None and report.advice[index].fix:
         row.operator("vertpack.apply_advice", text="Fix", icon="CHECKMARK").index = index
     if len(first_fixes(report.advice)) > 1:
+        row = column.row(align=True)  # four buttons would cut each other short
         row.operator("vertpack.apply_all_advice")
     problem_button(row, worst, "vertpack.accept")
 

@@ -155,9 +155,8 @@ def paragraph(layout: Any, text: str, icon: str = "NONE") -> None:
     """Blender's labels do not wrap."""
     width, column = sidebar_width(), layout.column(align=True)
     column.scale_y = 0.8
-    for index, line in enumerate(
-        textwrap.wrap(text, max(int((width - _MARGINS - _ICON * (icon != "NONE")) / _CHARACTER_WIDTH), 12))
-    ):
+    letters = max(int((width - _MARGINS - _ICON * (icon != "NONE")) / _CHARACTER_WIDTH), 12)
+    for index, line in enumerate(textwrap.wrap(text, letters, break_on_hyphens=False)):
         column.label(text=line, icon="BLANK1" if index and icon != "NONE" else icon, translate=False)
 
 
