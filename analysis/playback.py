@@ -116,21 +116,25 @@ class Replay:
             node, mesh = each.nodes[instance], each.packed.mesh
             weights = player.tree.weights_of(node, channels, seconds)[index] if mesh.source.morphs else None
             played = player.vertices(node, worlds[np.searchsorted(nodes, own), index], weights)
-            gaps = length(played[each.vertices] - mesh.original(self._truth(sample, clip))).astype(np.float32)
+            misses = (played[each.vertices] - mesh.original(self._truth(sample, clip))).astype(np.float32)
+            gaps, to_mesh = length(misses), np.linalg.pinv(self._world(sample, clip)[:3, :3]).astype(np.float32)
             found = Errors(gaps, instance, float(clip.frames[index]), clip.name) if clip else Errors(gaps, instance)
+            found = replace(found, misses=misses @ to_mesh.T)
             before = self.errors.get(each, found)
             worse = found if found.figure > before.figure else before
             self.errors[each] = replace(worse, values=np.maximum(gaps, before.values))
+
+    def _world(self, sample: _Sample, clip: Clip | None) -> Floats:
+        """(4, 4) from the mesh to the file's world, as Blender has it."""
+        placed, at = sample.written.placed, slice(sample.frame, sample.frame + 1)
+        node = node_worlds(self._asset.nodes, placed.nodes[sample.instance, None], clip, at)[0, 0]
+        return self._to_file @ node @ placed.locals[sample.instance]
 
     def _truth(self, sample: _Sample, clip: Clip | None) -> Floats:
         """(V, 3) the source's vertices as Blender has them, in the file's world."""
         each, instance, index, shape = sample
         mesh, placed, at = each.packed.mesh.source, each.placed, slice(index, index + 1)
-        world = (
-            self._to_file
-            @ node_worlds(self._asset.nodes, placed.nodes[instance, None], clip, at)[0, 0]
-            @ placed.locals[instance]
-        )
+        world = self._world(sample, clip)
         if shape is not None:
             return transformed(world, shape[mesh.blender_vertices])
         values = dict(zip(mesh.morphs.names, self._weights(each, clip)[index], strict=True)) if mesh.morphs else {}

@@ -11,9 +11,9 @@ from . import tables
 from .canvas import Canvas
 from .charts import chart_area, draw_chart
 from .legend import draw_legend, draw_split, with_difference
-from .passes import fill, state, target, view_block
+from .passes import RESOLVE, fill, state, target, view_block
 from .picture import Item, Picture, Plot, View
-from .renderer import RESOLVE, Renderer, matrices
+from .renderer import Renderer, matrices
 
 _LEGEND_HEIGHT_PX = 720  # in a taller picture the legend grows
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import gpu
@@ -11,9 +12,11 @@ from . import tables
 from .picture import View
 from .programs import Program, bind
 
+BACKGROUND = (0.03, 0.033, 0.04, 1.0)
 QUAD = [(-1, -1), (1, -1), (1, 1), (-1, -1), (1, 1), (-1, 1)]
 # What a program for `fill` starts from.
 SCREEN = Program(vertex=("screen.vert",), attributes=(("a_corner", "VEC2"),), varyings=(("v_uv", "VEC2"),))
+RESOLVE = replace(SCREEN, fragment=("shading", "resolve.frag"), floats=("u_picture",))
 
 
 def view_block(
@@ -34,10 +37,10 @@ def view_block(
 
 
 @contextmanager
-def target(size: tuple[int, int], *formats: Any) -> Iterator[tuple[Any, ...]]:
+def target(size: tuple[int, int], *formats: Any, depth_format: Any = "DEPTH_COMPONENT32F") -> Iterator[tuple[Any, ...]]:
     """Draw into new textures of these formats, with a depth buffer."""
     textures = tuple(gpu.types.GPUTexture(size, format=texel_format) for texel_format in formats)
-    depth = gpu.types.GPUTexture(size, format="DEPTH_COMPONENT32F")
+    depth = gpu.types.GPUTexture(size, format=depth_format)
     framebuffer = gpu.types.GPUFrameBuffer(depth_slot=depth, color_slots=textures)
     with framebuffer.bind():
         yield textures

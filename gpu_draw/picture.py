@@ -13,6 +13,7 @@ from ..model.materials import Material
 from ..model.mesh import Weights
 from ..model.units import Unit
 from .colors import Color
+from .pair import Pair
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,6 +114,7 @@ class Look:
     shading: str = "shaded"  # see `surfaces.py`
     exaggeration: float = 1.0  # of the way from the source to the packed mesh
     split: float | None = None  # the share of the width, from the left, that shows the source
+    pane: float = 0.5  # the share of the width that each side of a close-up has
     gain: float | None = None  # show how the picture differs from the source's, times this
     ghosts: float | None = None  # also draw the snapshots, with their lag times this
     boxes: bool = False  # of the clusters
@@ -127,6 +129,7 @@ class Picture:
     lines: tuple[Marks, ...] = ()
     probes: tuple[Floats, Floats] | None = None  # a few positions and their errors, to scale the ramp to a view
     setting: Setting | None = None
+    pair: Pair | None = None  # a close-up, which is drawn in place of the items
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,12 +15,12 @@ from ..model.arrays import Floats
 from . import colors, tables
 from .clusters import ClusterGeometry
 from .lighting import Lighting, Lit
-from .passes import QUAD, SCREEN, fill, state, target, view_block
+from .pairs import PairOnGpu
+from .passes import BACKGROUND, QUAD, RESOLVE, SCREEN, fill, state, target, view_block
 from .picture import Marks, Picture, View
 from .programs import Program, bind
 from .surfaces import Images, Surfaces
 
-BACKGROUND = (0.03, 0.033, 0.04, 1.0)
 _CUBE_EDGES = [
     c for a, b in product(product((0, 1), repeat=3), repeat=2) if a < b and sum(np.not_equal(a, b)) == 1 for c in (a, b)
 ]
@@ -29,7 +29,6 @@ _DOT_RADIUS_PX = 4.0
 _DIFFERENCE = replace(
     SCREEN, fragment=("difference.frag",), constants=(("u_gain", "FLOAT"),), floats=("u_source", "u_packed")
 )
-RESOLVE = replace(SCREEN, fragment=("shading", "resolve.frag"), floats=("u_picture",))
 _SHOW = replace(RESOLVE, fragment=("show.frag",))
 _DOTS = Program(
     vertex=("decode_types", "tables", "view", "marker.vert"),
@@ -50,6 +49,7 @@ class Renderer:
         self.lighting = Lighting(self.surfaces, images)
         self.differing_share: float | None = None  # of the last picture; see `Lit`
         self._images = images
+        self._pair: PairOnGpu | None = None
 
     def draw(
         self, picture: Picture, view: View, over_scene: bool = False, opacity: float = 1.0, lit: Lit | None = None
@@ -66,6 +66,12 @@ class Renderer:
         self.differing_share = lit.differing_share if lit else None
         if not over_scene:
             clear()
+        if self._pair and self._pair.pair is not picture.pair:
+            self._pair = None
+        if picture.pair:
+            self._pair = self._pair or PairOnGpu(picture.pair, self._images)
+            self._pair.draw(view, (look.split or 0) * view.size[0], look.pane * view.size[0])
+            return
         with state(blend="ALPHA" if opacity < 1 else "NONE"):
             if look.gain is not None:
                 self._difference(picture, view, look.gain)

@@ -1,4 +1,4 @@
-"""Choosing the objects that a page shows, and drawing them."""
+"""Choosing the objects that a page shows whole, and drawing their heat maps."""
 
 from dataclasses import replace
 from itertools import zip_longest
@@ -14,7 +14,7 @@ from ..analysis.report import Report
 from ..analysis.verify import Analysis
 from ..gpu_draw import colors
 from ..gpu_draw.picture import Marks
-from ..model.arrays import Floats, length, normalized
+from ..model.arrays import Floats, length
 from ..model.camera import Camera
 from ..model.job import Job, Progress
 from ..model.options.view import Framing
@@ -28,7 +28,6 @@ from .rendering import draw, overview, world_points
 _MOST = 4
 _SIZE = (400, 360)
 _LEGEND = 0.5  # the room that is kept for it under an object, beside that object's height
-_ASLANT = np.array([-0.1, 0.25, -0.15])  # so that a close-up never looks straight down
 
 
 def heat_maps(analysis: Analysis) -> Job[list[HeatMap]]:
@@ -70,18 +69,13 @@ def _heat_map(analysis: Analysis, figures: ObjectFigures, check: Check) -> HeatM
     # An object is framed alone, so pixels from that view would not be those that were measured.
     view = ViewOptions(mode=(POSITION if check is SCREEN else check).mode)
     picture = MODES[view.mode].picture(Inputs(alone, placements, view))
-    cameras = [_above_the_legend(_bulk(world_points(picture.items)))]
+    camera = _above_the_legend(_bulk(world_points(picture.items)))
     if found := worst_vertex(alone, check, figures.name):
-        position, normal = found[0].locate(next(item.part for item in picture.items if item.part.key == found[0].key))
+        position, _ = found[0].locate(next(item.part for item in picture.items if item.part.key == found[0].key))
         picture = replace(picture, dots=(*picture.dots, Marks(position[None], colors.WHITE)))
-        reach = min(found[0].neighbourhood_m / 4, float(length(cameras[0].position - position)) / 20)
-        cameras.append(
-            overview(position + reach * np.vstack([np.eye(3), -np.eye(3)]), _SIZE, _ASLANT - normalized(normal))
-        )
     levels = (level for part in parts for level in part.levels if check in level.judged)
     judged = max((level.judged[check] for level in levels), key=lambda judged: judged.severity)
-    views = tuple(draw(picture, camera, Framing()) for camera in cameras)
-    return HeatMap(figures.name, check, judged.value, judged.limit, views)
+    return HeatMap(figures.name, check, judged.value, judged.limit, draw(picture, camera, Framing()))
 
 
 def _above_the_legend(points: Floats) -> Camera:

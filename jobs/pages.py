@@ -14,9 +14,10 @@ from ..refit.tuning import Tuning
 from ..reports.baseline import Changes
 from ..reports.batch import way_back
 from ..reports.html import page
-from ..reports.html.report import report_sections, report_top
+from ..reports.html.report import Pictures, report_sections, report_top
 from ..reports.html.simulation import simulation_sections, simulation_top
 from ..scene.gpu_context import has_gpu_context
+from .close_ups import close_ups
 from .page_pictures import heat_maps
 
 
@@ -34,7 +35,9 @@ def page_job(
     tiles: list[str] = []
     sections: list[str] = []
     if analysis:
-        pictures = (yield from heat_maps(analysis)) if has_gpu_context() else None
+        pictures = None
+        if has_gpu_context():
+            pictures = Pictures((yield from close_ups(analysis)), (yield from heat_maps(analysis)))
         tiles.append(report_top(analysis.report))
         sections += report_sections(analysis, pictures)
     if simulation:

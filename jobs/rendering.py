@@ -10,6 +10,7 @@ import numpy as np
 from ..analysis.settings import Settings
 from ..analysis.verify import verify
 from ..gpu_draw import offscreen
+from ..gpu_draw.pair import Aim
 from ..gpu_draw.picture import Item, Picture, Plot, View
 from ..gpu_draw.renderer import Renderer
 from ..model.arrays import Floats, Ints, bounds, length, transformed
@@ -26,11 +27,13 @@ from ..scene.read.lights import read_lights
 from ..scene.read.materials import gpu_texture
 from ..targets.formats import FORMATS
 from ..views.charts import timeline
+from ..views.close_up.mode import CLOSE_UP
 from ..views.heat_maps import scaled_to_view
 from ..views.mode import Inputs
 from ..views.modes import MODES
 from ..views.options import ViewOptions
 from ..views.packing import CLUSTERS
+from .close_ups import worst_shot
 from .session import Session
 from .simulation import reschedule_job, simulate_job
 
@@ -77,7 +80,8 @@ def render_job(
         simulation = yield from reschedule_job(facts, settings, exact=False)
     lights = read_lights(scene, depsgraph_of(scene)) if mode.lit else Lights()
     placements = {part.key: part for part in asset.parts}
-    picture = mode.picture(Inputs(analysis, placements, options, simulation, scene.frame_float, lights))
+    shot = worst_shot(analysis) if mode is CLOSE_UP else None
+    picture = mode.picture(Inputs(analysis, placements, options, simulation, scene.frame_float, lights, shot))
     yield Progress("Drawing", 0, 1)
     renderer = Renderer(gpu_texture)
     pixels = draw(picture, asset.camera, framing, plots, renderer)
@@ -94,8 +98,10 @@ def draw(
 ) -> Ints:
     if not has_gpu_context():
         raise InputError("drawing needs a GPU or a software driver (on Debian: libegl1 libegl-mesa0 libgl1-mesa-dri)")
-    if camera is None or framing.overview:
-        width, height = framing.size or _OVERVIEW_SIZE
+    width, height = framing.size or _OVERVIEW_SIZE
+    if picture.pair:
+        camera = _aimed(picture.pair.aim, (width, height))
+    elif camera is None or framing.overview:
         camera = overview(world_points(picture.items), (width, height))
     elif framing.size:
         camera = replace(camera, resolution=(framing.size[0], framing.size[1]))
@@ -116,6 +122,12 @@ def overview(points_m: Floats, size: tuple[int, int], direction: Floats = _OVERV
     )
     matrix[:3, 3] = matrix[:3, :3] @ (centre + np.array([0, 0, distance]))
     return Camera(matrix, size, _OVERVIEW_HALF_EXTENT, clip_m=(reach / 50, distance + 2 * reach))
+
+
+def _aimed(aim: Aim, size: tuple[int, int]) -> Camera:
+    """With which a close-up fills each half of the picture."""
+    half_extent = aim.radius_m / aim.distance_m * size[1] / min(size[0] / 2, size[1])
+    return Camera(looking(aim.spot_m + aim.distance_m * aim.back, -aim.back), size, half_extent)
 
 
 def world_points(items: Sequence[Item]) -> Floats:

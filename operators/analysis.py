@@ -1,6 +1,7 @@
 """Analysing, and acting on what was found."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import bpy
@@ -13,8 +14,8 @@ from ..model.arrays import bounds, length, transformed
 from ..model.job import Job
 from ..model.messages import InputError, counted, listed
 from ..preview.controls import CHECK_ITEMS, controls
-from ..preview.live import live
-from ..preview.navigation import look_at
+from ..preview.live import Results, live
+from ..preview.navigation import look_at, take_aim
 from ..scene.lookup import depsgraph_of, names_in_scope, objects_by_name
 from ..scene.settings.by_target import apply_fix
 from ..scene.settings.saved import saved_settings
@@ -50,7 +51,7 @@ class VERTPACK_OT_clear(Operator):
 
 
 class VERTPACK_OT_go_to_worst(NeedsAnalysis, Operator):
-    """Show this error in the preview, and frame the vertex where it is largest"""
+    """Go to where this error is worst: source beside packed if it is a problem, and otherwise in its heat map"""
 
     bl_idname = "vertpack.go_to_worst"
     bl_label = "Go to Worst"
@@ -64,6 +65,8 @@ class VERTPACK_OT_go_to_worst(NeedsAnalysis, Operator):
 
         results = live.begin(context.scene)
         assert results.shown
+        if _show_close_up(context, results, self.object or None, self.measure):
+            return
         if not (worst := worst_vertex(results.shown, CHECKS[self.measure], self.object or None)):
             self.report({"INFO"}, "There is no such error")
             return
@@ -81,8 +84,24 @@ class VERTPACK_OT_go_to_worst(NeedsAnalysis, Operator):
         controls().mode = CHECKS[self.measure].mode
 
 
+def _show_close_up(context: Any, results: Results, name: str | None, check: str) -> bool:
+    """Unless there is no such problem."""
+    from ..jobs.close_ups import choose_shot
+    from ..views.picking import picked_vertex
+
+    assert results.shown
+    if not (shot := choose_shot(results.shown, name, check)):
+        return False
+    packed = shot.place.measured.packed
+    results.shot = replace(shot, aim=take_aim(context, shot.aim))
+    results.picked = picked_vertex(packed.part, packed.mesh, shot.place.judged.errors.instance, shot.place.vertex)
+    controls().mode = "close-up"
+    live.changed()
+    return True
+
+
 class VERTPACK_OT_show_problem(NeedsAnalysis, Operator):
-    """Go to the worst problem, in the preview mode that shows it"""
+    """Go to the worst problem, and see the source beside the packed mesh in a light that shows it"""
 
     bl_idname = "vertpack.show_problem"
     bl_label = "Show"

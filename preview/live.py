@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from ..jobs.session import Session
     from ..refit.statistics import Simulation
     from ..refit.tuning import Tuning
+    from ..views.close_up.shots import Shot
     from ..views.picking import Picked
 
 T = TypeVar("T")
@@ -42,6 +43,7 @@ class Results:
     shown: Analysis | None = None  # the same, unless a what-if is on
     inputs: object = None  # what `analysis` was made from
     picked: Picked | None = None
+    shot: Shot | None = None  # of the problem that was last shown
     fits: Mapping[str, FormatFigures] | None = None  # each format, fitted
     fitted_from: object = None
     earlier_fits: Mapping[str, FormatFigures] | None = None  # `fits`, once a change has put them out of date

@@ -42,6 +42,12 @@ def clear_centre(context: Any, area: Any, has_chart: bool) -> tuple[float, float
     return free.x + (free.width - region.width) / 2, free.y + (free.height + covered - region.height) / 2
 
 
+def panes(area: Any) -> tuple[float, float, float]:
+    """In pixels of a 3D view: the line between the two sides of a close-up, and the width and height of each."""
+    free = _free(area, next(region for region in area.regions if region.type == "WINDOW"))
+    return free.x + free.width / 2, free.width / 2, free.height
+
+
 def _canvas(context: Any) -> tuple[Canvas, Area]:
     free, scale = _free(context.area, context.region), context.preferences.system.ui_scale
     return Canvas((free.x, free.y), scale), Area(0, 0, free.width / scale, free.height / scale)

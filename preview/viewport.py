@@ -21,6 +21,7 @@ from ..views.options import ViewOptions
 from ..views.picking import Picked, picked_at
 from .controls import chosen, controls, needs_isolation
 from .live import live
+from .overlay import panes
 from .refining import Refiner
 
 _EDIT_OPACITY = 0.6  # Blender has drawn the edit cage already, and it must show through
@@ -52,6 +53,9 @@ class Viewport:
             local = {name for name, obj in objects_by_name().items() if obj.visible_in_viewport_get(context.space_data)}
             items = tuple(item for item in picture.items if item.part.object in local)
             picture = replace(picture, items=items, setting=picture.setting if items else None)
+        if picture and picture.pair:
+            line, pane, _ = (pixels / context.region.width for pixels in panes(context.area))
+            picture = replace(picture, look=replace(picture.look, split=line, pane=pane))
         share = self._refiner.differing_share(context.region.as_pointer())
         return picture and with_difference(scaled_to_view(picture, view_of(context)), share)
 
@@ -62,7 +66,7 @@ class Viewport:
         self._refiner.keep(_regions(context) if picture.setting and not is_editing else set())
         if is_editing:
             # Lighting, or comparing with the source, takes the whole view, which would hide what is being edited.
-            picture = replace(picture, look=replace(picture.look, split=None, gain=None), setting=None)
+            picture = replace(picture, look=replace(picture.look, split=None, gain=None), setting=None, pair=None)
             self.renderer.draw(picture, view_of(context), over_scene=True, opacity=_EDIT_OPACITY)
         elif picture.setting:
             view = view_of(context)
@@ -110,11 +114,12 @@ def _current_picture(context: Any) -> Picture | None:
     options = chosen(ViewOptions)
     mode, scene = MODES[options.mode], context.scene
     lights = read_lights(scene, context.view_layer.depsgraph) if mode.lit else Lights()
-    picture = mode.picture(Inputs(analysis, placements, options, results.simulation, scene.frame_float, lights))
+    inputs = Inputs(analysis, placements, options, results.simulation, scene.frame_float, lights, results.shot)
+    picture = mode.picture(inputs)
     if results.outdated and any(item.snapshot is not None for item in picture.items):
         caution = "These are the simulated poses, and the scene has changed: press Simulate again"
         picture = replace(picture, legend=replace(picture.legend, caution=caution))
     item = next((item for item in picture.items if picked and item.part.key == picked.key), None)
-    if picked and item:
+    if picked and item and item.mesh is picked.mesh:  # a close-up may have picked it on a lower level
         picture = replace(picture, dots=(*picture.dots, Marks(picked.locate(item.part)[0][None], colors.OVER)))
     return picture

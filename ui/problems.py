@@ -1,8 +1,9 @@
-"""Every problem with a button to accept it, and the accepted ones with a button to take that back."""
+"""Every problem with buttons to show and accept it, and the accepted ones with a button to take that back."""
 
 from collections.abc import Sequence
 from typing import Any
 
+from ..analysis.checks import CHECKS
 from ..analysis.verdict import Problem
 from .widgets import Panel, WithAnalysis, paragraph, report_of
 
@@ -49,7 +50,11 @@ def _list(layout: Any, context: Any, problems: Sequence[Problem], operator: str)
     for problem in problems[:_LISTED]:
         box = layout.box()
         paragraph(box, f"{problem.message}.")
-        problem_button(box, problem, operator)
+        row = box.row(align=True)
+        if problem.check in CHECKS:
+            show = row.operator("vertpack.go_to_worst", text="Show", icon="ZOOM_SELECTED")
+            show.measure, show.object = problem.check, problem.object
+        problem_button(row, problem, operator)
     if problems[_LISTED:]:
         layout.label(text=f"and {len(problems) - _LISTED:,} more, shown when selected")
 

@@ -10,6 +10,7 @@ from ..model.options.view import WhatIf
 from ..preview.controls import chosen, controls, needs_isolation
 from ..preview.live import live
 from ..targets.table import target_of
+from ..views.close_up.mode import CLOSE_UP
 from ..views.mode import Mode
 from ..views.modes import MODES
 from ..views.options import ViewOptions
@@ -38,6 +39,8 @@ def _applies(mode: Mode, context: Any) -> bool:
         return bool(mode.simulation) or mode is SHADED
     if mode.simulation:
         return False
+    if mode is CLOSE_UP:
+        return bool((results := live.results_of(context.scene)) and results.shot)
     if not (analysis := live.analysis_of(context.scene)):
         return any(map(mode.shows, target_of(context.scene.vertpack).formats))
     is_measured = mode.check in (None, SCREEN) or any(mode.check in part.errors for part in analysis.parts)

@@ -13,6 +13,7 @@ from ..model.asset import Part
 from ..model.lights import Lights
 from ..model.units import figure
 from ..refit.statistics import Simulation
+from .close_up.shots import Shot
 from .mode_options import ModeOptions
 
 
@@ -26,6 +27,7 @@ class Inputs:
     simulation: Simulation | None = None
     scene_frame: float = 0.0
     lights: Lights = field(default_factory=Lights)  # the scene's, for a mode that is `lit`
+    shot: Shot | None = None  # for the close-up
 
     def items(
         self, shown: Callable[[MeasuredPart], Mapping[str, Any]] = lambda _: {}, posed: bool = True

@@ -1,6 +1,7 @@
 """The table of view modes."""
 
 from ..analysis.checks import CHECKS
+from .close_up.mode import CLOSE_UP
 from .heat_maps import CRACKS, DAMAGE, heat_map
 from .lighting import PROBE, RAY_REFLECTION, RAY_SHADOW, SHADOW
 from .mode import Mode
@@ -21,3 +22,4 @@ MODES: dict[str, Mode] = {
     )
 }
 MODES |= {name: mode for name, mode in _HEAT_MAPS.items() if name not in MODES}  # a check needs no line here
+MODES[CLOSE_UP.name] = CLOSE_UP

@@ -72,14 +72,14 @@ class Picked:
 
 def picked_at(renderer: Renderer, picture: Picture, view: View, pixel: tuple[float, float]) -> Picked | None:
     """The corner nearest on screen, of the triangle that is drawn at `pixel`."""
-    hit = offscreen.pick(renderer, picture, view, pixel)
+    hit = None if picture.pair else offscreen.pick(renderer, picture, view, pixel)
     if hit is None:
         return None
     part, corners = hit.item.part, hit.item.mesh.decoded.triangles[hit.triangle]
     positions = _placed(hit.item.mesh, part, hit.instance, corners)[0]
     clip = np.pad(positions, ((0, 0), (0, 1)), constant_values=1) @ (view.projection @ view.matrix).T
     on_screen = (clip[:, :2] / np.maximum(clip[:, 3:], 1e-9) + 1) / 2 * view.size
-    return _picked(part, hit.item.mesh, hit.instance, int(corners[length(on_screen - pixel).argmin()]))
+    return picked_vertex(part, hit.item.mesh, hit.instance, int(corners[length(on_screen - pixel).argmin()]))
 
 
 def worst_vertex(analysis: Analysis, check: Check, name: str | None) -> tuple[Picked, Errors] | None:
@@ -89,10 +89,10 @@ def worst_vertex(analysis: Analysis, check: Check, name: str | None) -> tuple[Pi
     if not worst or not (errors := worst.errors[check]).values.any():
         return None
     vertex = errors.values.argmax() if errors.vertex is None else errors.vertex
-    return _picked(worst.packed.part, worst.packed.mesh, errors.instance, int(vertex)), errors
+    return picked_vertex(worst.packed.part, worst.packed.mesh, errors.instance, int(vertex)), errors
 
 
-def _picked(part: Part, mesh: PackedMesh, instance: int, vertex: int) -> Picked:
+def picked_vertex(part: Part, mesh: PackedMesh, instance: int, vertex: int) -> Picked:
     return Picked(part.object, part.key, mesh, instance, vertex, part.matrices[instance, :3, :3])
 
 

@@ -25,6 +25,7 @@ class Errors:
     marks_m: Floats | None = None  # (N, 3) places in the world to mark, worst first
     partly: Notice | None = None  # why the check stopped early
     partners: Mapping[Hashable, float] = field(default_factory=dict)  # by a part's key: the figure where they meet
+    misses: Floats | None = None  # (V, 3) in the mesh's space: where a played file had each vertex then, from Blender's
 
     @cached_property
     def figure(self) -> float:

@@ -38,3 +38,13 @@ struct ShadowBlock {
   mat4 to_sun;    // world to a space whose z points at the sun
   vec4 tiles[4];  // the least x and y of each cascade there, and its width; finest first
 };
+
+struct PairBlock {
+  mat4 view_projection;
+  vec4 eye;     // its position; w is one over the size of what is looked at
+  vec4 light;   // towards it
+  vec4 hole;    // how far in front of the spot and behind it the peephole begins, and its radius
+  vec4 normal;  // the source's, at the spot
+  vec4 across;  // the stripes; w is their period
+  vec4 cell;    // of the grid, in UV; 0 for none
+};

@@ -14,7 +14,7 @@ from ...analysis.measuring import MeasuredPart
 from ...analysis.memory.account import Memory, Savings
 from ...analysis.report import Report
 from ...analysis.spread import histogram
-from ...analysis.verdict import LEFT_OUT, NOT_HELD, SAFE, SIZE, by_object, headline, stored_bytes
+from ...analysis.verdict import LEFT_OUT, NOT_HELD, SAFE, SIZE, Problem, by_object, headline, stored_bytes
 from ...analysis.verify import Analysis
 from ...model.arrays import Ints
 from ...model.messages import counted
@@ -44,7 +44,20 @@ class HeatMap:
     check: Check
     value: float
     limit: float | None
-    views: tuple[Ints, ...]  # (height, width, 3) uint8: the whole object, then its worst place
+    pixels: Ints  # (height, width, 3) uint8
+
+
+@dataclass(frozen=True, eq=False)
+class CloseUp:
+    problem: Problem
+    caption: str
+    pictures: tuple[Ints, Ints]  # of the source and of the packed mesh
+
+
+@dataclass(frozen=True, eq=False)
+class Pictures:
+    close_ups: Sequence[CloseUp]
+    heat_maps: Sequence[HeatMap]
 
 
 @dataclass(frozen=True)
@@ -102,11 +115,13 @@ def _tiles(report: Report) -> Html:
     )
 
 
-def report_sections(analysis: Analysis, heat_maps: Sequence[HeatMap] | None) -> Iterator[Html]:
-    """`heat_maps` is None where they could not be drawn."""
+def report_sections(analysis: Analysis, pictures: Pictures | None) -> Iterator[Html]:
+    """`pictures` is None where they could not be drawn."""
     report = analysis.report
     if not report.objects:
         return
+    if pictures:
+        yield _close_ups(pictures.close_ups, report)
     yield page.section(
         "Accepted",
         page.bullets([problem.message for problem in report.accepted]) if report.accepted else "",
@@ -119,10 +134,10 @@ def report_sections(analysis: Analysis, heat_maps: Sequence[HeatMap] | None) -> 
     )
     yield page.section(
         "Worst objects",
-        page.aside(_NO_GPU) if heat_maps is None else page.grid([_figure(heat_map) for heat_map in heat_maps], "pairs"),
-        note="Each is shown whole, and close to its worst place, which has a white dot. In a heat map, dark purple "
+        page.grid([_figure(heat_map) for heat_map in pictures.heat_maps], "small") if pictures else page.aside(_NO_GPU),
+        note="The largest error of each has a white dot. In a heat map, dark purple "
         "is no error, yellow is nearly at the limit, and orange is over it."
-        if heat_maps
+        if pictures
         else "",
     )
     yield page.section(
@@ -174,8 +189,23 @@ def _figure(heat_map: HeatMap) -> Html:
     if heat_map.limit is not None:
         what += f", {'over' if over else 'within'} its limit of {heat_map.check.unit.show(heat_map.limit)}"
     caption = tag("figcaption", tag("b", heat_map.name), tag("small", what, class_="over" if over else None))
-    images = (page.image(pixels, f"Heat map of {heat_map.name}") for pixels in heat_map.views)
-    return tag("figure", tag("div", *images, class_="pair"), caption)
+    return tag("figure", page.image(heat_map.pixels, f"Heat map of {heat_map.name}"), caption)
+
+
+def _close_ups(close_ups: Sequence[CloseUp], report: Report) -> Html:
+    note = "The worst place of each problem, in a light that shows it. The ticks mark the same point in both pictures."
+    if more := sum(problem.check in CHECKS for problem in report.problems) - len(close_ups):
+        note += f" For {counted(more, 'more problem')}, use the sidebar in Blender."
+    return page.section("Close-ups", page.grid(list(map(_pair, close_ups)), "pairs"), note=note)
+
+
+def _pair(close_up: CloseUp) -> Html:
+    sides = (
+        tag("div", page.image(pixels, f"{side}: {close_up.problem.object}"), tag("span", side))
+        for side, pixels in zip(("Source", "Packed"), close_up.pictures, strict=True)
+    )
+    caption = tag("figcaption", tag("b", close_up.problem.message), tag("small", f"{close_up.caption}."))
+    return tag("figure", tag("div", *sides, class_="pair"), caption)
 
 
 def _checks(analysis: Analysis) -> Iterator[list[Cell]]:

@@ -185,7 +185,7 @@ def test_show_and_fix_act_on_the_worst_problem():
     saved.save(bpy.context.scene, {"format": "vertex20", "keep_safe": False})
     bpy.ops.vertpack.analyze()
     bpy.ops.vertpack.show_problem()
-    assert (live.results.picked.object, controls().mode) == ("Vast", "position-error")
+    assert (live.results.picked.object, controls().mode) == ("Vast", "close-up")
     bpy.ops.vertpack.apply_advice(index=0)
     assert report().verdict == "safe"
     bpy.ops.vertpack.choose_target(target="gltf")  # the fix was another format, which a .glb cannot keep

@@ -81,9 +81,9 @@ def test_a_report(tmp_path, visit, gpu_context):
     assert all(f"Bare {index}" in page.text_content("#warnings") for index in range(12))
     assert "Indices" in page.inner_text("#memory")
 
-    assert page.locator("figcaption b").first.inner_text() == "Hill"
+    assert page.locator("#worst-objects figcaption b").first.inner_text() == "Hill"
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-    top = pixels(page.locator("figure img").first)[:260].astype(int)  # above the legend
+    top = pixels(page.locator("#worst-objects img").first)[:260].astype(int)  # above the legend
     assert (top[..., 0] > 1.8 * top[..., 1]).mean() > 0.1  # orange, as all that is over its limit
 
     # The bars, and the vertices without error, are all the vertices.
@@ -122,14 +122,16 @@ def test_a_stray_vertex_a_shared_mesh_and_a_pass(tmp_path, visit, gpu_context):
 
     rock.data.vertices[0].co.x = 4000
     settings = uncured().with_rules([api.Rule("Twin", {"closest_view_m": 5})])
-    api.write_report_html(tmp_path / "a.html", settings=settings)
+    report = api.write_report_html(tmp_path / "a.html", settings=settings)
     page = visit(tmp_path / "a.html")
     assert "in multiples of its limit at each place" in page.inner_text("#errors")
-    for image in page.locator("figure").first.locator("img").all():
-        top = pixels(image)[:260].astype(int)
-        assert (top[..., 0] > 1.8 * top[..., 1]).mean() > 0.05  # the rock, not a speck
-    close_up = pixels(page.locator("figure img").nth(1))[:260, :, :3].astype(int)
-    assert (np.abs(close_up - (213, 94, 0)).max(axis=2) < 10).sum() > 8  # the vermilion dot
+    top = pixels(page.locator("#worst-objects img").first)[:260].astype(int)
+    assert (top[..., 0] > 1.8 * top[..., 1]).mean() > 0.05  # the rock, not a speck
+    assert page.locator("#close-ups figcaption b").all_inner_texts() == [problem.message for problem in report.problems]
+    for pair in page.locator("#close-ups .pair").all():
+        assert pair.locator("span").all_inner_texts() == ["Source", "Packed"]
+        source, packed = (pixels(image).astype(int) for image in pair.locator("img").all())
+        assert (np.abs(source - packed).max(axis=2) > 50).mean() > 0.01
 
 
 @pytest.mark.once
@@ -189,7 +191,7 @@ def test_a_caption_has_the_figure_that_fails(tmp_path, visit, gpu_context, budge
     add_camera()
     report = api.write_report_html(tmp_path / "a.html", settings=uncured(**{budget: 0}))
     page = visit(tmp_path / "a.html")
-    caption = page.locator("figcaption small").first
+    caption = page.locator("#worst-objects figcaption small").first
     assert caption.inner_text().startswith(f"{label}: {unit.show(getattr(report.totals, budget))}, over its limit")
     assert caption.evaluate("caption => getComputedStyle(caption).color") == "rgb(179, 38, 30)"
     for chart in page.locator("#errors svg").all():
