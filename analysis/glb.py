@@ -1,6 +1,6 @@
 """Making the .glb that a packed asset gives, and adding what playing it shows to the findings."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -51,19 +51,20 @@ def play_glb(
 ) -> Job[tuple[list[MeasuredPart], PlayedGlb]]:
     """Without `materials` the file has none, which changes nothing that is measured."""
     stored: Sequence[PackedPart] = [part.packed for part in parts]
-    notices, engine = list(_poses_left_out(asset)), settings.pack.target.engine
+    notices: Sequence[Notice] = ()
+    engine = settings.pack.target.engine
     if engine:  # what has been measured is what its importer will make of these floats
         as_gltf = settings.updated(format=GLTF.name)
         asked = [[choosing(request, FLOATS) for request in levels] for levels in requests_of(asset.parts, as_gltf)]
         floats = yield from pack(plan_requests(asked, as_gltf, ALL_BITS), packer)
-        stored, notices = floats.parts, [*notices, *floats.notices]
+        stored, notices = floats.parts, floats.notices
 
     yield Progress("Putting the file together", 0, 1)
     assembly = Assembly(asset, stored, materials, settings.pack.compress and not engine)
-    thinner = assembly.thinner(_room_for_clips_m(parts)) if settings.fits and asset.clips else None
+    thinner = assembly.thinner(_room_for_clips_m(parts), settings.fits) if asset.clips else None
     for done, clip in enumerate(asset.clips):
         yield Progress("Storing clips", done, len(asset.clips))
-        assembly.add_clip(clip, thinner)
+        assembly.add_clip(clip, thinner if settings.fits or clip.between else None)
     glb, sizes = assembly.finish()
 
     replay = Replay(Player(Glb.parse(glb.content(), *glb.buffers[1:])), asset, assembly.written)
@@ -71,13 +72,15 @@ def play_glb(
     for done, clip in enumerate(asset.clips):
         yield Progress("Playing the file back", done, len(asset.clips))
         replay.in_clip(clip)
+        if clip.between:
+            replay.in_clip(clip.between)
     worst, errors = max(replay.errors.items(), key=lambda item: item[1].figure)
     playback = Playback(
         max_distance_m=errors.figure,
         object=worst.packed.part.object,
         clip=errors.clip,
         frame=errors.frame,
-        frames=sum(len(clip.frames) for clip in asset.clips),
+        frames=sum(len(own.frames) for clip in asset.clips for own in (clip, clip.between) if own),
     )
     played = [_with_playback(part, each, replay) for part, each in zip(parts, assembly.written, strict=True)]
     return played, PlayedGlb(glb, sizes, playback, tuple(notices))
@@ -90,7 +93,8 @@ def _room_for_clips_m(parts: Sequence[MeasuredPart]) -> float:
         if part.packed.part.moves or part.packed.part.animated_keys:
             limit = part.settings.limit(POSED) or 0
             used = max(part.errors[check].figure for check in (POSITION, MORPH, POSED) if check in part.errors)
-            rooms.append(limit - used if used < limit else limit * GLTF.clips_share)
+            between_keys = 2 * gap.distance_m if (gap := part.packed.part.key_gap) else 0  # probes miss half a kink
+            rooms.append(max(limit - used - between_keys, 0) if used < limit else limit * GLTF.clips_share)
     return min(rooms, default=0)
 
 
@@ -106,10 +110,3 @@ def _with_playback(part: MeasuredPart, written: Written, replay: Replay) -> Meas
         by_source[written.packed.mesh.encoded.source_vertices] = played.values
         played = replace(played, values=part.packed.mesh.original(by_source))
     return replace(part, played=played)
-
-
-def _poses_left_out(asset: Asset) -> Iterator[Notice]:
-    for part in asset.parts:
-        is_posed = part.palette is not None and not np.allclose(part.palette, np.eye(3, 4), atol=1e-4)
-        if part.rig and is_posed and not part.scattered and part.rig.armature not in asset.bone_motions:
-            yield Notice("pose-left-out", part.object, "is written in bind pose, and no clip holds the pose on show")

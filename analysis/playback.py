@@ -14,11 +14,11 @@ import numpy as np
 from ..gltf.motion.channels import Channel
 from ..gltf.motion.nodes import Y_UP, axes_of
 from ..gltf.motion.player import Player
-from ..gltf.motion.probes import box_corners, joint_nodes, to_joints
 from ..gltf.packing.primitives import Primitives
 from ..gltf.written import Written
 from ..model.animation.clips import Clip, node_worlds
 from ..model.animation.hierarchy import Source
+from ..model.animation.probes import box_corners, joint_nodes, to_joints
 from ..model.arrays import Floats, bounds, length, transformed
 from ..model.asset import Asset
 from .checks.findings import Errors
@@ -74,7 +74,8 @@ class Replay:
             part = sample.written.packed.part
             for pose in self._asset.poses.get(part.deformed_object, ()):
                 # A modifier may give a pose other vertices than the bind pose has. The report warns of that.
-                if pose.moment.clip == clip.name and len(pose.positions) == part.mesh.blender_vertex_count:
+                is_here = pose.moment.clip == clip.name and pose.moment.frame in clip.frames
+                if is_here and len(pose.positions) == part.mesh.blender_vertex_count:
                     yield sample._replace(
                         frame=int(np.searchsorted(clip.frames, pose.moment.frame)), shape=pose.positions
                     )

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from ..encoding.parts import PackedPart
 from ..gltf.materials import MaterialTable
 from ..gltf.packing import GLTF
@@ -11,6 +13,8 @@ from ..model.job import Job, Progress
 from ..model.messages import Notice, counted, listed
 from ..model.optics import Lamp
 from ..model.options.view import ALL_BITS, WhatIf
+from .checks.findings import Errors
+from .checks.posed import POSED
 from .checks.position import POSITION
 from .edited import alike, remeasure
 from .figures import ObjectFigures, Tally
@@ -58,6 +62,8 @@ def verify(
     parts, played = measured, None
     if file == GLTF.file and measured and bits == ALL_BITS:
         parts, played = yield from play_glb(measured, held, settings, packer, materials)
+    else:
+        parts = [_with_key_gap(part) for part in measured]
     notices = (*held.notices, *packing.notices, *(played.notices if played else ()))
     report = yield from _summed_up(parts, held, settings, notices, packing)
     return Analysis(asset, settings, bits, tuple(parts), report, played, packing.at_first or measured)
@@ -77,6 +83,17 @@ def as_in_file(asset: Asset, file: str) -> Asset:
             notices.append(Notice("area-lamp-as-spot", source.object, message))
     parts = (replace(part, lower=()) if part.lower else part for part in asset.parts)
     return replace(asset, parts=tuple(parts), notices=tuple(notices))
+
+
+def _with_key_gap(part: MeasuredPart) -> MeasuredPart:
+    """A .vpack holds every key as it is, so its clips add only what lies between them."""
+    if not (gap := part.packed.part.key_gap):
+        return part
+    at_keys = part.errors.get(POSED) or part.errors[POSITION]
+    played = Errors(at_keys.values + np.float32(gap.distance_m), at_keys.instance, at_keys.frame, at_keys.clip)
+    if gap.distance_m > at_keys.figure or not at_keys.clip:
+        played = replace(played, clip=gap.moment.clip, frame=gap.moment.frame)
+    return replace(part, played=played)
 
 
 def _still_known(earlier: Analysis | None, asset: Asset, settings: Settings) -> Sequence[MeasuredPart]:

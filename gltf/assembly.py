@@ -8,6 +8,7 @@ import numpy as np
 from ..encoding.parts import PackedPart
 from ..model.animation.clips import Clip
 from ..model.animation.matrices import alike
+from ..model.animation.probes import Probes, joint_nodes, to_joints
 from ..model.arrays import Floats
 from ..model.asset import Asset
 from .buffers import BufferWriter
@@ -16,7 +17,6 @@ from .geometry import Geometry, write_geometry
 from .materials import Materials, MaterialTable
 from .motion.clips import write_clip
 from .motion.nodes import Y_UP, Nodes, axes_of
-from .motion.probes import Probes, joint_nodes, to_joints
 from .motion.thinning import Thinner, as_it_is
 from .optics import write_optics
 from .packing.primitives import Primitives
@@ -46,11 +46,11 @@ class Assembly:
         if self._quantized:
             use_extension(self._document, "KHR_mesh_quantization")
 
-    def thinner(self, limit_m: float) -> Thinner:
+    def thinner(self, limit_m: float, is_fitted: bool) -> Thinner:
         """For clips that may move a vertex by this much."""
         probes = Probes(*(np.concatenate(parts) for parts in zip(*(each.probes for each in self.written), strict=True)))
         reaches = {node: each.morph_reach_m for each in self.written if each.is_deformed for node in each.nodes}
-        return Thinner(self.nodes.tree, probes, reaches, limit_m, self._quantized, self._buffers.compress)
+        return Thinner(self.nodes.tree, probes, reaches, limit_m, is_fitted, self._quantized, self._buffers.compress)
 
     def add_clip(self, clip: Clip, thinner: Thinner | None) -> None:
         if channels := list(self.nodes.channels(clip)):

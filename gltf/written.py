@@ -4,11 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from ..encoding.parts import PackedPart
 from ..model.animation.hierarchy import Placements, Source
+from ..model.animation.probes import Probes, probes_of
 from ..model.arrays import Floats, Ints, length
 from ..model.asset import Asset
-from .motion.probes import Probes, probes_of
+from .motion.nodes import axes_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +42,9 @@ class Written:
 
     @cached_property
     def probes(self) -> Probes:
-        return probes_of(self.asset, self.placed, self.packed.mesh.source, self.rest)
+        """In the axes of the file's nodes."""
+        nodes, corners = probes_of(self.placed, self.packed.mesh.source, self.rest)
+        return Probes(nodes, np.array([axes_of(self.asset.nodes[node].source) for node in nodes.tolist()]) @ corners)
 
     @cached_property
     def morph_reach_m(self) -> float:

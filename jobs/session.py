@@ -9,6 +9,7 @@ from ..analysis.comparison import baselines_of, compared
 from ..analysis.memory.account import account
 from ..analysis.plan import Packer
 from ..analysis.report import Report
+from ..analysis.search.limits import key_gap_m
 from ..analysis.settings import Settings
 from ..analysis.verify import Analysis, verify
 from ..gltf.packing import GLTF
@@ -20,7 +21,6 @@ from ..scene.animation.crowd.paths import sample_path
 from ..scene.animation.reading import AnimationReader
 from ..scene.gltf.bindings import MaterialBinder
 from ..scene.read.asset import Known, read_asset
-from ..scene.read.thumbnails import Thumbnails
 from ..targets.formats import FORMATS
 from ..transforms import transformed
 from .savings import try_switches
@@ -32,7 +32,6 @@ class Session:
         self._binder, self._animation = MaterialBinder(), AnimationReader()
         self._has_clips = False
         self._known: Known = {}
-        self._thumbnails = Thumbnails()
         self._earlier: Analysis | None = None
         self._attributes: set[str] = set()
 
@@ -41,7 +40,7 @@ class Session:
         for key in [key for key in self._known if object_uids is None or key.object_uid in object_uids]:
             del self._known[key]
         if object_uids is None:
-            self._binder, self._thumbnails = MaterialBinder(), Thumbnails()
+            self._binder = MaterialBinder()
             self.forget_clips()
 
     def forget_clips(self) -> None:
@@ -77,7 +76,7 @@ class Session:
             self._known,
             morphs=True,
             renderable_only=settings.pack.renderable_only,
-            thumbnails=self._thumbnails,
+            animated=settings.clips.animations,
         )
         notices = (own for own in asset.notices if settings.clips.animations or own.code != "animation-left-out")
         return replace(asset, notices=tuple(notices), cache=self._cache)
@@ -92,7 +91,9 @@ class Session:
         checked: bool = True,
     ) -> Job[Asset]:
         """The nodes and the chosen clips, and then the transforms."""
-        asset = yield from self._animation.read(scene, asset, names, settings.clips.wanted, checked)
+        asset = yield from self._animation.read(
+            scene, asset, names, settings.clips.wanted, key_gap_m(settings), checked
+        )
         self._has_clips = settings.clips.animations
         asset = yield from transformed(asset, settings)
         is_for_gltf = any(variant.pack.target.file == GLTF.file for variant in settings.variants)

@@ -1,15 +1,15 @@
 """A scene as plain data: its meshes and materials, the nodes that they hang from, and the clips that move them."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
-from .animation.clips import BoneMotion, Clip, Moment
-from .animation.hierarchy import Node, Placements, Properties
+from .animation.clips import BoneMotion, Clip, KeyGap, Moment
+from .animation.hierarchy import Node, Placements, Properties, Source
 from .animation.skin import Binding, Pose, Rig
-from .arrays import Floats, bounds
+from .arrays import Floats
 from .cache import Cache
 from .camera import Camera
 from .materials import Material, MaterialBinding, MaterialDetails
@@ -44,6 +44,8 @@ class Part:
     moves: bool = False  # whether a clip may move it, or what it hangs from
     animated_keys: bool = False  # whether an action or a driver moves those
     growths: tuple[Growth, ...] = ()  # at its longest along each of its axes
+    key_gap: KeyGap | None = None  # the largest in any clip
+    is_hidden: bool = False  # just now, by its animation
     # The rest is read only for formats that need it.
     morphed: Mesh | None = None  # the mesh with its shape keys as morph targets
     material_bindings: tuple[MaterialBinding, ...] = ()
@@ -107,22 +109,17 @@ class Asset:
     materials: Mapping[str, MaterialDetails] = field(default_factory=dict)  # by name
     nodes: tuple[Node, ...] = ()
     placements: Mapping[Hashable, Placements] = field(default_factory=dict)  # by the key of a part
-    frames_per_second: float = 24
     clips: tuple[Clip, ...] = ()  # the chosen ones
     bone_motions: Mapping[str, BoneMotion] = field(default_factory=dict)  # the same clips, by armature
     poses: Mapping[str, Sequence[Pose]] = field(default_factory=dict)  # by deformed object
     cache: Cache = field(default_factory=Cache)  # a session hands it on from one reading of a scene to the next
 
-    @cached_property
-    def boxes_m(self) -> Floats:
-        """(P, 2, 3) a box in the world around the first instance of each part, and what only touches it."""
-        boxes = np.empty((len(self.parts), 2, 3))
-        for box, part in zip(boxes, self.parts, strict=True):
-            (low, high), matrix = bounds(part.mesh.positions), part.matrices[0, :3]
-            centre, half = matrix[:, :3] @ (low + high) / 2 + matrix[:, 3], np.abs(matrix[:, :3]) @ (high - low) / 2
-            half += 1e-6 * (np.abs(centre) + half).max()
-            box[:] = centre - half, centre + half
-        return boxes
+    def sources_above(self, nodes: Iterable[int]) -> Iterator[Source]:
+        """Those of these nodes, and of whatever holds the instanced collections that they are in."""
+        for index in nodes:
+            while index >= 0:
+                source, _, index = self.nodes[index]
+                yield source
 
 
 @dataclass(frozen=True, eq=False)

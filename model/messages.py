@@ -21,7 +21,8 @@ INCOMPLETE = MISSING_INPUT | {
 # The warnings that say that the scene shows something which no exported file holds. Each is a problem too, so its
 # message must say what the artist can do.
 CANNOT_HOLD = frozenset(
-    {"not-a-mesh", "nodes-left-out", "animation-left-out", "optics-left-out", "tangents-differ", "shape-keys-not-held"}
+    {"not-a-mesh", "nodes-left-out", "optics-left-out", "tangents-differ", "shape-keys-not-held"}
+    | {"animation-left-out", "motion-left-out", "skin-left-out"}
 )
 APPLY_MODIFIERS = "Apply the modifiers that merge or cut its faces, and make the shape keys on the result"
 

@@ -126,7 +126,10 @@ class _Export(ExportHelper):
         if self.clips:  # the dialog lists those of the whole scene
             unticked = {clip.name for clip in self.clips if not clip.chosen}
             chosen = tuple(name for name in clip_choices(scene, names) if name not in unticked)
-            values |= {"export_clips": chosen, "animations": self.animations and not (unticked and not chosen)}
+            values |= {
+                "export_clips": chosen if unticked else (),
+                "animations": self.animations and not (unticked and not chosen),
+            }
         result = yield from export_job(scene, saved.saved_settings(scene).updated(**values), path, names)
         for notice in result.warnings:
             self.report({"WARNING"}, f"{notice.object}: {notice.message}" if notice.object else notice.message)

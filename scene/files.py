@@ -9,6 +9,7 @@ from typing import Any
 import bpy
 
 from ..model.messages import InputError
+from .animation.keys import FROM_GLTF
 from .context import disown_context
 from .damage import remember_damage
 from .imported_optics import restore_optics
@@ -101,9 +102,25 @@ def _import(path: Path) -> None:
     if name == "gltf" and (bpy.data.cameras or bpy.data.lights):
         restore_optics(gltf_document(path)[0])
 
+    for action in bpy.data.actions if name == "gltf" else ():
+        action[FROM_GLTF] = True
+    if name == "usd_import":
+        _take_usd_rate(path)
+
     # An imported file has no frame range of its own: play its clips, not Blender's default 250 frames.
     playing = [obj.animation_data.action for obj in bpy.data.objects if obj.animation_data]
     if ranges := [action.frame_range[:] for action in playing if action]:
         scene: Any = bpy.context.scene
         scene.frame_start = math.floor(min(start for start, _ in ranges))
         scene.frame_end = math.ceil(max(end for _, end in ranges))
+
+
+def _take_usd_rate(path: Path) -> None:
+    """Blender makes a frame of each time code, and leaves the scene at 24 a second whatever the file says."""
+    getattr(bpy.utils, "expose_bundled_modules", lambda: None)()  # before 4.4 they are always on the path
+    from pxr import Sdf  # type: ignore[import-not-found]
+
+    scene: Any = bpy.context.scene
+    rate = Sdf.Layer.OpenAsAnonymous(str(path.absolute()), metadataOnly=True).timeCodesPerSecond
+    scene.render.fps = math.ceil(rate)
+    scene.render.fps_base = scene.render.fps / rate

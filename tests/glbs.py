@@ -151,6 +151,9 @@ def _sampled_at(mesh, material):
     for node in feeding:
         feeding += [link.from_node for socket in node.inputs for link in socket.links]
     by_type = {node.type: node for node in feeding}
+    is_sampled = "TEX_IMAGE" in by_type and by_type["TEX_IMAGE"].image and by_type["TEX_IMAGE"].image.size[0]
+    if not is_sampled:
+        return _read(mesh.uv_layers[0].uv, "vector", 2).astype(float)
     default = next(layer for layer in mesh.uv_layers if layer.active_render)
     uvs = _read(mesh.uv_layers.get(getattr(by_type.get("UVMAP"), "uv_map", ""), default).uv, "vector", 2).astype(float)
     if "MAPPING" not in by_type:
@@ -169,20 +172,28 @@ def _animations():
     return [block.animation_data for block in (*bpy.data.objects, *bpy.data.shape_keys) if block.animation_data]
 
 
-def reimport(path):
-    """Into an empty file, at the same frame rate and playing the same clips."""
-    render = bpy.context.scene.render
-    rate, playing = (render.fps, render.fps_base), {data.action.name for data in _animations() if data.action}
+def _playing_clips(path):
+    """The clips of the file that the scene plays, each with the frame at which it begins there."""
+    if any(clip["name"] == "Scene" for clip in File(path).json.get("animations", ())):
+        return {"Scene": bpy.context.scene.frame_start}
+    actions = {data.action for data in _animations() if data.action}
+    starts = {own.name: 0 if "vertpack_from_gltf" in own else own.frame_range[0] for own in actions}
     tracks = [track for data in _animations() for track in data.nla_tracks]  # before 4.4, these name the clips
-    playing |= {track.name for track in tracks if any(s.action and s.action.name in playing for s in track.strips)}
+    return starts | {own.name: starts[s.action.name] for own in tracks for s in own.strips if s.action in actions}
+
+
+def reimport(path):
+    """Into an empty file, at the same frame rate and playing the same clips at the same frames."""
+    render = bpy.context.scene.render
+    rate, starts = (render.fps, render.fps_base), _playing_clips(path)
     bpy.ops.wm.read_homefile(use_empty=True)
     bpy.context.scene.render.fps, bpy.context.scene.render.fps_base = rate
     bpy.ops.import_scene.gltf(filepath=str(path), disable_bone_shape=True)
     for data in _animations():
-        for strip in (track.strips[0] for track in data.nla_tracks if track.name in playing):
-            data.action = strip.action
-            if bpy.app.version >= (4, 4):
-                data.action_slot = strip.action_slot
+        data.action = None
+        for track in (track for track in data.nla_tracks if track.name in starts):
+            track.mute, [strip] = False, track.strips
+            strip.frame_start_ui = starts[track.name] + strip.action_frame_start
 
 
 def gaps(source, back, reach):
@@ -237,19 +248,25 @@ def assert_survives(path, frames=(), repeats=1, stretch=1, **keywords):
     totals, now = result.totals, bpy.context.scene.frame_current
     texels = min([2048, *(min(image.size) for image in bpy.data.images if image.size[0])])
     uv = repeats * (totals.max_uv_error_texels or 0) / texels
-    for armature in bpy.data.armatures:
-        armature.pose_position = "REST"
-    at_rest, written = drawn(), File(path).drawn()
-    assert len(at_rest.positions) == len(written.positions) == totals.triangles
-    assert_alike(at_rest, written, totals.max_position_error_m, stretch * totals.max_normal_error_deg, uv)
-
-    for armature in bpy.data.armatures:
-        armature.pose_position = "POSE"
+    _assert_alike_at_rest(path, result, stretch, uv, keywords)
     shown = {frame: drawn(frame) for frame in (now, *frames)}
     reimport(path)
     for frame, source in shown.items():
         assert_alike(source, drawn(frame), max(totals.max_position_error_m, totals.max_posed_error_m or 0), 180, uv)
     return result
+
+
+def _assert_alike_at_rest(path, result, stretch, uv, keywords):
+    """A file keeps what was posed by hand, so a scene with armatures is exported again, with those in Rest Position."""
+    for armature in bpy.data.armatures:
+        armature.pose_position = "REST"
+    if bpy.data.armatures:
+        result = api.export(path := path.with_stem("at rest"), **keywords)
+    at_rest, written, totals = drawn(), File(path).drawn(), result.totals
+    assert len(at_rest.positions) == len(written.positions) == totals.triangles
+    assert_alike(at_rest, written, totals.max_position_error_m, stretch * totals.max_normal_error_deg, uv)
+    for armature in bpy.data.armatures:
+        armature.pose_position = "POSE"
 
 
 def assert_same_triangles(source, positions, metres):

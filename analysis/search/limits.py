@@ -7,7 +7,7 @@ from ...encoding.format import Request
 from ...model.units import LENGTH, TRIANGLES
 from ...targets.formats import FORMATS
 from ..checks import CHECKS
-from ..checks.check import FIT_SHARE, Check
+from ..checks.check import Check
 from ..checks.findings import Errors, Judged
 from ..checks.morph import MORPH
 from ..checks.posed import POSED
@@ -16,6 +16,7 @@ from ..settings import Settings
 
 Place = tuple[int, int]  # of a request: its part and its level of detail
 Limits = dict[Check, float]
+_KEY_GAP_SHARE, _LEAST_KEY_GAP_M = 1 / 3, 1e-5  # of the limit on posed error; and what 32-bit matrices can tell
 _LENGTHS_FIRST = 16  # up to this scale only lengths give way, since distance hides nothing else
 
 
@@ -42,6 +43,7 @@ def limits_of(asked: Sequence[Sequence[Request]], settings: Settings, scale: flo
                 found[index, level] = _beside_clips(request, dict(_scaled(own, scale)))
             else:
                 found[index, level] = dict(_safe_limits(own)) if own.pack.keep_safe or settings.fits else {}
+            found[index, level] |= _beside_key_gap(request, found[index, level], own)
     return found
 
 
@@ -53,6 +55,11 @@ def reading(check: Check, errors: Errors, seen: Judged | None, settings: Setting
     judged, limit = seen.allowing(budget or 0), _safe_limit(check, settings)
     weight = limit / judged.limit if limit else 1
     return Reading(weight * judged.value, judged.value)
+
+
+def key_gap_m(settings: Settings) -> float:
+    """How far a vertex may stray between two keys of a clip."""
+    return max(_KEY_GAP_SHARE * min(own.limit(POSED) or 0 for own in settings.variants), _LEAST_KEY_GAP_M)
 
 
 def error_ratios(readings: Mapping[Check, Reading], limits: Limits) -> list[ErrorRatio]:
@@ -92,6 +99,13 @@ def _safe_limits(settings: Settings) -> Iterator[tuple[Check, float]]:
     return ((check, limit) for check in CHECKS.values() if (limit := _safe_limit(check, settings)) is not None)
 
 
+def _beside_key_gap(request: Request, limits: Limits, settings: Settings) -> Limits:
+    """What a player is off between two keys adds to the error of the vertices. They keep a tenth in any case."""
+    if not (limits and (gap := request.part.key_gap) and (posed := max(settings.limit(POSED) or 0, limits[POSED]))):
+        return {}
+    return {check: min(limits[check], max(posed - gap.distance_m, posed / 10)) for check in (POSITION, MORPH, POSED)}
+
+
 def _beside_clips(request: Request, limits: Limits) -> Limits:
     """The error of a thinned clip adds to that of the vertices which it moves."""
     share = FORMATS[request.options.format].clips_share
@@ -101,7 +115,7 @@ def _beside_clips(request: Request, limits: Limits) -> Limits:
 
 
 def _scaled(settings: Settings, scale: float) -> Iterator[tuple[Check, float]]:
-    """A fit spends a share of each default limit and all of a budget, which never gives way."""
+    """A budget never gives way."""
     for check in CHECKS.values():
         own = scale if check.unit is LENGTH else min(scale, max(scale / _LENGTHS_FIRST, 1))
         if (limit := settings.limit(check)) is None:
@@ -109,4 +123,4 @@ def _scaled(settings: Settings, scale: float) -> Iterator[tuple[Check, float]]:
         if settings.budget(check) is not None:
             yield check, limit * min(own, 1)
         elif own <= 1 or check.unit is not TRIANGLES:
-            yield check, FIT_SHARE * limit * own
+            yield check, limit * own

@@ -91,6 +91,7 @@ class _Builder:
     def add_objects(self, parts: Sequence[PackedPart], to_file: Floats) -> None:
         sections, counts = self.sections, [len(packed.part.matrices) for packed in parts]
         matrices = np.concatenate([packed.part.matrices for packed in parts])
+        matrices[np.repeat([packed.part.is_hidden for packed in parts], counts), :3, :3] = 0
         instances = np.zeros(len(matrices), layout.INSTANCE)
         instances["transform"], instances["object"] = to_file[:3] @ matrices, np.repeat(np.arange(len(parts)), counts)
         instances["flags"] = np.where(np.linalg.det(matrices) < 0, layout.MIRRORED, 0)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...model.animation.interpolation import slerp
 from ...model.animation.matrices import PATHS, chained, compose
-from ...model.arrays import Bools, Floats, Ints, dot, normalized
+from ...model.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,17 +35,11 @@ def share_of_the_way(now: Floats, start: Floats, end: Floats) -> Floats:
 
 
 def between(a: Floats, b: Floats, shares: Floats, path: str) -> Floats:
-    """(..., width) at (...) `shares`. Rotations turn at an even pace, the shorter way round."""
-    of_a, of_b = 1 - shares.astype(np.float64), shares.astype(np.float64)
+    """(..., width) at (...) `shares`."""
     if path == "rotation":
-        a, b = normalized(a.astype(np.float64)), normalized(b.astype(np.float64))
-        cosines = dot(a, b)
-        angles = np.maximum(np.arccos(np.minimum(np.abs(cosines), 1)), 1e-9)
-        of_a, of_b = (
-            np.sin(angles * of_a) / np.sin(angles),
-            np.copysign(np.sin(angles * of_b) / np.sin(angles), cosines),
-        )
-    return np.add(of_a[..., None] * a, of_b[..., None] * b)
+        return slerp(a, b, shares)
+    shares = shares.astype(np.float64)[..., None]
+    return (1 - shares) * a + shares * b
 
 
 @dataclass(frozen=True, eq=False)

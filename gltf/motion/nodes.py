@@ -111,7 +111,7 @@ class Nodes:
         )
 
     def channels(self, clip: Clip) -> Iterator[Channel]:
-        """A key at every frame, for what the clip sets and for whatever else it moves."""
+        """With every key of the clip, for what the clip sets and for whatever else it moves."""
         seconds = clip.seconds.astype(np.float32)
         for source, track in clip.tracks.items():
             for node, link in self._movers[source]:
@@ -119,12 +119,11 @@ class Nodes:
                 moved = ~_same(played, link.rest).all(axis=0)
                 for path, columns in PATHS.items():
                     if moved[columns].any() or (path in track.keyed and node < len(self.asset.nodes)):
-                        yield Channel(node, path, seconds, played[:, columns], path in track.stepped)
+                        yield Channel(node, path, seconds, played[:, columns], clip.is_stepped(played[:, columns]))
             for node, names in self._morphed[source]:
-                assert track.weights is not None
                 played = track.weights[:, [list(source.weights).index(name) for name in names]]
                 if "weights" in track.keyed or (played != self.weights[node]).any():
-                    yield Channel(node, "weights", seconds, played, "weights" in track.stepped)
+                    yield Channel(node, "weights", seconds, played, clip.is_stepped(played))
 
     def finish(self) -> list[int]:
         """Completes `json`, and returns the roots."""

@@ -13,14 +13,15 @@ import numpy as np
 
 from ...encoding.codecs.meshopt_filters import Filtered, exponentials, quaternions
 from ...model.animation.matrices import PATHS
+from ...model.animation.probes import Probes, box_corners
 from ...model.arrays import FLOAT32_EPSILON, Bools, Floats, Ints, dot, length
 from ..buffers import Values
 from .channels import Channel, NodeTree, between, share_of_the_way
-from .probes import Probes, box_corners
 
 _TRIES = 8
 _NEAR_ENOUGH = 0.8  # of the limit
 _OWN_TIMES_BYTES = 130  # the JSON of a further accessor, which a channel needs once its keys are not the clip's
+_MERGED_SECONDS = 0.01 / 24
 _SOCKET_M = 0.1  # an engine may hang something from any node: a box that reaches this far stands for it
 
 
@@ -37,6 +38,7 @@ class Thinner:
     probes: Probes  # of all meshes
     morph_reach_m: Mapping[int, float]  # by node: the furthest that its targets together move a vertex at weight 1
     limit_m: float
+    is_fitted: bool  # otherwise it only takes out keys: it rounds none, and keeps the channels that stay at rest
     integers: bool  # whether rotations may be 16-bit integers
     filters: bool  # whether the file is compressed
 
@@ -125,12 +127,12 @@ class Thinner:
                 self.tree.weights[node] if path == "weights" else self.tree.transforms[node, PATHS[path]]
                 for node in nodes
             ]
-            at_rest = (_gaps(values, np.array(rests)[:, None], path) <= allowed).all(axis=1)
+            at_rest = (_gaps(values, np.array(rests)[:, None], path) <= allowed).all(axis=1) & self.is_fitted
             kept = _needed_keys(values, seconds, allowed, path, stepped)
             stored, played = self._quantized(values, allowed, path)
             for row in np.flatnonzero(~at_rest):
                 # Fewer keys must pay for times of their own, at the least that a key takes.
-                key_bytes = values.shape[2] * (1 if self.filters else 2)
+                key_bytes = values.shape[2] * (4 if not self.is_fitted else 1 if self.filters else 2)
                 pays = key_bytes * len(seconds) > _OWN_TIMES_BYTES + (key_bytes + 4) * kept[row].sum()
                 rows = kept[row] if pays or kept[row].sum() == 1 else slice(None)
                 channel = replace(channels[alike[row]], seconds=seconds[rows], values=played[row, rows])
@@ -138,6 +140,8 @@ class Thinner:
 
     def _quantized(self, values: Floats, allowed: Floats, path: str) -> tuple[Values, Floats]:
         """As stored, and as played."""
+        if not self.is_fitted:
+            return values.astype("<f4"), values.astype("<f4")
         if path != "rotation" and self.filters and allowed.all():
             filtered = exponentials(values, 2 * allowed[..., None])
             return filtered, filtered.values
@@ -160,8 +164,12 @@ class Thinner:
 
 
 def as_it_is(channel: Channel) -> Keys:
-    """With only its first and last key if it never changes."""
+    """Without the keys that only repeat a value which holds anyway."""
     values = channel.values.astype("<f4")
+    if channel.stepped:
+        kept = np.r_[True, (values[1:] != values[:-1]).any(axis=1)]
+        kept[-1] = True
+        channel, values = replace(channel, seconds=channel.seconds[kept]), values[kept]
     if len(values) > 2 and np.abs(values - values[0]).max() <= 2 * FLOAT32_EPSILON * np.abs(values[0]).max():
         channel, values = replace(channel, seconds=channel.seconds[[0, -1]]), values[[0, 0]]
     return Keys(replace(channel, values=values), values)
@@ -191,4 +199,6 @@ def _needed_keys(values: Floats, seconds: Floats, allowed: Floats, path: str, st
         cuts = (gaps == worst) & (gaps > allowed[rows]) & ~own
         kept[rows] |= cuts
         rows = rows[cuts.any(axis=1)]
+    # Blender's importer drops the first key of a jump, so the one before that must hold the way there.
+    kept[:, :-2] |= kept[:, 1:-1] & kept[:, 2:] & (np.diff(seconds)[1:] < _MERGED_SECONDS)
     return kept

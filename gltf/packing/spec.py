@@ -77,7 +77,9 @@ def plan(requests: Sequence[Request], bits: WhatIf) -> tuple[list[Spec], list[No
                 message = "glTF has one grid for each mesh, so grid = slot has no effect"
                 notices.append(Notice("settings-not-used", None, message))
             if part.rig and part.scattered:
-                message = f'its instances of "{part.rig.object}" are written in bind pose'
+                message = (
+                    f'its instances of "{part.rig.object}" are written in bind pose. Use Apply > Make Instances Real'
+                )
                 notices.append(Notice("skin-left-out", part.object, message))
             skinned = bool(part.mesh.skin) and not part.scattered
             float_step = 0 if lattice else member.step

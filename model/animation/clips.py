@@ -1,13 +1,13 @@
 """Clips, and where they put the nodes and the bones."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints, digest_of
+from ..arrays import FLOAT32_EPSILON, Bools, Floats, Ints, digest_of
 from .hierarchy import Node, Properties, Source, bones_of
 from .matrices import chained
 
@@ -17,24 +17,75 @@ class Moment(NamedTuple):
     frame: float
 
 
+class KeyGap(NamedTuple):
+    """The furthest that interpolating between a clip's keys takes a vertex from where Blender has it."""
+
+    distance_m: float
+    moment: Moment
+
+
 @dataclass(frozen=True, eq=False)
 class Track:
     """One source through the frames of one clip. Its paths are translation, rotation, scale and weights."""
 
     locals: Floats  # (F, 4, 4)
     worlds: Floats  # (F, 4, 4)
-    weights: Floats | None  # (F, K) in the order of the source's
-    keyed: frozenset[str]  # the paths that the clip sets, even if it does not change them
-    stepped: frozenset[str]  # those that jump from key to key
+    weights: Floats  # (F, K) in the order of the source's
+    keyed: frozenset[str] = frozenset()  # the paths that the clip sets, even if it does not change them
+    gap: KeyGap | None = None  # of the vertices that it carries
+
+    def take(self, rows: Ints) -> "Track":
+        return replace(self, locals=self.locals[rows], worlds=self.worlds[rows], weights=self.weights[rows])
+
+    def followed_by(self, other: "Track") -> "Track":
+        locals_, worlds = np.concatenate([self.locals, other.locals]), np.concatenate([self.worlds, other.worlds])
+        return replace(self, locals=locals_, worlds=worlds, weights=np.concatenate([self.weights, other.weights]))
 
 
 @dataclass(frozen=True, eq=False)
 class Clip:
+    """Sampled at its keys. All of its tracks have the same ones, and a player interpolates between them."""
+
     name: str
-    frames: Floats  # (F,) Blender's: every whole one of the action's range, and both its ends
-    seconds: Floats  # (F,) none is negative
+    frames: Floats  # (F,) Blender's, rising
+    start: float  # the frame at which its time is 0
+    frames_per_second: float
     tracks: Mapping[Source, Track]  # all that may move while it plays, with their ancestors
-    properties: Properties
+    properties: Properties = field(default_factory=dict)
+    between: "Clip | None" = None  # the same motion, sampled between the keys; None where it is known to be linear
+
+    @property
+    def seconds(self) -> Floats:
+        return (self.frames - self.start) / self.frames_per_second
+
+    @cached_property
+    def jumps(self) -> Bools:
+        """(F - 1,) whether the next key follows so soon that the motion jumps to it."""
+        return np.diff(self.frames) <= 1.5 * instant(self.frames[1:])
+
+    def is_stepped(self, values: Floats) -> bool:
+        """Whether (F, width) values change, and do so only by jumps."""
+        changes = np.abs(np.diff(values, axis=0)).max(axis=1, initial=0) > 4 * FLOAT32_EPSILON * np.abs(values).max()
+        return bool(changes.any() and self.jumps[changes].all())
+
+    def take(self, rows: Ints) -> "Clip":
+        return replace(self, frames=self.frames[rows], tracks={own: t.take(rows) for own, t in self.tracks.items()})
+
+    def merged(self, other: "Clip") -> "Clip":
+        """With the frames of another sampling of the same motion."""
+        frames = np.concatenate([self.frames, other.frames])
+        tracks = {source: track.followed_by(other.tracks[source]) for source, track in self.tracks.items()}
+        return replace(self, frames=frames, tracks=tracks).take(np.argsort(frames, kind="stable"))
+
+    def of_sources(self, new: Mapping[Source, Source]) -> "Clip":
+        """For the same objects, read again."""
+        tracks = {new[old]: track for old, track in self.tracks.items()}
+        return replace(self, tracks=tracks, between=self.between and self.between.of_sources(new))
+
+
+def instant(frames: Floats) -> Floats:
+    """In frames, how long a jump takes: ten times what Blender tells apart, and several steps of a 32-bit time."""
+    return np.maximum(2.0**-10, np.abs(frames) * 2.0**-19)
 
 
 @dataclass(frozen=True, eq=False)

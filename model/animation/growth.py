@@ -20,7 +20,7 @@ def with_growth(asset: Asset) -> Asset:
         return asset
 
     def sized(part: Part) -> Part:
-        carriers = set(_carriers(part, asset))
+        carriers = set(asset.sources_above(set(asset.placements[part.key].carriers.tolist())))
         if not (growths := _longest(part, asset, [clip for clip, sources in growing.items() if sources & carriers])):
             return part
         return replace(part, growths=growths, lower=tuple(replace(level, growths=growths) for level in part.lower))
@@ -32,13 +32,6 @@ def _growing(clip: Clip) -> Iterator[Source]:
     """A bone that grows shows in the posed error instead."""
     for source, track in clip.tracks.items():
         if not source.is_bone and (_axis_lengths(track.worlds) > _NOISE * _axis_lengths(source.world)).any():
-            yield source
-
-
-def _carriers(part: Part, asset: Asset) -> Iterator[Source]:
-    for index in set(asset.placements[part.key].carriers.tolist()):
-        while index >= 0:
-            source, _, index = asset.nodes[index]
             yield source
 
 

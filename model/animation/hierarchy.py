@@ -16,15 +16,19 @@ Properties = Mapping[str, Any]  # the user's custom properties, as JSON can hold
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """An object or a bone, at rest: at the current frame, with no armature posed."""
+    """An object or a bone, with no clip playing.
+
+    That is how the scene shows it now, except that the bones which are animated just now are at rest.
+    """
 
     name: str
-    object: str | None  # the object's full name; None for a bone, and for what places an instanced collection
+    object: str | None  # the object's full name; None for a bone, and for a node that only places others
     local: Floats  # to its parent
     world: Floats  # to the scene, or to the instanced collection that holds it
     shown: Floats  # to its parent, with the armatures posed as the viewport has them
     is_bone: bool = False
     length: float = 0  # of a bone
+    rest: Floats | None = None  # of a bone, to its parent
     parent_inverse: Floats | None = None  # the part of `local` that Blender applies after the object's own transform
     properties: Properties = field(default_factory=dict)
     weights: Mapping[str, float] = field(default_factory=dict)  # of its shape keys, by name

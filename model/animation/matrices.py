@@ -75,11 +75,11 @@ def unsheared(matrices: Floats) -> tuple[Floats, Floats]:
 
 
 def chained(matrices: Floats, parents: Ints) -> Floats:
-    """(N, ..., 4, 4), each after all those above it. Each round doubles the length of the chains that are done."""
-    matrices, above = matrices.copy(), parents.copy()
-    while len(below := np.flatnonzero(above >= 0)):
-        matrices[below] = matrices[above[below]] @ matrices[below]
-        above[below] = above[above[below]]
+    """(N, ..., 4, 4), each after all those above it. One generation is done at a time."""
+    matrices, is_done = matrices.copy(), np.append(parents < 0, False)
+    while len(ready := np.flatnonzero(~is_done[:-1] & is_done[parents])):
+        matrices[ready] = matrices[parents[ready]] @ matrices[ready]
+        is_done[ready] = True
     return matrices
 
 

@@ -1,6 +1,6 @@
 """The actions that an object can play, and making it play them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import bpy
@@ -33,19 +33,14 @@ class SlotAction(NamedTuple):
 
 def clips_of(armature: Any) -> dict[str, SlotAction]:
     """The actions that move its bones, and the one it is playing, by name."""
-    bones = {bone.path_from_id() for bone in armature.pose.bones}
+    bones = bone_paths(armature)
     animation = armature.animation_data
     # Before 4.4 the glTF importer appends the armature's name to an action, and gives the clip's own to a track.
     tracks = animation.nla_tracks if animation else ()
     names = {f"{track.name}_{armature.name}": track.name for track in tracks}
     clips = {}
     for action in bpy.data.actions:
-        fits = [
-            (len(bones & {curve.data_path.rpartition(".")[0] for curve in curves}), slot)
-            for slot, curves in _channels(action)
-            if not slot or slot.target_id_type in ("OBJECT", "UNSPECIFIED")
-        ]
-        moved, slot = max(fits, key=lambda fit: (fit[0], _is_for(fit[1], armature)), default=(0, None))
+        moved, _, slot = fit_of(action, armature, bones)
         if moved or (animation and action == animation.action):
             clips[names.get(action.name, action.name_full)] = SlotAction(action, slot)
     return clips
@@ -92,14 +87,45 @@ def animated_paths(obj: Any) -> set[str]:
     return {curve.data_path for curve in animation_curves(obj)}
 
 
-def animation_curves(block: Any) -> list[Any]:
-    """Those of its drivers, its action and its strips."""
-    if not (animation := block.animation_data):
+def animation_curves(obj: Any) -> list[Any]:
+    if not (animation := obj.animation_data):
         return []
     curves = list(animation.drivers)
     for player in (animation, *(strip for track in animation.nla_tracks for strip in track.strips)):
         curves += SlotAction.of(player).curves if player.action else ()
     return curves
+
+
+def curves_for(block: Any, path: str) -> list[Any]:
+    """Those of `animation_curves` that set one property. A character's many others are not looked at."""
+    if not (animation := block.animation_data):
+        return []
+    players = (animation, *(strip for track in animation.nla_tracks for strip in track.strips))
+    lists = (animation.drivers, *(SlotAction.of(player).curves for player in players if player.action))
+    return [curve for curves in lists if curves and (curve := curves.find(path))]
+
+
+def playing(animation: Any) -> list[Any]:
+    """What the scene plays of some animation data: its strips that are not muted, and itself if it has an action."""
+    tracks = [track for track in animation.nla_tracks if animation.use_nla and not track.mute]
+    tracks = [track for track in tracks if track.is_solo] or tracks
+    strips = [strip for track in tracks for strip in track.strips if not strip.mute]
+    return [*strips, animation] if animation.action else strips
+
+
+def fit_of(action: Any, armature: Any, bones: Collection[str]) -> tuple[int, bool, Any]:
+    """Of its best slot: how many of the `bones` it moves, whether it has the armature's name, and the slot."""
+    fits = []
+    for slot, curves in _channels(action):
+        if not slot or slot.target_id_type in ("OBJECT", "UNSPECIFIED"):
+            moved = {curve.data_path.rpartition(".")[0] for curve in curves}.intersection(bones)
+            fits.append((len(moved), _is_for(slot, armature), slot))
+    return max(fits, key=lambda fit: fit[:2], default=(0, False, None))
+
+
+def bone_paths(armature: Any) -> dict[str, str]:
+    """Each bone's name, by the path that a curve has to it."""
+    return {bone.path_from_id(): bone.name for bone in armature.pose.bones}
 
 
 def _channels(action: Any) -> Iterator[tuple[Any, Any]]:

@@ -1,22 +1,18 @@
-"""Which actions become which clips. The rules are those of Blender's glTF exporter."""
+"""Which actions become which clips."""
 
-import math
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 import bpy
-import numpy as np
 
-from ...model.arrays import Floats
-from ...model.limits import MOST_CLIP_FRAMES, require_within
 from ...model.messages import InputError, listed
-from .actions import SlotAction, clips_of
+from .actions import SlotAction, bone_paths, clips_of, fit_of
+from .relations import is_object
 
 _PATHS = {"location": "translation", "rotation": "rotation", "scale": "scale", "value": "weights", "eval": "weights"}
 _UNNAMED_TRACKS = ("NlaTrack", "[Action Stash]")
-_SLIVER = 0.01  # of a frame: the end of a range that is this near a whole frame stands for it
 
 
 class ActionBinding(NamedTuple):
@@ -31,11 +27,12 @@ class ActionBinding(NamedTuple):
         return SlotAction(self.action, self.slot).curves
 
 
-def find_clips(players: Iterable[Any], armatures: Sequence[Any]) -> dict[str, list[ActionBinding]]:
-    """By name. Each player's action and strips count, and for a lone armature every action that fits its bones."""
+def find_clips(players: Sequence[Any], armatures: Sequence[Any]) -> dict[str, list[ActionBinding]]:
+    """By name. Each player's action and strips count, and so does a saved action that is for one of them."""
     named = [pair for player in players for pair in _assigned(player)]
     if len(armatures) == 1:
         named += [(name, ActionBinding(armatures[0], *clip)) for name, clip in clips_of(armatures[0]).items()]
+    named += _saved(players, armatures, {binding.action for _, binding in named})
     clips: dict[str, dict[Any, ActionBinding]] = {}
     seen = set()
     for name, binding in named:
@@ -50,14 +47,14 @@ def find_clips(players: Iterable[Any], armatures: Sequence[Any]) -> dict[str, li
     return {labels.get(name, name): list(clips[name].values()) for name in sorted(clips)}
 
 
-def chosen_clips(clips: Mapping[str, list[ActionBinding]], patterns: Sequence[str]) -> dict[str, list[ActionBinding]]:
+def chosen_clips(clips: Collection[str], patterns: Sequence[str]) -> list[str]:
     """Those with these names, in any case and with wildcards; all if none is given."""
     chosen = set() if patterns else set(clips)
     for pattern in patterns:
         if not (found := matching(clips, pattern)):
             raise InputError(f'there is no clip "{pattern}" to export; the clips: {listed(clips) or "none"}')
         chosen |= found
-    return {name: bindings for name, bindings in clips.items() if name in chosen}
+    return [name for name in clips if name in chosen]
 
 
 def matching(names: Collection[str], pattern: str) -> set[str]:
@@ -69,26 +66,34 @@ def active_binding(player: Any) -> ActionBinding | None:
     return animation and animation.action and ActionBinding(player, *SlotAction.of(animation))
 
 
-def frames_of(bindings: Sequence[ActionBinding]) -> Floats:
-    starts, ends = zip(*(binding.action.frame_range for binding in bindings), strict=True)
-    start, end = min(starts), max(ends)
-    longest = max(bindings, key=lambda binding: np.ptp(binding.action.frame_range)).action.name_full
-    what = f'frames in the action "{longest}", from {start:,.0f} to {end:,.0f}'
-    remedy = "delete its stray keys, give it a Manual Frame Range, or leave it out of the clips to export"
-    require_within(MOST_CLIP_FRAMES, math.ceil(end - start) + 1, what, remedy)
-    return np.unique([start, *range(math.ceil(start + _SLIVER), math.ceil(end - _SLIVER)), end])
-
-
-def keyed_paths(binding: ActionBinding) -> dict[tuple[str, str], bool]:
-    """Whether each jumps from key to key: by the path to its bone, which is empty for the player, and its own."""
-    stepped: dict[tuple[str, str], bool] = {}
-    for curve in binding.curves:
-        owner, _, name = curve.data_path.rpartition(".")
+def keyed_paths(binding: ActionBinding) -> set[tuple[str, str]]:
+    """What it sets: the path to a bone, which is empty for the player itself, and the path of a track."""
+    keyed = set()
+    for data_path in {curve.data_path for curve in binding.curves}:
+        owner, _, name = data_path.rpartition(".")
         if path := _PATHS.get(name.removeprefix("delta_").partition("_")[0]):
-            key = ("" if owner.startswith("key_blocks") else owner, path)
-            jumps = stepped.get(key, True) and all(point.interpolation == "CONSTANT" for point in curve.keyframe_points)
-            stepped[key] = jumps and not curve.modifiers
-    return stepped
+            keyed.add(("" if owner.startswith("key_blocks") else owner, path))
+    return keyed
+
+
+def _saved(players: Sequence[Any], armatures: Sequence[Any], taken: Collection[Any]) -> list[tuple[str, ActionBinding]]:
+    """An action that nothing plays is for the armature that it fits best, and for what its slots are named after."""
+    if not (actions := [action for action in bpy.data.actions if action not in taken]):
+        return []
+    bones = {armature: bone_paths(armature) for armature in armatures}
+    # Of a crowd's copies, the first stands for all.
+    firsts = {frozenset(paths): armature for armature, paths in reversed(bones.items())}.values()
+    by_slot = {("OB" if is_object(own) else "KE") + own.name: own for own in players}
+    found = []
+    for action in actions:
+        slots = {own: slot for slot in getattr(action, "slots", ()) if (own := by_slot.get(slot.identifier))}
+        fits = {own: fit_of(action, own, bones[own]) for own in (*(own for own in slots if own in bones), *firsts)}
+        # Of two that it moves as many bones of, it suits the one that has fewer others.
+        best = max(fits, key=lambda own: (*fits[own][:2], -len(bones[own])), default=None)
+        own_slots = slots if action.use_fake_user else {}
+        own_slots |= {best: fits[best][2]} if best and fits[best][0] else {}
+        found += [(action.name_full, ActionBinding(player, action, slot)) for player, slot in own_slots.items()]
+    return found
 
 
 def _assigned(player: Any) -> Iterator[tuple[str, ActionBinding]]:

@@ -1,13 +1,18 @@
 """Which objects an export holds, and which clips they have."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
 from ..lookup import depsgraph_of, view_layer_of
+from ..scratch import scratch_scene
 from .clips import ActionBinding, find_clips, matching
+from .copies import Copies
 from .relations import Relations, by_name, is_object, keys_of, with_carriers
+from .timeline import may_move_otherwise
 from .tree import instanced_by, shown_in
+from .visibility import vanishing
 
 
 class ExportSet:
@@ -31,6 +36,7 @@ class ExportSet:
                 members += shown_in(collection)
         self.members = members  # without the objects that only carry them
         self.objects = by_name(with_carriers(members))
+        self.vanishing = vanishing(self.objects)
         self.armatures = [obj for obj in self.objects if obj.type == "ARMATURE"]
 
     @cached_property
@@ -40,6 +46,35 @@ class ExportSet:
         return find_clips([*objects, *filter(None, map(keys_of, objects))], self.armatures)
 
     @cached_property
+    def otherwise_moved(self) -> list[Any]:
+        """The objects that the scene may move otherwise than any action does."""
+        return [obj for obj in self.objects if may_move_otherwise(obj)]
+
+    @cached_property
+    def scene_clip(self) -> str:
+        """The name of the clip that holds the scene as it plays."""
+        name = "Scene"
+        while name in self.clips:
+            name += "_"
+        return name
+
+    @property
+    def clip_names(self) -> list[str]:
+        """The scene's own clip is among them if it may be needed."""
+        return [*self.clips, self.scene_clip] if self.otherwise_moved else list(self.clips)
+
+    @contextmanager
+    def copies(self, players: Iterable[Any], unposed: bool) -> Iterator[Copies]:
+        """Of the armatures, these `players`, and all that they move."""
+        players = {*self.armatures, *players}
+        followers = self.relations.following(players).intersection(self.objects)
+        with scratch_scene(self.scene) as scratch:
+            yield Copies(scratch, self.depsgraph, self.relations, with_carriers(followers) | players, unposed)
+        # Removing a scratch scene makes Blender rebuild the user's dependency graph. Between two steps of a job,
+        # the preview would take that for an edit and start the job again, without end.
+        depsgraph_of(self.scene)
+
+    @cached_property
     def players(self) -> set[Any]:
         return {binding.player for bindings in self.clips.values() for binding in bindings}
 
@@ -47,6 +82,6 @@ class ExportSet:
 def clip_choices(scene: Any, names: Collection[str] | None, patterns: Sequence[str] = ()) -> dict[str, bool]:
     """The clips of the objects with these `names`, or of all, and whether the `patterns` choose each."""
     shown = (obj for obj in scene.objects if obj.visible_get(view_layer=view_layer_of(scene)))
-    clips = ExportSet(scene, (obj for obj in shown if names is None or obj.name_full in names), names).clips
+    clips = ExportSet(scene, (obj for obj in shown if names is None or obj.name_full in names), names).clip_names
     chosen = {name for pattern in patterns for name in matching(clips, pattern)} if patterns else clips
     return {name: name in chosen for name in clips}

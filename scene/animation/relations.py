@@ -73,3 +73,8 @@ def _closure(blocks: Iterable[Any], linked: Callable[[Any], Iterable[Any]]) -> s
 
 def by_name(objects: Iterable[Any]) -> list[Any]:
     return sorted(objects, key=lambda obj: obj.name_full)
+
+
+def constraints_of(obj: Any) -> list[Any]:
+    """Its bones' too."""
+    return [constraint for owner in (obj, *(obj.pose.bones if obj.pose else ())) for constraint in owner.constraints]

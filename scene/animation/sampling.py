@@ -12,14 +12,16 @@ from ..bulk import read_matrices
 from ..read.key_weights import key_weights
 from .relations import keys_of
 
-Member = tuple[Any, str | None]  # an object, and one of its bones or None
+Member = tuple[Any, str | None]  # an object, and one of its bones, or CARRIER, or None
+# An object that vanishes has a further node above its own. That one moves it, and carries its children.
+CARRIER = ""
 _OF_BONES = ("matrix", "matrix_basis")
 
 
 class Samples(NamedTuple):
     locals: Floats  # (F, 4, 4)
     worlds: Floats  # (F, 4, 4)
-    weights: Floats | None  # (F, K) of all its shape keys
+    weights: Floats  # (F, K) of all its shape keys
 
 
 def parent_of(obj: Any) -> Member | None:
@@ -29,14 +31,21 @@ def parent_of(obj: Any) -> Member | None:
     return parent, obj.parent_bone if on_bone else None
 
 
-def sample(objects: Sequence[Any], played: Mapping[Any, Any], depsgraphs: Iterable[Any]) -> dict[Member, Samples]:
-    """`objects` include their parents. Each is read, at each step of `depsgraphs`, from what `played` has for it."""
+def sample(
+    objects: Sequence[Any], played: Mapping[Any, Any], depsgraphs: Iterable[Any], switches: Mapping[Any, Sequence[str]]
+) -> dict[Member, Samples]:
+    """`objects` include their parents. Each is read, at each step of `depsgraphs`, from what `played` has for it.
+
+    `switches` has the objects that vanish, with the properties that hide them.
+    """
     rigs, keyed = [obj for obj in objects if obj.pose], [obj for obj in objects if keys_of(obj)]
-    matrices, poses, weights = [], [], []
+    vanishing = {obj: switches[obj] for obj in objects if obj in switches}
+    matrices, poses, weights, hidden = [], [], [], []
     for depsgraph in depsgraphs:
         shown = {obj: played[obj].evaluated_get(depsgraph) for obj in objects}
         matrices.append([_numbers(matrix) for obj in shown.values() for matrix in (obj.matrix_world, obj.matrix_basis)])
         poses.append([[read_matrices(shown[rig].pose.bones, name) for name in _OF_BONES] for rig in rigs])
+        hidden.append([any(getattr(shown[obj], name) for name in names) for obj, names in vanishing.items()])
         weights.append([key_weights(played[obj], depsgraph) for obj in keyed])
 
     own, bases = np.array(matrices).reshape(len(matrices), -1, 2, 4, 4).transpose(2, 1, 0, 3, 4)
@@ -51,10 +60,15 @@ def sample(objects: Sequence[Any], played: Mapping[Any, Any], depsgraphs: Iterab
         if parent := parent_of(obj):
             above[index] = found[parent].worlds if parent[1] else worlds[obj.parent]
             bases[index] = parent_inverse(obj) @ bases[index]
+    no_weights = np.empty((len(matrices), 0))
     values = {obj: np.array(frames) for obj, frames in zip(keyed, zip(*weights, strict=True), strict=True)}
     locals_ = relative(*(each.reshape(-1, 4, 4) for each in (above, own, bases))).reshape(own.shape)
     for index, obj in enumerate(objects):
-        found[obj, None] = Samples(locals_[index], own[index], values.get(obj))
+        found[obj, None] = Samples(locals_[index], own[index], values.get(obj, no_weights))
+    for obj, is_hidden in zip(vanishing, np.transpose(hidden), strict=True):
+        carrier, sizes = found[obj, None], np.where(is_hidden[:, None, None], np.diag([0.0, 0, 0, 1]), np.eye(4))
+        found[obj, CARRIER] = carrier._replace(weights=no_weights)
+        found[obj, None] = Samples(sizes, carrier.worlds @ sizes, carrier.weights)
     return found
 
 
@@ -82,7 +96,7 @@ def _bones(rig: Any, world: Floats, poses: Floats, bases: Floats) -> dict[Member
     above = np.concatenate([poses, np.broadcast_to(np.eye(4), (1, *world.shape))])[parents]
     locals_ = relative(*(each.reshape(-1, 4, 4) for each in (above, poses, rests[:, None] @ bases)))
     each = zip(rig.pose.bones.keys(), locals_.reshape(poses.shape), world @ poses, strict=True)
-    return {(rig, name): Samples(local, in_world, None) for name, local, in_world in each}
+    return {(rig, name): Samples(local, in_world, np.empty((len(world), 0))) for name, local, in_world in each}
 
 
 def _numbers(matrix: Any) -> tuple[float, ...]:

@@ -1,6 +1,7 @@
 """Laying out the nodes: an object's ancestors come before it, and an instanced collection is repeated beneath it."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -12,7 +13,7 @@ from ...model.arrays import Floats
 from ...model.asset import Part
 from ..read.properties import custom_properties
 from .relations import keys_of
-from .sampling import Member, Samples, parent_inverse, parent_of, rest_of
+from .sampling import CARRIER, Member, Samples, parent_inverse, parent_of, rest_of
 
 _STILL = np.eye(4)[None]
 
@@ -39,21 +40,24 @@ def read_sources(
             shown=shown[obj, None].locals[0],
             parent_inverse=parent_inverse(obj) if obj.parent else None,
             properties=custom_properties(obj),
-            weights={}
-            if weights is None
-            else dict(zip(keys_of(obj).key_blocks.keys(), weights[0].tolist(), strict=True)),
+            weights=dict(zip(keys_of(obj).key_blocks.keys(), weights[0].tolist(), strict=True)) if keys_of(obj) else {},
         )
-        for bone, local, rest in zip(obj.pose.bones, *rest_of(obj)[1:], strict=True) if obj.pose else ():
-            properties = custom_properties(bone.bone, bone)
+        if (obj, CARRIER) in at_rest:
+            own, name = at_rest[obj, CARRIER], f"{obj.name}_transform"
+            moves = own.locals[0], own.worlds[0], shown[obj, CARRIER].locals[0]
+            sources[obj, CARRIER] = Source(name, None, *moves, parent_inverse=sources[obj, None].parent_inverse)
+            sources[obj, None] = replace(sources[obj, None], parent_inverse=None)
+        for bone, rest in zip(obj.pose.bones, rest_of(obj)[1], strict=True) if obj.pose else ():
             sources[obj, bone.name] = Source(
-                bone.name,
-                None,
-                local,
-                worlds[0] @ rest,
-                shown[obj, bone.name].locals[0],
-                True,
-                bone.bone.length,
-                properties=properties,
+                name=bone.name,
+                object=None,
+                local=at_rest[obj, bone.name].locals[0],
+                world=at_rest[obj, bone.name].worlds[0],
+                shown=shown[obj, bone.name].locals[0],
+                is_bone=True,
+                length=bone.bone.length,
+                rest=rest,
+                properties=custom_properties(bone.bone, bone),
             )
     return sources
 
@@ -89,7 +93,10 @@ class Tree:
         return Placements(nodes, locals_, armatures, to_armature, properties)
 
     def _expanded(self, obj: Any, space: int, above: Floats) -> list[tuple[Any, int, Floats]]:
-        node, matrix = self._node((obj, None), space), above @ self._shown[obj, None].worlds[0]
+        node, matrix = (
+            self._node((obj, None), space),
+            above @ self._shown.get((obj, CARRIER), self._shown[obj, None]).worlds[0],
+        )
         found = [(obj, node, matrix)]
         if collection := instanced_by(obj):
             holder, members = self._contents(collection)
@@ -108,7 +115,13 @@ class Tree:
         if (member, space) not in self._numbers:
             obj = member[0]
             parent = parent_of(obj)
-            self._append((obj, None), self._node(parent, space) if parent else space, space)
+            if parent and not parent[1] and (parent[0], CARRIER) in self._sources:
+                parent = parent[0], CARRIER
+            above = self._node(parent, space) if parent else space
+            if (obj, CARRIER) in self._sources:
+                self._append((obj, CARRIER), above, space)
+                above = len(self.nodes) - 1
+            self._append((obj, None), above, space)
             for bone in obj.pose.bones if obj.pose else ():
                 self._append((obj, bone.name), self._numbers[(obj, bone.parent and bone.parent.name), space], space)
         return self._numbers[member, space]

@@ -2,11 +2,10 @@
 
 import time
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
-from functools import cache, partial
+from functools import cache
 from itertools import repeat
 from typing import Any
 
-import bpy
 import numpy as np
 
 from ...model.animation.skin import Rig
@@ -16,8 +15,8 @@ from ...model.job import Job, Progress
 from ...model.materials import Material, MaterialDetails
 from ...model.mesh import Usage
 from ...model.messages import InputError, Notice, listed
-from ..animation.actions import has_clips
 from ..animation.relations import with_carriers
+from ..animation.visibility import vanishing
 from ..copies import unposed
 from ..gltf.variants import variant_names, variants_of
 from ..lookup import depsgraph_of
@@ -37,6 +36,7 @@ from .survey import (
     Key,
     Use,
     drawn,
+    hidden_uses,
     is_scattered,
     not_meshes,
     renderable,
@@ -44,7 +44,6 @@ from .survey import (
     require_few_triangles,
     survey,
 )
-from .thumbnails import Thumbnails
 from .usage import UsageReader
 
 _SLICE_S = 0.25  # of reading between two chances to redraw the window
@@ -59,25 +58,27 @@ def read_asset(
     known: Known | None = None,
     morphs: bool = False,
     renderable_only: bool = False,
-    thumbnails: Thumbnails | None = None,
+    animated: bool = False,
 ) -> Job[Asset]:
     """The objects with these `names`, or all that are visible, with the user's own `attributes` where they have them.
 
-    With `morphs`, the parts that have shape keys get them as morph targets too.
+    With `morphs`, the parts that have shape keys get them as morph targets too. With `animated`, the objects count
+    that only their animation hides just now.
     A mesh's lower levels of detail are not parts of the asset, but of its most detailed one.
     `known` keeps geometry between calls; its owner deletes what the user has edited. Nothing of Blender's is held
     across a step, since the scene may change there.
     """
-    known, thumbnails = {} if known is None else known, thumbnails or Thumbnails()
+    known = {} if known is None else known
     while True:
         depsgraph = depsgraph_of(scene)
         require_few_instances(depsgraph)
         uses = survey(depsgraph, names)
         uses = renderable(scene, uses) if renderable_only else uses
+        uses += hidden_uses(scene, depsgraph, names) if animated else []
         require_few_triangles(uses)
         wanted = {use.key: use for use in uses}
         deadline = time.monotonic() + _SLICE_S * (1 + len(uses) / 500)  # a longer survey must come round less often
-        material_of = cache(partial(read_material, thumbnails=thumbnails))
+        material_of = cache(read_material)
         usage_of = UsageReader(material_of).read
         if _read_until(deadline, scene, depsgraph, uses, attributes, known, usage_of):
             families = find_families(scene, uses, _triangles(known))
@@ -204,7 +205,8 @@ def _part(
     palette = _palette(rig, use, depsgraph) if rig else None
 
     binding = read_binding(use.source.evaluated_get(depsgraph), use.armature.evaluated_get(depsgraph)) if rig else None
-    moves = bool(bpy.data.actions) and any(obj.pose or has_clips(obj) for obj in with_carriers([use.owner, use.source]))
+    moves = any(obj.pose or obj.animation_data or obj.constraints for obj in with_carriers([use.owner, use.source]))
+    is_hidden = any(getattr(use.owner, name) for name in vanishing([use.owner]).get(use.owner, ()))
 
     def part(level: Use, number: int, further: tuple[Part, ...] = ()) -> Part:
         geometry, weights = known[level.key], read_weights(level.source, depsgraph)
@@ -224,6 +226,7 @@ def _part(
             binding=binding,
             weights=weights,
             moves=moves,
+            is_hidden=is_hidden,
             animated_keys=bool(weights) and has_animated_keys(level.source),
             morphed=None if scattered else geometry.morphed,
             scattered=scattered,

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from ...model.limits import MOST_INSTANCES, MOST_TRIANGLES, require_within
 from ...model.messages import Notice
+from ..animation.visibility import shown_later
 from ..lookup import rendered_objects
 from ..rigs import armature_of
 
@@ -16,6 +17,7 @@ _NOT_MESHES = {
     "VOLUME": "a volume",
     "GREASEPENCIL": "Grease Pencil",
 }
+WITH_FACES = ("MESH", "CURVE", "SURFACE", "FONT")
 OFFSTAGE = -1  # the ordinal of geometry that is read from a copy of its object, not from what the viewport draws
 
 
@@ -83,6 +85,17 @@ def survey(depsgraph: Any, names: Collection[str] | None) -> list[Use]:
             if source != owner:
                 uses[identity].inner[source.name_full] = None
     return list(uses.values())
+
+
+def hidden_uses(scene: Any, depsgraph: Any, names: Collection[str] | None) -> list[Use]:
+    """Of the objects that only their animation hides just now. The viewport draws nothing of them."""
+    uses = []
+    for obj in shown_later(scene):
+        if obj.type in WITH_FACES and (names is None or obj.name_full in names):
+            key, materials = Key(obj.session_uid, OFFSTAGE), tuple(slot.material for slot in obj.material_slots)
+            matrices = [obj.evaluated_get(depsgraph).matrix_world.copy()]
+            uses.append(Use((key, obj.session_uid), key, obj, obj, armature_of(obj), materials, matrices))
+    return uses
 
 
 def not_meshes(depsgraph: Any, names: Collection[str] | None) -> list[Notice]:

@@ -20,7 +20,7 @@ _PROPERTIES = {
     "scale": ("scale", [7, 8, 9]),
 }
 _CONSTANT, _LINEAR = 0, 1  # a keyframe's interpolation
-_SLIVER = 1e-3  # of a frame: a key that is this near a whole one was on it
+_SLIVER = 2e-4  # of a frame: a key that is this near a whole one was on it
 _NOISE = 1e-6
 
 # By the object or shape keys that play them, then by data path: the (F or 1, width) values, and whether they jump.
@@ -96,8 +96,8 @@ def _add_curves(fcurves: Any, path: str, frames: Floats, values: Floats, stepped
     points[:, 0] = frames[: len(values)]
     kinds = np.full(len(values), _CONSTANT if stepped else _LINEAR, np.int32)
     for index, points[:, 1] in enumerate(values.T):
-        curve = fcurves.new(path, index=index)
-        curve.keyframe_points.add(len(points))
-        curve.keyframe_points.foreach_set("co", points.ravel())
-        curve.keyframe_points.foreach_set("interpolation", kinds)
-        curve.update()
+        keys = fcurves.new(path, index=index).keyframe_points
+        keys.add(len(points))
+        keys.foreach_set("co", points.ravel())
+        keys.foreach_set("interpolation", kinds)
+        keys.handles_recalc()  # the curve's update() would also merge the two keys of a jump

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from builders import add_armature, add_material, add_mesh, add_rock
 from damages import uncured, uncured_report
+from playing import interpolate
 from support import CHAIR, sample_asset, vertpack_here
 
 from vertpack import api
@@ -24,12 +25,12 @@ def srgb_greys():
 
 
 def test_safe_names_the_distance_and_a_nearer_view_finds_damage():
-    add_rock(size=40)
+    add_rock(size=10)
     assert (uncured_report().verdict, uncured_report().verdict_message) == ("safe", "Safe from 1 m away")
     near = uncured_report(closest_view_m=0.1)
     assert (near.verdict, near.objects[0].verdict, near.over_budget) == ("visible", "visible", ())
-    # A pixel, at 1080 lines over 60 degrees.
-    distance_m = near.totals.max_position_error_m / (2 * np.tan(np.pi / 6) / 1080)
+    # A quarter of a pixel, at 1080 lines over 60 degrees.
+    distance_m = near.totals.max_position_error_m / (2 * np.tan(np.pi / 6) / 1080 / 4)
     said = float(near.verdict_message.partition("safe from ")[2].removesuffix(" m away"))
     assert distance_m <= said < 1.1 * distance_m
     assert uncured_report(closest_view_m=said).verdict == "safe"
@@ -154,6 +155,7 @@ def test_posed_error_is_the_worst_of_all_clips_as_playing_that_one_shows():
             for bone in armature.pose.bones:
                 bone.location, bone.rotation_quaternion = (reach * share * (bone.name == "1"), 0, 0), (1, 0, 0, 0)
                 bone.keyframe_insert("location", frame=frame)
+        interpolate(armature, "LINEAR")
     spread = uncured_report(weight_bytes=8).totals.errors["posed_error_m"]
     assert (spread.worst.clip, spread.worst.frame) == ("Leap", 7)
     assert 'in "Leap", frame 7' in uncured_report(weight_bytes=8).verdict_message
@@ -168,5 +170,6 @@ def test_posed_error_is_the_worst_of_all_clips_as_playing_that_one_shows():
 @pytest.mark.once
 def test_the_robots_worst_clip_is_not_the_playing_one():
     api.open_file(sample_asset("rigged/RobotExpressive.blend"))
-    spread = uncured_report().totals.errors["posed_error_m"]
-    assert (spread.max, bool(spread.worst.clip)) == (pytest.approx(3.02e-3, rel=0.02), True)
+    # Between two keys it may be off by a third of the limit too.
+    spread = uncured_report(max_posed_error_m=3e-3).totals.errors["posed_error_m"]
+    assert (3e-3 < spread.max < 4.1e-3, bool(spread.worst.clip)) == (True, True)

@@ -13,6 +13,9 @@ NO_FACES = ("32_weights_influence_9", "38_pointcloud_GN")
 TOO_SLOW = ("RecursiveSkeletons",)  # 84 skins that all touch: a minute for each analysis
 NO_IMAGES = ("32_uvmap_indices", "33_udim", "namaqualand_boulder_02_4k")
 NO_LIBRARY = ("01_morphed_cube_no_uv",)
+# Checker textures, nodes that move vertices, and objects that are no meshes.
+NOT_HELD = ("01_linked_collection", "01_multiple_collection_instances", "collection_to_link")
+NOT_HELD += ("22_simple_GN", "mesh_convertibles")
 OTHERS = [target for target in all_targets() if target.name not in ("auto", "gltf")]
 
 
@@ -37,4 +40,6 @@ def test_a_report_and_an_export_agree(path, tmp_path):
         assert (report.verdict_message, report.problems) == (result.verdict_message, result.problems), target.name
         if target not in OTHERS:
             is_whole = path.stem not in NO_LIBRARY and (target.file == ".vpack" or path.stem not in NO_IMAGES)
-            assert result.verdict == ("safe" if is_whole else "incomplete"), target.name
+            checks = {problem.check for problem in result.problems}
+            assert checks == ({"not_held"} if path.stem in NOT_HELD else set()), target.name
+            assert result.verdict == ("visible" if checks else "safe" if is_whole else "incomplete"), target.name

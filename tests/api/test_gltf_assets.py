@@ -35,7 +35,7 @@ LACKING_INPUT = (
 
 def survives(name, path, before=lambda: None):
     scene = api.open_file(sample_asset(name))
-    if len(bpy.data.actions) > 20:  # each takes time to write, and to import again
+    if len(bpy.data.actions) > 10:  # each takes time to write, and to import again
         playing = {obj.animation_data.action for obj in scene.objects if obj.animation_data}
         bpy.data.batch_remove(set(bpy.data.actions) - playing)
     if "Robot" in name:

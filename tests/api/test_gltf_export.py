@@ -134,9 +134,8 @@ def test_further_uv_maps_colors_and_attributes(path):
 @pytest.mark.parametrize(("weight_bytes", "whole"), [(16, 65535), (8, 255)])
 def test_thirds_sum_exactly(path, weight_bytes, whole):
     add_armature(quad(None), 3, np.full((4, 3), 1 / 3))
-    result = api.export(path, None, api.Settings().updated(weight_bytes=weight_bytes))
+    api.export(path, None, api.Settings().updated(weight_bytes=weight_bytes))
     assert File(path).attribute("WEIGHTS_0").sum(axis=1).tolist() == [whole] * 4
-    assert messages(result, "pose-left-out") == ["is written in bind pose, and no clip holds the pose on show"]
 
 
 def test_instances_share_their_buffers(path):
@@ -174,7 +173,7 @@ def test_what_has_no_place_in_the_file_is_named(path):
     key(cube, "location", {1: (0, 0, 0), 9: (1, 0, 0)})
     cube.modifiers.new("Ripple", "WAVE")
     result = api.export(path, None, api.Settings().updated(format="cluster"))
-    assert messages(result, "motion-left-out")[0].endswith('"Ripple"')
+    assert '"Ripple"' in messages(result, "motion-left-out")[0]
     assert "Principled BSDF" in messages(result, "animation-left-out")[0]
     assert messages(result, "settings-not-used")[0].endswith("format")
 

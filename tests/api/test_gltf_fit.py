@@ -84,7 +84,7 @@ def test_clips_are_thinned_within_the_posed_limit(path, compress):
 
 
 def test_a_clip_in_which_nothing_moves_keeps_its_length(path):
-    key(add_rock(), "location", {1: (0, 0, 0), 48: (0, 0, 0)})
+    key(add_rock(), "location", {1: (0, 0, 0), 49: (0, 0, 0)})
     assert api.export(path, None, FIT).animations == ("RockAction",)
     document = File(path).json
     assert document["accessors"][document["animations"][0]["samplers"][0]["input"]]["max"] == [2]

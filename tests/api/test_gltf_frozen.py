@@ -90,9 +90,10 @@ def played_keys_and_bones_under_a_modifier():
 FROZEN = [
     *(keyed_setting, setting_that_blinks_between_the_sampled_frames, keyed_setting_on_a_skinned_mesh),
     *(nodes_that_read_the_time, nodes_with_a_keyed_value, nodes_that_simulate),
-    *(moving_past_a_target, keyed_text, keyed_visibility, falling),
+    *(moving_past_a_target, keyed_text, falling),
 ]
 PLAYED = [still_nodes_on_a_moving_object, cutter_that_rides_along, played_keys_and_bones_under_a_modifier]
+PLAYED += [keyed_visibility]
 
 
 @pytest.mark.parametrize("build", FROZEN + PLAYED)

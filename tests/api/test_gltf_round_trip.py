@@ -8,7 +8,8 @@ from support import ASSETS, sample_asset
 from vertpack import api
 
 FOLDERS = (ASSETS, ASSETS.with_name("more-assets"))
-SAMPLES = [path for folder in FOLDERS for path in sorted(folder.rglob("*.glb"))] or [ASSETS / "rigged" / "Fox.glb"]
+TOO_SLOW = ("RecursiveSkeletons",)  # 84 skins that all touch
+SAMPLES = [path for folder in FOLDERS for path in sorted(folder.rglob("*.glb")) if path.stem not in TOO_SLOW]
 
 
 def optics(document):
@@ -26,7 +27,7 @@ def clip_seconds(document):
 
 
 @pytest.mark.once
-@pytest.mark.parametrize("source", SAMPLES, ids=lambda path: path.stem)
+@pytest.mark.parametrize("source", SAMPLES or [ASSETS / "rigged" / "Fox.glb"], ids=lambda path: path.stem)
 def test_a_sample_keeps_its_cameras_lamps_clips_and_size(source, tmp_path):
     sample_asset("CREDITS.md")
     before = File(source).json

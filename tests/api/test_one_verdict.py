@@ -6,6 +6,7 @@ import pytest
 from builders import add_armature, add_cube, add_material, add_mesh, add_rock, add_sheet, codes, deformed
 from consumers import three_draws
 from damages import add_quads, add_road, flat_quad
+from playing import interpolate
 from rigs import key, limb
 from support import vertpack_here
 
@@ -14,8 +15,7 @@ from vertpack.analysis.budgets import VerdictOptions
 from vertpack.analysis.contacts import search
 from vertpack.gltf.container import Glb
 
-PIXEL_M = VerdictOptions().pixel_m
-SEEN_M = PIXEL_M / 4
+SEEN_M = VerdictOptions().pixel_m / 4
 
 
 def settings(**options):
@@ -60,13 +60,14 @@ def test_a_ball_that_a_clip_scales_up_is_packed_for_its_full_size(tmp_path, name
     full = in_world(add_ball(small), 10)
     bpy.context.scene.frame_set(1)
     assert both(tmp_path / "a.vpack", format=name, fit=fit).verdict == "safe"
-    assert furthest(full, deformed(opened(tmp_path / "a.vpack", "Sphere"))) <= (PIXEL_M / 2 if fit else SEEN_M)
+    assert furthest(full, deformed(opened(tmp_path / "a.vpack", "Sphere"))) <= SEEN_M
 
 
 def test_a_precision_that_is_named_is_judged_at_full_size(tmp_path):
     full = in_world(add_ball(0.01), 10)
     bpy.context.scene.frame_set(1)
-    [problem] = both(tmp_path / "a.vpack", format="cluster", precision_m=0.005).problems
+    problems = both(tmp_path / "a.vpack", format="cluster", precision_m=0.005).problems
+    [problem] = (problem for problem in problems if problem.check == "position_error_m")
     assert 'in "SphereAction", frame 10' in problem.message
     assert problem.value == pytest.approx(furthest(full, deformed(opened(tmp_path / "a.vpack", "Sphere"))), rel=0.01)
 
@@ -87,6 +88,7 @@ def test_a_road_that_grows_with_its_markings_is_kept_from_flickering(tmp_path):
 def test_playback_finds_the_frame_at_which_a_mesh_is_largest(tmp_path, keep_safe):
     rock = add_rock()
     key(rock, "scale", {1: (1, 1, 1), 25: (200, 200, 200)})
+    interpolate(rock, "LINEAR")
     full = in_world(rock, 25)
     bpy.context.scene.frame_set(1)
     result = both(path := tmp_path / "a.glb", format="gltf", keep_safe=keep_safe)
@@ -203,7 +205,7 @@ def test_a_neighbour_that_needs_no_cure_keeps_its_format():
 def test_every_format_is_kept_safe_from_a_closer_view(name):
     add_rock()
     usual, kept = (
-        api.analyze(settings=settings(format=name, closest_view_m=0.015 / 4, keep_safe=on)) for on in (False, True)
+        api.analyze(settings=settings(format=name, closest_view_m=0.015, keep_safe=on)) for on in (False, True)
     )
     assert (usual.verdict, kept.verdict) == ("visible", "safe")
     [cure] = kept.kept_safe
@@ -217,7 +219,7 @@ def test_every_format_is_kept_safe_from_a_closer_view(name):
     [
         ({"format": "gltf", "normal_bits": 8}, "normal_error_deg"),
         ({"format": "dense", "precision_m": 0.01}, "position_error_m"),
-        ({"layout": "position=half", "closest_view_m": 0.25}, "position_error_m"),
+        ({"layout": "position=half"}, "position_error_m"),
         ({"format": "vertex20", "closest_view_m": 0.01}, "position_error_m"),
     ],
     ids=str,

@@ -6,6 +6,7 @@ import bpy
 import numpy as np
 import props
 import pytest
+from playing import interpolate
 from props import apart, cube, play, shown
 from rigs import add, drive, key, limb
 from vpacks import SCENE_GOLDENS
@@ -16,7 +17,6 @@ from vertpack.files.vpack.reader import read_vpack
 from vertpack.model.arrays import angle_deg, length
 from vertpack.model.messages import InputError
 from vertpack.reports.listing import listing_json, listing_text
-from vertpack.scene.animation.clips import active_binding
 
 
 @pytest.fixture
@@ -112,21 +112,21 @@ def test_an_armature_that_deforms_nothing_keeps_its_bones(path):
 
 def test_clips_are_chosen_and_each_leaves_nothing_behind(path):
     rig, _ = limb()
+    interpolate(rig, "LINEAR")
     rig.animation_data.action.name, rig.animation_data.action.use_fake_user = "Bend", True
     bent, _ = shown(9), shown(1)
     rig.animation_data.action = None
     key(rig.pose.bones["lower"], "location", {1: (0, 0, 0), 3: (1, 0, 0), 5: (2, 0, 0)})
     rig.animation_data.action.name = "Hop"
-    for point in (point for curve in active_binding(rig).curves for point in curve.keyframe_points):
-        point.interpolation = "CONSTANT"
+    interpolate(rig, "CONSTANT")
     hopped, _ = shown(3), shown(1)
     assert api.export(path, settings=api.Settings().updated(export_clips=("h*",))).animations == ("Hop",)
     assert api.export(path, settings=api.Settings().updated(animations=False)).file_bytes_by_content.clips == 0
     with pytest.raises(InputError, match='no clip "Run"'):
         api.export(path, settings=api.Settings().updated(export_clips=("Run",)))
     sizes = api.export(path).file_bytes_by_content
-    # Two clips, of 9 and 5 keys, each with one track: of quaternions, and of translations.
-    assert (sizes.clips, sum(vars(sizes).values())) == (2 * (32 + 24) + 4 * (9 * 5 + 5 * 4), path.stat().st_size)
+    # Two clips, of 9 keys and of 5 with two jumps, each with one track: of quaternions, and of translations.
+    assert (sizes.clips, sum(vars(sizes).values())) == (2 * (32 + 24) + 4 * (9 * 5 + 9 * 4), path.stat().st_size)
 
     scene = api.open_file(path)
     play("Hop")
@@ -174,7 +174,7 @@ def test_the_report_measures_the_shape_keys_that_the_file_holds():
     bulge.data[8].co.x += 0.5
     drive(bulge, "value", -1, rig)
     bpy.context.scene.frame_set(3)
-    report = api.analyze()
+    report = api.analyze(settings=api.Settings().updated(max_posed_error_m=1e-4))
     assert (report.verdict, [notice.code for notice in report.warnings]) == ("safe", ["no-uvs"])
     assert 0 < report.totals.max_morph_error_m < 3e-5
     assert report.totals.max_posed_error_m < 1e-4

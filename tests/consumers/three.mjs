@@ -1,4 +1,4 @@
-// node three.mjs IN.glb MOMENTS OUT.json: the triangles that three.js draws at each [clip or null, seconds] of MOMENTS.
+// node three.mjs IN.glb MOMENTS OUT.json: the triangles that three.js draws at each [clips or null, seconds] of MOMENTS.
 import fs from "node:fs";
 import { createRequire } from "node:module";
 import path from "node:path";
@@ -13,14 +13,14 @@ const blankImages = () => ({ name: "blank images", loadTexture: async () => new 
 const loader = new GLTFLoader().setMeshoptDecoder(MeshoptDecoder).register(blankImages);
 const gltf = await loader.parseAsync(new Uint8Array(fs.readFileSync(process.argv[2])).buffer, "");
 
-function drawn([name, seconds]) {
+function drawn([names, seconds]) {
   const mixer = new THREE.AnimationMixer(gltf.scene);
-  if (name !== null) {
+  for (const name of [names ?? []].flat()) {
     const action = mixer.clipAction(gltf.animations.find((clip) => clip.name === name));
     action.clampWhenFinished = true;
     action.setLoop(THREE.LoopOnce).play();
-    mixer.update(seconds);
   }
+  mixer.update(seconds);
   gltf.scene.updateMatrixWorld(true);
   const positions = [], uvs = [], point = new THREE.Vector3(), uv = new THREE.Vector2();
   gltf.scene.traverse((mesh) => {

@@ -114,7 +114,7 @@ def test_an_armature_that_blender_does_not_pose_is_named(state):
         edit(rig)
     else:
         rig.data.pose_position = "REST"
-    result = report()
+    result = report(max_posed_error_m=2 / 65535)
     assert (result.totals.max_posed_error_m or 0) < 2 / 65535
     for notices in (result.warnings, sampled().notices):
         [notice] = [notice for notice in notices if notice.code in ("armature-not-posed", "not-linear-skinning")]

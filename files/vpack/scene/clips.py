@@ -48,13 +48,13 @@ def write(
         nodes = {number: asset.nodes[number] for source in clip.tracks for number in numbers.get(source, ())}
         found = list(_moves(clip, nodes, node_poses, to_file))
         for number in nodes.keys() & targets.keys():
-            found += _weights(number, nodes[number].source, clip.tracks[nodes[number].source], targets[number])
+            found += _weights(number, nodes[number].source, clip, targets[number])
         tracks = [
             (node, path, sections.name(name), stepped, sections.array("values", values.ravel()))
             for node, path, name, stepped, values in sorted(found, key=lambda track: track[:2])
         ]
-        about = sections.name(clip.name), sections.properties(clip.properties), clip.frames[0], asset.frames_per_second
-        times = sections.array("times", clip.seconds - clip.seconds[0])
+        about = sections.name(clip.name), sections.properties(clip.properties), clip.start, clip.frames_per_second
+        times = sections.array("times", clip.seconds)
         sections.row("clips", *about, times, sections.rows("tracks", tracks))
 
 
@@ -128,12 +128,11 @@ def _moves(clip: Clip, nodes: Mapping[int, Node], node_poses: Floats, to_file: F
     keys[..., turn] *= np.where(dot(keys[:, :1, turn], own[..., turn]) < 0, -1, 1)[..., None]
     far, large = (np.abs(keys[..., POSE[path]]).max(axis=(1, 2)) for path in ("translation", "scale"))
     noises = 2 * FLOAT32_EPSILON * far, np.full(len(keys), _NOISE), _NOISE * large, _NOISE * large
-    for code, ((path, part), noise) in enumerate(zip(POSE.items(), noises, strict=True)):
+    for code, (part, noise) in enumerate(zip(POSE.values(), noises, strict=True)):
         changes, differs = (np.abs(keys - other)[..., part].max(axis=(1, 2)) > noise for other in (keys[:, :1], own))
         for row in np.flatnonzero(differs).tolist():
-            keyed, stepped = tracks[row].keyed, tracks[row].stepped
-            jumps = bool(stepped) and stepped >= keyed if path == "shear" else path in stepped
-            yield _Found(moving[row], code, "", jumps, keys[row, : None if changes[row] else 1, part])
+            values = keys[row, :, part]
+            yield _Found(moving[row], code, "", clip.is_stepped(values), values if changes[row] else values[:1])
 
 
 def _is_moved(source: Source, track: Track) -> bool:
@@ -141,8 +140,9 @@ def _is_moved(source: Source, track: Track) -> bool:
     return bool(track.keyed - {"weights"}) or not alike(track.locals, source.local).all()
 
 
-def _weights(node: int, source: Source, track: Track, targets: set[str]) -> Iterator[_Found]:
-    columns = () if track.weights is None else track.weights.T
-    for (name, own), values in zip(source.weights.items(), columns, strict=False):
+def _weights(node: int, source: Source, clip: Clip, targets: set[str]) -> Iterator[_Found]:
+    track = clip.tracks[source]
+    for (name, own), values in zip(source.weights.items(), track.weights.T, strict=True):
         if name in targets and (values != own).any():
-            yield _Found(node, WEIGHT, name, "weights" in track.stepped, values[: None if np.ptp(values) else 1, None])
+            keys = values[:, None]
+            yield _Found(node, WEIGHT, name, clip.is_stepped(keys), keys if np.ptp(keys) else keys[:1])

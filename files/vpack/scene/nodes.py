@@ -99,7 +99,7 @@ def _skeleton(nodes: Sequence[Node], armature: int) -> Skeleton:
         name=nodes[armature].source.object or "",
         bones=tuple(bone.source.name for bone in bones),
         parents=parents,
-        rest=chained(np.array([bone.source.local for bone in bones]), parents),
+        rest=chained(np.array([bone.source.rest for bone in bones]), parents),
         pose=chained(np.array([bone.source.shown for bone in bones]), parents),
         lengths=np.array([bone.source.length for bone in bones]),
     )

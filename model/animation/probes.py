@@ -9,11 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...model.animation.hierarchy import Placements
-from ...model.arrays import Floats, Ints, bounds, length
-from ...model.asset import Asset
-from ...model.mesh import Mesh
-from .nodes import axes_of
+from ..arrays import Floats, Ints, bounds, length
+from ..mesh import Mesh
+from .hierarchy import Placements
 
 _CORNERS = np.array(list(itertools.product((0, 1), repeat=3)))
 
@@ -43,7 +41,7 @@ def to_joints(rest: Floats, placed: Placements) -> Floats:
     return np.concatenate([np.linalg.inv(rest), np.eye(4)[None]]) @ placed.to_armature
 
 
-def probes_of(asset: Asset, placed: Placements, mesh: Mesh, rest: Floats | None) -> Probes:
+def probes_of(placed: Placements, mesh: Mesh, rest: Floats | None) -> Probes:
     """`rest` is given if it is skinned."""
     if rest is None:
         points = placed.locals @ box_corners(*bounds(mesh.positions))
@@ -61,7 +59,7 @@ def probes_of(asset: Asset, placed: Placements, mesh: Mesh, rest: Floats | None)
             joint_nodes(placed.armatures, len(rest))[:, joints].ravel(),
             np.tile(corners, (len(placed.armatures), 1, 1)),
         )
-    return Probes(nodes, np.array([axes_of(asset.nodes[node].source) for node in nodes.tolist()]) @ corners)
+    return Probes(nodes, corners)
 
 
 def _boxes(lows: Floats, highs: Floats, owners: Ints, count: int) -> Floats:

@@ -1,1 +1,0 @@
-"""The verdict against Cycles pictures of the worst places."""
