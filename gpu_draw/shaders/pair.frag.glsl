@@ -66,7 +66,7 @@ void main()
   color = stripes(eye);
 #elif LIGHT == BACKLIT
   // An engine culls back faces, and would show the background there.
-  color = gl_FrontFacing ? shade(vec3(0.05), facet, u_pair.light.xyz, eye, 1.0) : vec3(0.55);
+  color = gl_FrontFacing ? vec3(0.04 + 0.03 * dot(facet, u_pair.light.xyz)) : vec3(0.55);
 #elif LIGHT == COLORS
   color = linear_color(clamp(v_color, 0.0, 1.0));
 #elif LIGHT == GRID

@@ -5,7 +5,7 @@ from dataclasses import replace
 import bpy
 import numpy as np
 import pytest
-from builders import add_cube, add_material, add_mesh, add_rock, add_sheet, link
+from builders import add_cube, add_material, add_rock, link
 from damages import add_quads, flat_quad, uncured
 from mathutils import Vector
 from props import face
@@ -13,6 +13,7 @@ from rigs import key, limb, shown_vertices
 
 from vertpack import api
 from vertpack.analysis.checks import CHECKS
+from vertpack.benchmarks.eye import planted
 from vertpack.gpu_draw.pairs import PairOnGpu
 from vertpack.jobs.close_ups import choose_shot, close_ups
 from vertpack.jobs.rendering import render_job
@@ -27,14 +28,6 @@ SIZE = (200, 180)
 FLOATS = "position=float32, normal=float32, tangent=float32, uv=float32, color=float32"
 
 
-def textured(obj, pixels, filtering="Linear"):
-    tree = add_material(obj, image_size=pixels.shape[1::-1]).node_tree
-    node = next(node for node in tree.nodes if node.type == "TEX_IMAGE")
-    node.image.pixels.foreach_set(np.pad(pixels, ((0, 0), (0, 0), (0, 1)), constant_values=1).astype("f4").ravel())
-    node.interpolation = filtering
-    return tree, node
-
-
 def vast_rock():
     add_rock(size=400)
     return {}
@@ -47,10 +40,8 @@ def seen_from_a_camera():
 
 
 def chrome_panel():
-    steps = np.linspace(-0.4, 0.4, 25)
-    panel = add_sheet("Panel", steps, steps, lambda x, y: np.sqrt(4 - x**2 - y**2))
-    add_material(panel).node_tree.nodes["Principled BSDF"].inputs["Roughness"].default_value = 0
-    return {"format": "flex", "layout": "normal=snorm8, tangent=snorm8", "max_normal_error_deg": 0.05}
+    planted.panel(roughness=0.02)
+    return {"format": "flex", "layout": "normal=snorm8"}
 
 
 def turned_tangents():
@@ -58,19 +49,12 @@ def turned_tangents():
 
 
 def tiled_wall():
-    wall = add_sheet("Wall", np.linspace(0, 100, 24), [0, 1])
-    for corner in wall.data.uv_layers[0].uv:
-        corner.vector.x *= 100
-    textured(wall, np.random.default_rng(0).random((32, 32, 3)).repeat(16, axis=0).repeat(16, axis=1))
+    planted.wall(tiles=100)
     return {"format": "flex", "layout": "uv=half"}
 
 
 def palette():
-    rng = np.random.default_rng(1)
-    quads = [flat_quad(x / 10, x / 10 + 0.1, 0, 0.1, 0) for x in range(12)]
-    spots = (rng.integers(32, size=(12, 2)) + 0.3) / 32 + 70
-    faces = add_mesh("Faces", np.vstack(quads), np.arange(48).reshape(-1, 4), spots.repeat(4, axis=0))
-    textured(faces, rng.random((32, 32, 3)), "Closest")
+    planted.palette(32, "Closest", tiles=60)
     return {"format": "flex", "layout": "uv=half"}
 
 
@@ -99,10 +83,7 @@ def overlapping_seam():
 
 
 def decals():
-    slope = np.array([[1, 0, 0.31], [0, 1, 0.23], [0, 0, 1]])
-    marks = [flat_quad(x, x + 0.2, 2.9, 3.1, 4e-4) for x in np.linspace(6, 194, 12)]
-    add_material(add_quads("Road", flat_quad(0, 200, 0, 6, 0) @ slope), color=(0.05, 0.05, 0.05))
-    add_material(add_quads("Markings", *(marks @ slope)), color=(0.9, 0.9, 0.9))
+    planted.road(lift_m=4e-4)
     return {}
 
 
@@ -233,6 +214,18 @@ def test_the_same_view_of_an_undamaged_mesh_has_two_equal_pictures(plant, check)
     assert choose_shot(whole, None, check) is None
 
 
+@pytest.mark.once
+@pytest.mark.parametrize("target", [{"format": "vertex20"}, {"format": "flex", "layout": "unreal"}], ids=str)
+def test_every_problem_of_the_seeded_scenes_shows(target):
+    shown = {}
+    for name, plant in planted.seeded():
+        plant()
+        for close_up in run(close_ups(analyzed(**target))):
+            shown[f"{name}: {close_up.problem.message}"] = changed(*np.array(close_up.pictures, int))
+    assert len(shown) > 5
+    assert {problem: share for problem, share in shown.items() if share < 0.003} == {}
+
+
 def test_a_crack_is_light_where_the_source_is_dark():
     analysis = analyzed(**seam())
     source, packed = pictures(shot_at(analysis, "crack_m"), analysis).min(axis=3)
@@ -277,6 +270,28 @@ def test_the_view_goes_round_what_hides_the_place_and_cuts_into_what_shuts_it_in
     screen.location, screen.scale = free.spot_m, (6, 6, 6)
     shot = choose_shot(analysis := analyzed(), rock.name, "position_error_m")
     assert "cut away" in shot.caption
+    assert changed(*pictures(shot, analysis)) > 0.01
+
+
+def test_a_caption_admits_it_where_no_view_shows_the_problem():
+    """A budget of 0 counts a rounding that no screen can show."""
+    shot = shot_at(analyzed(**dark_colours()), "color_error_levels")
+    assert "no view shows it" not in shot.caption
+    paint = bpy.data.meshes["Rock"].color_attributes["Paint"]
+    paint.data.foreach_set("color", np.tile([51.0001 / 255, 0.2, 0.2, 1], 144))
+    analysis = analyzed(format="flex", layout="color=unorm8", max_color_error_levels=0)
+    shot = shot_at(analysis, "color_error_levels")
+    assert changed(*pictures(shot, analysis)) == 0
+    assert "no view shows it" in shot.caption
+
+
+def test_a_problem_of_a_lower_level_is_shown_on_that_level():
+    add_rock("Rock_LOD0")
+    add_mesh("Rock_LOD1", [(-200, -200, 0), (200, -190, 3), (77.7, 31.3, 9), (-190, 200, 1)], [range(4)])
+    analysis = analyzed()
+    shot = shot_at(analysis, "position_error_m")
+    assert "LOD 1" in analysis.report.problems[0].message
+    assert np.linalg.norm(shot.aim.spot_m) > 50
     assert changed(*pictures(shot, analysis)) > 0.01
 
 

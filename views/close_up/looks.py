@@ -26,7 +26,7 @@ from ...model.mesh import Mesh
 from ...model.units import figure
 from .places import Place
 
-_ERRORS_ACROSS = 8  # from the middle of a picture to its edge
+_ERRORS_ACROSS, _SHIFTS_ACROSS = 8, 5  # from the middle of a picture to its edge
 _CLOSER = 5
 _CLAY, _OTHERS, _UPPER_LAYER = np.array([[0.62, 0.56, 0.48], [0.22, 0.25, 0.3], [0.9, 0.33, 0.02]])
 _STRIPES = 7  # across a picture
@@ -57,9 +57,13 @@ class Look:
 
 
 def looks_at(place: Place) -> Iterator[Look]:
-    """The one that should show it, and then a closer one. A check without its own is taken to move vertices."""
+    """The one that should show it, and then closer ones. A check without its own is taken to move vertices."""
     yield (look := _LOOKS.get(place.staging.check, _moved)(place))
-    yield replace(look, spot_m=place.point_m, radius_m=look.radius_m / _CLOSER)
+    radius_m, least_m = look.radius_m, _least_radius_m(place)
+    for _ in range(2 if place.staging.check is FIGHTING else 1):  # two layers may overlap in a sliver
+        if radius_m > least_m:
+            radius_m = max(radius_m / _CLOSER, least_m)
+            yield replace(look, spot_m=place.deepest_m, radius_m=radius_m)
     if place.staging.check is CRACK:  # edges that have slid over each other let no light through
         yield _edges(place, float(place.judged.errors.values[place.vertex]))
 
@@ -97,7 +101,17 @@ def _layers(place: Place) -> Look:
             Patch(piece.mesh.positions[~is_upper], _OTHERS),
         ]
 
-    return Look("The upper layer in orange, with a 24-bit depth buffer", Light("plain"), paint, *_triangle(place))
+    middle_m, radius_m = _triangle(place)
+    says = "The upper layer in orange, with a 24-bit depth buffer"
+    return Look(says, Light("plain"), paint, middle_m, max(radius_m, _least_radius_m(place)))
+
+
+def _least_radius_m(place: Place) -> float:
+    """In a smaller picture, a layer that has only slid aside would seem to have sunk."""
+    if place.staging.check is not FIGHTING:
+        return 0.0
+    moves = place.in_world(place.measured.packed.mesh.displacement[place.fan.ravel()])
+    return 2 * _ERRORS_ACROSS * float(length(moves).max())
 
 
 def _stripes(tilted: bool, place: Place) -> Look:
@@ -137,7 +151,7 @@ def _shifted_texture(place: Place) -> Look:
     spans = length((source[place.fan] - source[place.vertex]) * texels).sum()
     shift_m = shift * length(place.edges_m).sum() / spans if spans else math.inf
     cell = 2.0 ** math.ceil(math.log2(3 * max(shift, 1e-6)))
-    radius_m = _within(place, min(_ERRORS_ACROSS * shift_m, 3 * length(place.edges_m).max()))
+    radius_m = _within(place, min(_SHIFTS_ACROSS * shift_m, 3 * length(place.edges_m).max()))
     paint = partial(_textured, place.staging.key, _slot(place), uv_map, texture, np.floor(source[place.vertex]))
     says = (
         f'"{texture.image}" under a' if texture.image else "A"

@@ -15,7 +15,7 @@ from ...analysis.measuring import MeasuredPart
 from ...analysis.verify import Analysis
 from ...encoding.parts import PackedPart
 from ...model.animation.clips import Moment
-from ...model.arrays import Floats, Ints, length
+from ...model.arrays import Floats, Ints, length, transformed
 from ...model.asset import Asset, Part
 from ...model.mesh import Mesh, Weights
 
@@ -81,7 +81,16 @@ class Place:
 
     @property
     def point_m(self) -> Floats:
-        return self.in_world(self.sides.source.positions[self.vertex].astype(np.float64)) + self.matrix[:3, 3]
+        return transformed(self.matrix, self.sides.source.positions[self.vertex].astype(np.float64))
+
+    @property
+    def deepest_m(self) -> Floats:
+        """Where a triangle at the vertex has sunk furthest, if the check tells. Otherwise the vertex."""
+        counted, mesh = self.measured.errors[self.staging.check].counted, self.measured.packed.mesh
+        if not counted:
+            return self.point_m
+        is_own = (mesh.decoded_corners[counted.triangles] == self.vertex).any(axis=1)
+        return transformed(self.matrix, counted.spots[is_own.argmax()].astype(np.float64))
 
     @property
     def facing(self) -> Floats:

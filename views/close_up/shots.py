@@ -3,9 +3,10 @@
 Rays tell from where the worst place is in sight. Small trial pictures tell from which of those it shows best.
 """
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import compress, count
+from itertools import compress
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -13,9 +14,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from ...analysis.checks.fighting import FIGHTING
 from ...analysis.verify import Analysis
 from ...gpu_draw.pair import Aim, Pair, Patch
-from ...gpu_draw.pairs import PairOnGpu
+from ...gpu_draw.pairs import NEAR_M, PairOnGpu
 from ...gpu_draw.surfaces import Images
-from ...model.arrays import Floats, Ints, dot, normalized
+from ...model.arrays import Floats, Ints, dot, length, normalized
 from ...model.camera import looking
 from ...model.units import DISTANCE, LENGTH
 from .looks import Look, looks_at
@@ -31,7 +32,8 @@ _DISTANCES = 6.0, 10_000.0  # of the eye, unless depth matters
 _TRIAL = (64, 64)
 _LEVELS = 24  # by which a trial's pixels must differ
 _ENOUGH = 0.004  # of a trial's pixels
-_STEP, _FURTHEST_M = 1.3, 2000.0  # by which the eye steps back for flicker, and how far
+_LIT = 85  # a level that no dark surface reaches
+_STEP, _STEPS = 1.3, 10  # by which the eye steps back for flicker, and how often
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +43,7 @@ class Shot:
     place: Place
     look: Look
     aim: Aim
+    is_faint: bool = False  # whether even the best view shows next to nothing
 
     @property
     def staging(self) -> Staging:
@@ -57,7 +60,9 @@ class Shot:
         words += [f'with the shape key "{name}" at full weight' for name in weights]
         if self.aim.front_m < _REACH * self.aim.radius_m:
             words.append("with what hides it cut away")
-        if self.place.vertex != self.place.judged.vertex:
+        if self.is_faint:
+            words.append("though no view shows it clearly")
+        elif self.place.vertex != self.place.judged.vertex:
             words.append("where it shows better than at its largest")
         return ", ".join(words)
 
@@ -86,8 +91,8 @@ def shot_of(analysis: Analysis, name: str | None, check: str, images: Images | N
             share, aim = _best(on_gpu, aims, shot.place)
             if share >= _ENOUGH:
                 return replace(shot, aim=aim)
-            if not best or share > best[0]:
-                best = share, replace(shot, aim=aim)
+            if not best or share > max(best[0], 0):
+                best = share, replace(shot, aim=aim, is_faint=True)
     return best[1] if best else None
 
 
@@ -154,9 +159,14 @@ def _room(corners: Floats, directions: Floats) -> Floats:
 
 
 def _best(on_gpu: PairOnGpu, aims: Sequence[Aim], place: Place) -> tuple[float, Aim]:
-    """The share of pixels that show the problem, and from where. A slanting view must be clearly better."""
-    tried = [found for aim in aims[: 5 if aims[0].coarse_depth else None] for found in _trials(on_gpu, aim)]
-    return max(tried, key=lambda found: found[0] * (1.5 + dot(found[1].back, place.facing)) ** 2)
+    """The share of pixels that show the problem, and from where. One that slants or cuts close must be far better."""
+    tried = [found for aim in aims[: 4 if aims[0].coarse_depth else None] for found in _trials(on_gpu, aim)]
+
+    def merit(found: tuple[float, Aim]) -> tuple[bool, float]:
+        share, aim = found
+        return share >= _ENOUGH, float(share * (1.5 + dot(aim.back, place.facing)) ** 2 * aim.front_m**2)
+
+    return max(tried, key=merit)
 
 
 def _trials(on_gpu: PairOnGpu, aim: Aim) -> Iterator[tuple[float, Aim]]:
@@ -165,11 +175,17 @@ def _trials(on_gpu: PairOnGpu, aim: Aim) -> Iterator[tuple[float, Aim]]:
         return
     source, packed = (picture.astype(np.int16) for picture in on_gpu.pictures(aim, _TRIAL))
     if on_gpu.pair.light.kind == "backlit":
-        # A thin line of light, where there was none nearby: an outline that has moved is no crack.
-        without_lines = _brightest(_darkest(packed, 4), 4)
-        yield _share(packed - np.maximum(without_lines, _brightest(source, 2))), aim
+        yield _light_through(source, packed), aim
     else:
         yield _share(np.abs(packed - source)), aim
+
+
+def _light_through(source: Ints, packed: Ints) -> float:
+    """Thin lines of light about the middle, where there was none nearby: an outline that has moved is no crack."""
+    without_lines = _brightest(_darkest(packed, 4), 4)
+    gained = (packed - np.maximum(without_lines, _brightest(source, 2))).clip(0) * (packed > _LIT)
+    margin = len(gained) // 4
+    return float(gained[margin:-margin, margin:-margin].mean() / _LIT)
 
 
 def _stepping_back(on_gpu: PairOnGpu, aim: Aim) -> Iterator[tuple[float, Aim]]:
@@ -181,15 +197,24 @@ def _stepping_back(on_gpu: PairOnGpu, aim: Aim) -> Iterator[tuple[float, Aim]]:
     exact = upper_layer(on_gpu.pictures(replace(aim, coarse_depth=False), _TRIAL)[0])
     inside, whole = _darkest(exact, 2), _share(exact)
     nearer: tuple[float, Aim] | None = None
-    for steps in count():
-        far = replace(aim, distance_m=aim.distance_m * _STEP**steps)
+    for distance_m in _distances_m(on_gpu.pair, aim):
+        far = replace(aim, distance_m=distance_m)
         source, packed = (_share(inside - upper_layer(picture)) for picture in on_gpu.pictures(far, _TRIAL))
         # Near its limit the source is whole or not by luck, so a view counts only if it is so a step further back too.
         if nearer:
             yield nearer[0] - 10 * source, nearer[1]
-            if source >= whole / 10 or far.distance_m > _FURTHEST_M:
+            if source >= whole / 10:
                 return
         nearer = packed - 10 * source, far
+
+
+def _distances_m(pair: Pair, aim: Aim) -> list[float]:
+    """The aim's own, and then up to where the depth buffer's steps are far larger than any error."""
+    sides = zip(pair.source, pair.packed, strict=True)
+    moved_m = max(float(length(packed.positions - source.positions).max()) for source, packed in sides)
+    furthest_m = max(math.sqrt(4 * moved_m * NEAR_M * 2**24), aim.distance_m * _STEP)
+    further = furthest_m / _STEP ** np.arange(_STEPS)[::-1]
+    return [aim.distance_m, *further[further > aim.distance_m].tolist()]
 
 
 def _brightest(picture: Ints, within: int) -> Ints:
