@@ -77,8 +77,7 @@ class PairOnGpu:
             (*light.across, light.period),
             (*light.cell, 0, 0),
         )
-        depth = "DEPTH_COMPONENT24" if aim.coarse_depth else "DEPTH_COMPONENT32F"
-        with target(view.size, "RGBA16F", depth_format=depth) as (picture,), state():
+        with target(view.size, "RGBA16F") as (picture,), state():
             gpu.state.active_framebuffer_get().clear(color=_SKY if light.kind == "backlit" else BACKGROUND, depth=1.0)
             for patch, batch in self._sides[side]:
                 image = patch.texture and self._images(patch.texture.image)
@@ -108,6 +107,7 @@ def _view(axes: Floats, aim: Aim, size: tuple[int, int], spot: Floats, pixels_pe
     """From the aim's distance, for a camera with these (3, 3) axes. The origin lands on the pixel `spot`."""
     matrix = np.eye(4)
     matrix[:3] = np.column_stack([axes, aim.distance_m * axes[:, 2]])
+    # From twice the near plane on, depths lie between 0.5 and 1, where float32 has the very steps of a 24-bit buffer.
     near_m = min(NEAR_M, aim.distance_m / 2) if aim.coarse_depth else aim.distance_m / 4
     shift = (np.array(size) / 2 - spot) / size[1]
     half_extent = size[1] / 2 / pixels_per_metre / aim.distance_m

@@ -37,10 +37,10 @@ def view_block(
 
 
 @contextmanager
-def target(size: tuple[int, int], *formats: Any, depth_format: Any = "DEPTH_COMPONENT32F") -> Iterator[tuple[Any, ...]]:
+def target(size: tuple[int, int], *formats: Any) -> Iterator[tuple[Any, ...]]:
     """Draw into new textures of these formats, with a depth buffer."""
     textures = tuple(gpu.types.GPUTexture(size, format=texel_format) for texel_format in formats)
-    depth = gpu.types.GPUTexture(size, format=depth_format)
+    depth = gpu.types.GPUTexture(size, format="DEPTH_COMPONENT32F")
     framebuffer = gpu.types.GPUFrameBuffer(depth_slot=depth, color_slots=textures)
     with framebuffer.bind():
         yield textures

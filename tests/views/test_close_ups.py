@@ -5,7 +5,7 @@ from dataclasses import replace
 import bpy
 import numpy as np
 import pytest
-from builders import add_cube, add_material, add_rock, link
+from builders import add_cube, add_material, add_mesh, add_rock, link
 from damages import add_quads, flat_quad, uncured
 from mathutils import Vector
 from props import face

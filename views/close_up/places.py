@@ -27,7 +27,7 @@ _APART = 0.05  # of the size of the mesh
 class Staging:
     """How the scene is posed for a picture. It fits any analysis of that scene, so it outlasts a fix."""
 
-    key: Hashable  # of the part that the picture is about
+    key: Hashable  # of the part, or the level of detail, that the picture is about
     level: int
     check: Check
     moment: Moment | None  # None for the bind pose, in which most checks measure

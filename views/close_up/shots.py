@@ -69,7 +69,7 @@ class Shot:
     def fits(self, analysis: Analysis) -> bool:
         """Whether its part is still there, and stands where it did."""
         own = self.place.measured.packed.part
-        parts = (measured.packed.part for measured in analysis.parts)
+        parts = (level.packed.part for measured in analysis.parts for level in measured.levels)
         return any(part.key == own.key and np.array_equal(part.matrices, own.matrices) for part in parts)
 
     def pair(self, analysis: Analysis, reach: float = _REACH) -> Pair:

@@ -32,8 +32,8 @@ def patches(
 
 
 def _parts_near(analysis: Analysis, staging: Staging, spot_m: Floats, reach_m: float) -> Iterator[MeasuredPart]:
-    subject = next(part for part in analysis.parts if part.packed.part.key == staging.key)
-    yield subject.levels[min(staging.level, len(subject.lower))]
+    subject = next(part for part in analysis.parts if any(own.packed.part.key == staging.key for own in part.levels))
+    yield next(level for level in subject.levels if level.packed.part.key == staging.key)
     if staging.check in (POSED, MORPH):  # the others may be anywhere at that moment, and have no share in the error
         return
     for part in (part for part in analysis.parts if part is not subject):
