@@ -7,9 +7,7 @@ from ..model.options.option import Options, option, with_fields
 from ..model.units import BYTES, DISTANCE
 from .accept_entries import parse
 from .checks import CHECKS
-
-# At a distance of one metre, on a screen of 1080 lines that spans 60 degrees.
-_PIXEL_M = 2 / 3**0.5 / 1080
+from .checks.check import PIXEL_M
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,7 +50,7 @@ class VerdictOptions(Options):
     closest_view_m: float = option(
         1.0,
         "Closest View",
-        "How close the player can come. An error under a quarter of a pixel from there counts as safe",
+        "How close the player can come. What an eye could not notice from there counts as safe",
         unit=DISTANCE,
         range=(1e-3, 1e6),
         per_object=True,
@@ -83,7 +81,7 @@ class VerdictOptions(Options):
     @property
     def pixel_m(self) -> float:
         """The length that one pixel covers from the closest view."""
-        return _PIXEL_M * self.closest_view_m
+        return PIXEL_M * self.closest_view_m
 
 
 @dataclass(frozen=True)

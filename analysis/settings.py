@@ -152,9 +152,9 @@ class Settings:
         return getattr(self.budgets, check.budget)
 
     def limit(self, check: Check) -> float | None:
-        """The budget where there is one, and otherwise the least that an eye could notice on any surface.
+        """The budget where there is one, and otherwise what an eye could notice on a surface that hides nothing.
 
-        A matte or hidden one allows more: `MeasuredPart.judged` has the limit at each vertex.
+        The material and the place change that: `MeasuredPart.judged` has the limit at each vertex.
         """
         budget = self.budget(check)
         return check.noticeable(self.verdict.pixel_m) if budget is None else budget

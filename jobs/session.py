@@ -21,6 +21,7 @@ from ..scene.animation.crowd.paths import sample_path
 from ..scene.animation.reading import AnimationReader
 from ..scene.gltf.bindings import MaterialBinder
 from ..scene.read.asset import Known, read_asset
+from ..scene.read.thumbnails import Thumbnails
 from ..targets.formats import FORMATS
 from ..transforms import transformed
 from .savings import try_switches
@@ -32,6 +33,7 @@ class Session:
         self._binder, self._animation = MaterialBinder(), AnimationReader()
         self._has_clips = False
         self._known: Known = {}
+        self._thumbnails = Thumbnails()
         self._earlier: Analysis | None = None
         self._attributes: set[str] = set()
 
@@ -40,7 +42,7 @@ class Session:
         for key in [key for key in self._known if object_uids is None or key.object_uid in object_uids]:
             del self._known[key]
         if object_uids is None:
-            self._binder = MaterialBinder()
+            self._binder, self._thumbnails = MaterialBinder(), Thumbnails()
             self.forget_clips()
 
     def forget_clips(self) -> None:
@@ -77,6 +79,7 @@ class Session:
             morphs=True,
             renderable_only=settings.pack.renderable_only,
             animated=settings.clips.animations,
+            thumbnails=self._thumbnails,
         )
         notices = (own for own in asset.notices if settings.clips.animations or own.code != "animation-left-out")
         return replace(asset, notices=tuple(notices), cache=self._cache)

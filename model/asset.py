@@ -9,7 +9,7 @@ import numpy as np
 from .animation.clips import BoneMotion, Clip, KeyGap, Moment
 from .animation.hierarchy import Node, Placements, Properties, Source
 from .animation.skin import Binding, Pose, Rig
-from .arrays import Floats
+from .arrays import Floats, bounds
 from .cache import Cache
 from .camera import Camera
 from .materials import Material, MaterialBinding, MaterialDetails
@@ -120,6 +120,17 @@ class Asset:
             while index >= 0:
                 source, _, index = self.nodes[index]
                 yield source
+
+    @cached_property
+    def boxes_m(self) -> Floats:
+        """(P, 2, 3) a box in the world around the first instance of each part, and what only touches it."""
+        boxes = np.empty((len(self.parts), 2, 3))
+        for box, part in zip(boxes, self.parts, strict=True):
+            (low, high), matrix = bounds(part.mesh.positions), part.matrices[0, :3]
+            centre, half = matrix[:, :3] @ (low + high) / 2 + matrix[:, 3], np.abs(matrix[:, :3]) @ (high - low) / 2
+            half += 1e-6 * (np.abs(centre) + half).max()
+            box[:] = centre - half, centre + half
+        return boxes
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .animation.hierarchy import Properties
+from .finish import Finish
 from .mesh import Mesh
 
 ASSUMED_TEXELS = (2048, 2048)  # the size of the image on a UV map that no texture uses
@@ -35,6 +36,7 @@ class Material:
     textures: tuple[Texture, ...] = ()  # every image that it samples
     layers: frozenset[str] = frozenset()  # the UV maps, colours and attributes that it reads; "" is the render colour
     needs_tangents: bool = False  # for a normal map, or for anisotropy
+    finish: Finish = field(default_factory=Finish)
 
     def texels_per_uv(self, mesh: Mesh, uv_map: str) -> tuple[float, ...]:
         """The unit of UV error: along u and v, the texels of the finest texture on that map."""

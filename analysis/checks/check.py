@@ -14,6 +14,8 @@ from ...model.asset import Asset, Part
 from ...model.units import LENGTH, TRIANGLES, Unit
 from .findings import Errors, Judged
 
+PIXEL_M = 2 / 3**0.5 / 1080  # at a distance of one metre, on a screen of 1080 lines that spans 60 degrees
+FIT_SHARE = 0.5  # of a default limit, which is what a fit spends: an asset has many errors, and they add up
 _BATCH = 1 << 18  # vertices, of all the instances that are measured together
 
 
@@ -37,7 +39,7 @@ class Check:
     symptom: str  # a problem in a sentence, with {} for the figure
     budget_help: str
     suggested: float  # a typical budget
-    # The least that an eye could notice on any surface, from a pixel's size at the closest view. None for no limit.
+    # What an eye could notice on a bare, glossy or textured surface, from a pixel's size at the closest view, or None.
     noticeable: Callable[[float], float | None]
     # Where that depends on the material or on what is in sight: the limit at each vertex, from that size too.
     on_surface: Callable[[PackedPart, Errors, Asset, float], Judged] | None = None
@@ -66,7 +68,7 @@ class Check:
         return self.on_surface(packed, errors, asset, pixel_m) if self.on_surface else self.evenly(errors, pixel_m)
 
     def evenly(self, errors: Errors, pixel_m: float) -> Judged | None:
-        """Beside the least that an eye could notice on any part."""
+        """Beside what is `noticeable`, whatever the surface."""
         if (limit := self.noticeable(pixel_m)) is None:
             return None
         return Judged(errors, fading=limit) if self.unit is LENGTH else Judged(errors, fixed=limit)

@@ -21,6 +21,7 @@ from ..contacts.search import Contact, Rows
 from ..contacts.touches import Gaps, Palettes, Touches, at_junctions, at_seams, at_vertex_faces
 from .check import Check, lengths_in_world
 from .findings import Errors
+from .hairlines import JUNCTION, ON_FACE, PIXELS, SEAM, in_sight
 from .marks import MOST, marked
 from .nearby import contacts_of, together
 from .posed import clip_palettes
@@ -37,6 +38,7 @@ class _Opened(NamedTuple):
     vertices: Ints
     widths_m: Floats  # 0 where they still do
     instances: Ints | None  # None where it is so in all
+    kind: int = SEAM
     moment: Moment | None = None  # of the widest, if that is in a pose
     partly: Notice | None = None
 
@@ -59,23 +61,27 @@ def _cracks(packed: PackedPart, contacts: Iterable[Contact], parts: Sequence[Pac
     part, mesh = packed.part, packed.mesh
     found, partners = list(_between_slots(packed)), dict[Hashable, float]()
     for contact in contacts:
-        kinds: list[tuple[Rows, Gaps]] = [(contact.found.seams, at_seams)]
+        kinds: list[tuple[Rows, Gaps, int]] = [(contact.found.seams, at_seams, SEAM)]
         if together(contact, parts):
-            kinds += (contact.found.junctions, at_junctions), (contact.found.vertex_faces, at_vertex_faces)
-        for rows, gaps in kinds:
+            kinds += (
+                (contact.found.junctions, at_junctions, JUNCTION),
+                (contact.found.vertex_faces, at_vertex_faces, ON_FACE),
+            )
+        for rows, gaps, kind in kinds:
             if rows.counts[contact.directed_pairs].any():
                 own = list(_opened(contact, Touches.of(contact, rows, gaps, parts), poses_of))
                 key = parts[contact.parts[1]].part.key
                 partners[key] = max(partners.get(key, 0), float(own[0].widths_m.max()))
-                found += own
+                found += (opened._replace(kind=kind) for opened in own)
     widths, among = np.zeros(len(mesh.positions)), np.zeros(len(mesh.positions), bool)
     if not found:
         return Errors(widths, among=among)
 
-    marks, sizes = [], []
+    marks, sizes, touches = [], [], np.zeros(len(widths), np.int8)
     for opened in found:
         np.maximum.at(widths, opened.vertices, opened.widths_m)
         among[opened.vertices] = True
+        np.maximum.at(touches, opened.vertices[opened.widths_m > 0], opened.kind)
         cracked = np.argsort(-opened.widths_m, kind="stable")[: np.count_nonzero(opened.widths_m)]
         instances = None if opened.instances is None else opened.instances[cracked]
         marks.append(marked(part, mesh.positions[opened.vertices[cracked]], instances))
@@ -86,7 +92,17 @@ def _cracks(packed: PackedPart, contacts: Iterable[Contact], parts: Sequence[Pac
     places = np.vstack(marks)[np.argsort(-np.concatenate(sizes), kind="stable")]
     places = places[distinct([places.astype(np.float32)])[0]]
     partly = next((opened.partly for opened in found if opened.partly), None)
-    return Errors(widths, int(instance), frame, clip, among=among, marks_m=places, partly=partly, partners=partners)
+    return Errors(
+        widths,
+        int(instance),
+        frame,
+        clip,
+        among=among,
+        marks_m=places,
+        touches=touches,
+        partly=partly,
+        partners=partners,
+    )
 
 
 def _between_slots(packed: PackedPart) -> Iterator[_Opened]:
@@ -153,7 +169,7 @@ def _poses(part: Part, asset: Asset) -> tuple[Floats, list[Moment]]:
     return palettes, moments
 
 
-CRACK = Check(
+CRACK: Check = Check(
     key="crack_m",
     label="Crack",
     unit=LENGTH,
@@ -162,7 +178,9 @@ CRACK = Check(
     symptom="cracks open up to {} wide",
     budget_help="The widest crack allowed",
     suggested=0.0,
-    noticeable=lambda pixel_m: pixel_m / 4,
+    noticeable=lambda pixel_m: PIXELS * pixel_m,
+    on_surface=in_sight,
+    note=lambda _, errors: f"{CRACK.said(errors.figure)}, where they are shut in or too narrow to show",
     measure=_find,
     reads=("position", "weights"),
     domain="pair",

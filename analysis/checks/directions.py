@@ -1,5 +1,7 @@
 """How far normals and tangents have turned in the world, where an uneven scale can magnify that many times."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ...encoding.parts import PackedPart
@@ -7,8 +9,12 @@ from ...model.arrays import Floats, angle_deg, normalized
 from ...model.asset import Asset, Part
 from ...model.units import DEGREES
 from .check import Check, each, worst_instance
-from .findings import Errors
+from .findings import Errors, Judged
+from .gloss import MIRROR_DEG, blur_deg, curvature_deg
+from .surface import NEGLIGIBLE, least_around
 
+_TANGENTS = 2  # times the normal's limit: a tangent turns only the part of a normal that a map has tilted
+_TANGENT_DEG = 0.5  # at the least: where a map tilts normals, its own detail breaks up a reflection
 _FLAT = 1e6  # an instance that is this many times wider than thick has no directions of its own
 
 
@@ -37,7 +43,23 @@ def _turned(part: Part, decoded: Floats, source: Floats, inverse: bool) -> Error
     return worst_instance(ceilings, lambda some: angle_deg(*(normalized(v @ linear[some]) for v in (decoded, source))))
 
 
-NORMAL = Check(
+def _in_reflections(packed: PackedPart, errors: Errors, _asset: Asset, pixel_m: float) -> Judged:
+    """Roughness hides a turn. So does a curve on which the normal turns as far within one pixel anyway."""
+    part, mesh = packed.part, packed.mesh
+    blur = least_around(mesh, blur_deg(mesh.source, part.materials))
+    if errors.figure <= NEGLIGIBLE * np.min(blur):
+        return Judged(errors, blur)
+    return Judged(errors, blur, least_around(mesh, curvature_deg(mesh.source)) * (pixel_m / part.most_stretch))
+
+
+def _under_normal_maps(packed: PackedPart, errors: Errors, asset: Asset, pixel_m: float) -> Judged:
+    uses = np.array([material.needs_tangents for material in packed.part.materials], np.float32)
+    used = least_around(packed.mesh, -uses.take(packed.mesh.source.materials)) < 0
+    normals = _in_reflections(packed, replace(errors, values=errors.values * used), asset, pixel_m)
+    return Judged(normals.errors, np.maximum(_TANGENTS * normals.fixed, _TANGENT_DEG), _TANGENTS * normals.fading)
+
+
+NORMAL: Check = Check(
     key="normal_error_deg",
     label="Normal",
     unit=DEGREES,
@@ -46,11 +68,13 @@ NORMAL = Check(
     symptom="normals turn by up to {}",
     budget_help="The largest normal error allowed",
     suggested=0.01,
-    noticeable=lambda _: 0.5,
+    noticeable=lambda _: MIRROR_DEG,
+    on_surface=_in_reflections,
+    note=lambda _, errors: f"{NORMAL.said(errors.figure)}, which would show on a flat mirror",
     measure=each(_normals),
     reads=("normal",),
 )
-TANGENT = Check(
+TANGENT: Check = Check(
     key="tangent_error_deg",
     label="Tangent",
     unit=DEGREES,
@@ -59,7 +83,9 @@ TANGENT = Check(
     symptom="tangents turn by up to {}",
     budget_help="The largest tangent error allowed",
     suggested=0.01,
-    noticeable=lambda _: 1.0,
+    noticeable=lambda _: _TANGENT_DEG,
+    on_surface=_under_normal_maps,
+    note=lambda _, errors: f"{TANGENT.said(errors.figure)}, which would show on a mirror with a normal map",
     measure=each(_tangents),
     reads=("tangent",),
 )

@@ -4,11 +4,21 @@ import math
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from ...model.arrays import Bools, Floats
+from ...model.arrays import Bools, Floats, Ints
 from ...model.messages import Notice
+
+
+class Counted(NamedTuple):
+    """Some source triangles, worst first."""
+
+    triangles: Ints
+    instances: Ints  # of each, or ALL
+    spots: Floats  # (N, 3) the worst point of each, in the mesh's own space
+    differs: Bools  # whether it looks different there from what takes its place
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +33,8 @@ class Errors:
     count: int | None = None  # of triangles, in all instances
     vertex: int | None = None  # the worst, where the values cannot tell
     marks_m: Floats | None = None  # (N, 3) places in the world to mark, worst first
+    counted: Counted | None = None  # those triangles
+    touches: Ints | None = None  # (V,) for cracks: the most open kind of touch at each vertex, or 0
     partly: Notice | None = None  # why the check stopped early
     partners: Mapping[Hashable, float] = field(default_factory=dict)  # by a part's key: the figure where they meet
     misses: Floats | None = None  # (V, 3) in the mesh's space: where a played file had each vertex then, from Blender's
@@ -47,6 +59,11 @@ class Judged:
         return np.maximum(self.fixed, self.fading)
 
     @property
+    def is_even(self) -> bool:
+        """Whether it has one limit for all vertices."""
+        return not np.ndim(self.limits)
+
+    @property
     def ratios(self) -> Floats:
         """(V,) each error in multiples of its limit, which must not be 0."""
         return self.errors.values / self.limits
@@ -56,18 +73,17 @@ class Judged:
         """The decoded vertex that is furthest over its limit, or nearest to it, in the instance of `errors`."""
         if self.errors.vertex is not None:
             return self.errors.vertex
-        return int((self.ratios if np.ndim(self.limits) else self.errors.values).argmax())
+        return int((self.errors.values if self.is_even else self.ratios).argmax())
 
     @cached_property
     def value(self) -> float:
         """The error at that vertex, or the count."""
-        is_even = not np.ndim(self.limits)
-        return self.errors.figure if is_even else float(self.errors.values[self.vertex])
+        return self.errors.figure if self.is_even else float(self.errors.values[self.vertex])
 
     @cached_property
     def limit(self) -> float:
         """At that vertex."""
-        return float(np.take(self.limits, self.vertex) if np.ndim(self.limits) else self.limits)
+        return float(self.limits if self.is_even else np.take(self.limits, self.vertex))
 
     @property
     def is_over(self) -> bool:
@@ -90,7 +106,7 @@ class Judged:
     @cached_property
     def safe_from(self) -> float:
         """In closest views: the distance from which nothing is over its limit. Infinite if distance does not help."""
-        if not np.ndim(self.limits):
+        if self.is_even:
             if self.value <= float(self.fixed):
                 return 0.0
             return self.value / float(self.fading) if self.fading else math.inf

@@ -31,7 +31,7 @@ MORPH = Check(
     symptom="a shape key puts vertices up to {} off",
     budget_help="The largest error allowed with a shape key at full weight",
     suggested=5e-4,
-    noticeable=lambda pixel_m: pixel_m / 4,
+    noticeable=lambda pixel_m: pixel_m,
     measure=each(_misplaced),
     reads=("position", "morph"),
 )

@@ -124,7 +124,7 @@ POSED = Check(
     symptom="posed, vertices are up to {} off",
     budget_help="The largest error allowed on a posed mesh",
     suggested=1e-3,
-    noticeable=lambda pixel_m: pixel_m / 4,
+    noticeable=lambda pixel_m: pixel_m,
     measure=_measure,
     reads=("position", "weights", "morph"),
 )

@@ -38,7 +38,7 @@ POSITION = Check(
     symptom="vertices move by up to {}",
     budget_help="The largest position error allowed",
     suggested=5e-4,
-    noticeable=lambda pixel_m: pixel_m / 4,
+    noticeable=lambda pixel_m: pixel_m,
     measure=each(_moved),
     reads=("position",),
 )

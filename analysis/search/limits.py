@@ -7,7 +7,7 @@ from ...encoding.format import Request
 from ...model.units import LENGTH, TRIANGLES
 from ...targets.formats import FORMATS
 from ..checks import CHECKS
-from ..checks.check import Check
+from ..checks.check import FIT_SHARE, Check
 from ..checks.findings import Errors, Judged
 from ..checks.morph import MORPH
 from ..checks.posed import POSED
@@ -115,7 +115,7 @@ def _beside_clips(request: Request, limits: Limits) -> Limits:
 
 
 def _scaled(settings: Settings, scale: float) -> Iterator[tuple[Check, float]]:
-    """A budget never gives way."""
+    """A fit spends a share of each default limit and all of a budget, which never gives way."""
     for check in CHECKS.values():
         own = scale if check.unit is LENGTH else min(scale, max(scale / _LENGTHS_FIRST, 1))
         if (limit := settings.limit(check)) is None:
@@ -123,4 +123,4 @@ def _scaled(settings: Settings, scale: float) -> Iterator[tuple[Check, float]]:
         if settings.budget(check) is not None:
             yield check, limit * min(own, 1)
         elif own <= 1 or check.unit is not TRIANGLES:
-            yield check, limit * own
+            yield check, FIT_SHARE * limit * own

@@ -88,10 +88,14 @@ class SceneSearch:
     def _tighten(self) -> Job[list[MeshGroup]]:
         """Climb until all passes. Where nothing does, keep the best and let its limits give way. Gives who climbed."""
         tried: dict[MeshGroup, list[tuple[tuple[int, float], dict[str, int]]]] = {}
+        at_top = False
         while blamed := self._blamed():
             for group, ratios in blamed.items():
                 tried.setdefault(group, []).append((harm(ratios), dict(group.ranks)))
-            if not sum(_climb(group, ratios, [own for _, own in tried[group]]) for group, ratios in blamed.items()):
+            climbed = sum(_climb(group, ratios, [own for _, own in tried[group]]) for group, ratios in blamed.items())
+            if not (climbed or at_top):  # neighbours that take their few candidates in other orders never meet there
+                climbed, at_top = sum(_to_top(group, ratios) for group, ratios in blamed.items()), True
+            if not climbed:
                 yield from self._return_to({group: min(tried[group], key=lambda each: each[0])[1] for group in blamed})
                 break
             yield from self._measure()
@@ -192,6 +196,13 @@ def _climb(group: MeshGroup, ratios: Collection[ErrorRatio], tried: Sequence[Ran
         group.ranks[candidates.name] = next(untried, rank) if candidates.short else min(rank + 2 ** len(tried), last)
         climbed |= group.rank(candidates) != rank
     return climbed
+
+
+def _to_top(group: MeshGroup, ratios: Collection[ErrorRatio]) -> bool:
+    """To the last candidate of each attribute that could help. Says whether that changed anything."""
+    before, checks = dict(group.ranks), {ratio.check for ratio in ratios}
+    group.ranks |= {own.name: len(own.encodings) - 1 for own in group.offered if checks & set(heeding(own))}
+    return group.ranks != before
 
 
 def _levels(parts: Sequence[MeasuredPart]) -> Iterator[tuple[Place, MeasuredPart]]:

@@ -12,7 +12,7 @@ from ...gltf.packing.uvs import tiles_of
 from ...model.asset import Asset, Part
 from ...model.materials import Material, MaterialBinding
 from ..lookup import materials_by_name, objects_by_name
-from ..read.materials import read_material
+from ..read.materials import read_textures
 from ..scratch import scratch_scene
 from .proxies import COLOR_STEP, UV_MARK, Layers, ProxyMeshes, is_tiled
 from .variants import variant_names, variants_of
@@ -61,7 +61,7 @@ class MaterialBinder:
 
 
 def _turns_a_texture(material: Any) -> bool:
-    return any(texture.uv_transform[1] for texture in read_material(material).textures)
+    return any(texture.uv_transform[1] for texture in read_textures(material))
 
 
 def _questions(part: Part, tiled: set[str]) -> list[tuple[int, _Question]]:

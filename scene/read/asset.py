@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from itertools import repeat
 from typing import Any
 
@@ -44,6 +44,7 @@ from .survey import (
     require_few_triangles,
     survey,
 )
+from .thumbnails import Thumbnails
 from .usage import UsageReader
 
 _SLICE_S = 0.25  # of reading between two chances to redraw the window
@@ -59,6 +60,7 @@ def read_asset(
     morphs: bool = False,
     renderable_only: bool = False,
     animated: bool = False,
+    thumbnails: Thumbnails | None = None,
 ) -> Job[Asset]:
     """The objects with these `names`, or all that are visible, with the user's own `attributes` where they have them.
 
@@ -68,7 +70,7 @@ def read_asset(
     `known` keeps geometry between calls; its owner deletes what the user has edited. Nothing of Blender's is held
     across a step, since the scene may change there.
     """
-    known = {} if known is None else known
+    known, thumbnails = {} if known is None else known, thumbnails or Thumbnails()
     while True:
         depsgraph = depsgraph_of(scene)
         require_few_instances(depsgraph)
@@ -78,7 +80,7 @@ def read_asset(
         require_few_triangles(uses)
         wanted = {use.key: use for use in uses}
         deadline = time.monotonic() + _SLICE_S * (1 + len(uses) / 500)  # a longer survey must come round less often
-        material_of = cache(read_material)
+        material_of = cache(partial(read_material, thumbnails=thumbnails))
         usage_of = UsageReader(material_of).read
         if _read_until(deadline, scene, depsgraph, uses, attributes, known, usage_of):
             families = find_families(scene, uses, _triangles(known))

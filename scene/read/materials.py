@@ -10,6 +10,8 @@ from mathutils import Matrix
 
 from ...model.materials import Image, Material, Texture
 from ..node_trees import shader_tree, used_nodes
+from .finish import read_finish
+from .thumbnails import Thumbnails
 
 STAND_IN = "vertpack_image"  # the property of an empty Image Texture node that says which image a .vpack named there
 
@@ -17,14 +19,14 @@ STAND_IN = "vertpack_image"  # the property of an empty Image Texture node that 
 _LAYER_NAMES = {"UVMAP": "uv_map", "NORMAL_MAP": "uv_map", "VERTEX_COLOR": "layer_name", "ATTRIBUTE": "attribute_name"}
 
 
-def read_material(material: Any) -> Material:
+def read_material(material: Any, thumbnails: Thumbnails | None = None) -> Material:
     if material is None:
         return Material()
     nodes = list(material.node_tree.nodes) if material.node_tree else []
-    textures = tuple(_read_texture(node) for node in _image_nodes(material.node_tree) if node.image.size[0])
     uses: dict[str, Any] = {
-        "textures": textures,
+        "textures": read_textures(material),
         "layers": frozenset(_layers_read(material.node_tree)),
+        "finish": read_finish(material, _read_texture, thumbnails or Thumbnails()),
         "needs_tangents": any(map(_needs_tangents, _nodes(material.node_tree))),
     }
     shader = next((node for node in nodes if node.type == "BSDF_PRINCIPLED"), None)
@@ -42,6 +44,10 @@ def read_material(material: Any) -> Material:
         normal_strength=normal_map.inputs["Strength"].default_value if normal_map else 1.0,
         **uses,
     )
+
+
+def read_textures(material: Any) -> tuple[Texture, ...]:
+    return tuple(_read_texture(node) for node in _image_nodes(material.node_tree) if node.image.size[0])
 
 
 def named_images(material: Any) -> tuple[Image, ...]:

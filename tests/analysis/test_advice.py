@@ -107,7 +107,7 @@ def test_a_crack_that_another_grid_closes_leaves_other_objects_alone():
 
 def test_uvs_from_minus_177_to_112():
     api.open_file(sample_asset("static/zdm2.glb"))
-    advice = only_advice("wide-uvs", closest_view_m=10)
+    advice = only_advice("wide-uvs", closest_view_m=100, max_uv_error_texels=0.25)  # it has no image
     assert "-177 to 112" in advice.message
     assert 4 < advice.before < 289 / 65535 / 2 * 2048 * 2**0.5
     assert followed(advice) == advice.after == 0

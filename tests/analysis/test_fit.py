@@ -47,7 +47,9 @@ def passes(analysis, choices):
     asked = [[choosing(request, choice)] for [request], choice in zip(requests(analysis), choices, strict=True)]
     packing = run(pack(plan_requests(asked, analysis.settings, ALL_BITS), Packer()))
     parts = run(measure(packing.parts, analysis.asset, analysis.settings))
-    return not any(part.over_limit() for part in parts), [part.packed.spec for part in parts]
+    every = [judged for part in parts for judged in part.judged.values()]
+    within = all(own.value <= own.limit * (1 if own.budget else 0.5) for own in every)  # half of a default limit
+    return within, [part.packed.spec for part in parts]
 
 
 def requests(analysis):
@@ -126,7 +128,7 @@ def test_users_of_one_mesh_go_on_sharing_it_and_the_largest_decides():
 
 
 def test_a_limit_that_cannot_be_kept_is_named_and_the_best_is_kept():
-    add_rock(size=100)
+    add_rock(size=400)
     result = report(format="vertex20", fit=True)
     [message] = [notice.message for notice in result.warnings if notice.code == "fit-limit-not-kept"]
     assert ('"Position" limit' in message, result.verdict) == (True, "visible")

@@ -25,12 +25,12 @@ def srgb_greys():
 
 
 def test_safe_names_the_distance_and_a_nearer_view_finds_damage():
-    add_rock(size=10)
+    add_rock(size=40)
     assert (uncured_report().verdict, uncured_report().verdict_message) == ("safe", "Safe from 1 m away")
     near = uncured_report(closest_view_m=0.1)
     assert (near.verdict, near.objects[0].verdict, near.over_budget) == ("visible", "visible", ())
-    # A quarter of a pixel, at 1080 lines over 60 degrees.
-    distance_m = near.totals.max_position_error_m / (2 * np.tan(np.pi / 6) / 1080 / 4)
+    # A pixel, at 1080 lines over 60 degrees.
+    distance_m = near.totals.max_position_error_m / (2 * np.tan(np.pi / 6) / 1080)
     said = float(near.verdict_message.partition("safe from ")[2].removesuffix(" m away"))
     assert distance_m <= said < 1.1 * distance_m
     assert uncured_report(closest_view_m=said).verdict == "safe"

@@ -207,7 +207,7 @@ def test_an_imported_characters_normals_follow_its_bones(tmp_path):
     "options",
     [
         {},
-        {"grid": "slot"},
+        {"grid": "slot", "keep_safe": False},  # which would close the cracks between its slots
         {"grid": "shared"},
         {"box": (-3, -2, -2.5, 7, 2, 2.1), "uv_box": (-1, -1, 3, 2)},
         {"format": "cluster", "precision_m": 0.003, "attributes": ("wind=uv1",)},

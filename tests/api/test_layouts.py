@@ -118,7 +118,7 @@ def test_the_chair_is_held_whole():
     ],
 )
 def test_a_glb_is_for_one_engine_or_none_whatever_the_rules_say(tmp_path, scene, rule, key, verdict):
-    add_rock()
+    add_material(add_rock(size=100), image_size=(4096, 4096))
     settings = api.Settings().updated(**scene).with_rules([api.Rule("Rock", rule)])
     result = api.export(tmp_path / "a.glb", settings=settings)
     unused = [each.message.rpartition(": ")[2] for each in result.warnings if each.code == "settings-not-used"]

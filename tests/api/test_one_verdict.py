@@ -15,7 +15,8 @@ from vertpack.analysis.budgets import VerdictOptions
 from vertpack.analysis.contacts import search
 from vertpack.gltf.container import Glb
 
-SEEN_M = VerdictOptions().pixel_m / 4
+PIXEL_M = VerdictOptions().pixel_m
+SEEN_M = PIXEL_M / 4
 
 
 def settings(**options):
@@ -60,7 +61,7 @@ def test_a_ball_that_a_clip_scales_up_is_packed_for_its_full_size(tmp_path, name
     full = in_world(add_ball(small), 10)
     bpy.context.scene.frame_set(1)
     assert both(tmp_path / "a.vpack", format=name, fit=fit).verdict == "safe"
-    assert furthest(full, deformed(opened(tmp_path / "a.vpack", "Sphere"))) <= SEEN_M
+    assert furthest(full, deformed(opened(tmp_path / "a.vpack", "Sphere"))) <= (PIXEL_M / 2 if fit else SEEN_M)
 
 
 def test_a_precision_that_is_named_is_judged_at_full_size(tmp_path):
@@ -205,7 +206,7 @@ def test_a_neighbour_that_needs_no_cure_keeps_its_format():
 def test_every_format_is_kept_safe_from_a_closer_view(name):
     add_rock()
     usual, kept = (
-        api.analyze(settings=settings(format=name, closest_view_m=0.015, keep_safe=on)) for on in (False, True)
+        api.analyze(settings=settings(format=name, closest_view_m=0.015 / 4, keep_safe=on)) for on in (False, True)
     )
     assert (usual.verdict, kept.verdict) == ("visible", "safe")
     [cure] = kept.kept_safe
@@ -219,7 +220,7 @@ def test_every_format_is_kept_safe_from_a_closer_view(name):
     [
         ({"format": "gltf", "normal_bits": 8}, "normal_error_deg"),
         ({"format": "dense", "precision_m": 0.01}, "position_error_m"),
-        ({"layout": "position=half"}, "position_error_m"),
+        ({"layout": "position=half", "closest_view_m": 0.25}, "position_error_m"),
         ({"format": "vertex20", "closest_view_m": 0.01}, "position_error_m"),
     ],
     ids=str,

@@ -4,7 +4,7 @@ import bmesh
 import bpy
 import numpy as np
 import pytest
-from builders import add_cube, add_mesh, add_rock, add_sheet
+from builders import add_cube, add_material, add_mesh, add_rock, add_sheet
 from rigs import add, key, limb
 from support import vertpack
 
@@ -164,7 +164,9 @@ def test_a_fit_for_an_engine_offers_no_format_that_it_cannot_load():
 def test_fix_all_cures_every_object_and_the_sidebar_names_the_engines_switch():
     fine = add_rock("Fine")
     for place, name in enumerate(("Wall", "Floor"), 1):
-        uvs = add_rock(name, size=place, location=(9 * place, 0, 0)).data.uv_layers[0].uv
+        rock = add_rock(name, size=4 * place, location=(19 * place, 0, 0))
+        add_material(rock, name, image_size=(256, 256))
+        uvs = rock.data.uv_layers[0].uv
         for corner in uvs:
             corner.vector *= 40.3
     for corner in fine.data.uv_layers[0].uv:
@@ -181,7 +183,7 @@ def test_fix_all_cures_every_object_and_the_sidebar_names_the_engines_switch():
 
 def test_show_and_fix_act_on_the_worst_problem():
     add_rock("Small", location=(500, 0, 0))
-    add_rock("Vast", size=100)
+    add_rock("Vast", size=400)
     saved.save(bpy.context.scene, {"format": "vertex20", "keep_safe": False})
     bpy.ops.vertpack.analyze()
     bpy.ops.vertpack.show_problem()
@@ -218,7 +220,7 @@ def test_after_an_edit_to_the_motion_the_live_report_is_a_fresh_one(edit):
     limb()
     add_rock(location=(9, 0, 0))
     ball = add_rock("Ball", location=(20, 0, 0), parent=add("Holder", location=(0, 5, 0)))
-    key(ball, "scale", {9: (90, 90, 90), 1: (1, 1, 1)})
+    key(ball, "scale", {9: (360, 360, 360), 1: (1, 1, 1)})
     saved.save(scene, {"format": "gltf", "keep_safe": False})
     bpy.ops.vertpack.analyze()
     before = report()
@@ -268,7 +270,7 @@ def test_the_previews_own_work_is_not_taken_for_an_edit():
 
 
 def test_undoing_an_edit_to_an_action_brings_back_its_report():
-    key(add_rock("Ball"), "scale", {9: (90, 90, 90), 1: (1, 1, 1)})
+    key(add_rock("Ball"), "scale", {9: (360, 360, 360), 1: (1, 1, 1)})
     saved.save(bpy.context.scene, {"keep_safe": False})
     bpy.ops.ed.undo_push()
     bpy.ops.vertpack.analyze()

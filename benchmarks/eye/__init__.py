@@ -1,0 +1,1 @@
+"""The verdict against Cycles pictures of the worst places."""

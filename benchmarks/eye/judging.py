@@ -1,0 +1,124 @@
+"""Holding each alarm, and each pass, against pictures of its place."""
+
+import importlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, get_args
+
+import bpy
+import numpy as np
+
+from ... import api
+from ...analysis.checks.cracks import CRACK
+from ...analysis.verify import Analysis, verify
+from ...encoding.codecs.srgb import to_srgb
+from ...encoding.flex.engines import ENGINES
+from ...encoding.format import Attribute
+from ...jobs.session import Session
+from ...model.arrays import Floats
+from ...model.job import run
+from ...targets.table import target_named
+from .places import Place, drawn, located, places
+from .studio import FINE, SIDE, Studio
+
+# Without keep-safe, which would leave nothing to raise an alarm about.
+PACKINGS: Mapping[str, Mapping[str, Any]] = {
+    **{
+        target_named(name).label: {**target_named(name).values, "keep_safe": False}
+        for name in ("gltf", "vertex20", *ENGINES)
+    },
+    "glTF, fitted": {"format": "gltf", "fit": True},
+    "Dense, fitted": {"format": "dense", "fit": True},
+}
+SHOWS = 0.1  # of FLIP, beyond what a shift by a quarter of a pixel gives
+_PIXELS_PER_DEGREE = 40  # a screen of 24 inches and 1080 lines, at arm's length
+_SAMPLES, _MORE_SAMPLES = 1, 8  # in each sixteenth of a pixel: at first, and where the result is near that
+_NEAR = 2  # pixels around each one, within which that shift's largest difference counts
+
+
+class Difference(NamedTuple):
+    excess: float  # the most by which FLIP is above what a shift by a quarter of a pixel gives
+    pictures: Floats  # (3, SIDE, SIDE, 3) the source, the packed mesh, and that excess
+    beyond_a_pixel: float  # the same for a shift by a whole pixel
+
+
+class Outcome(NamedTuple):
+    scene: str
+    packing: str
+    check: str
+    object: str
+    is_alarm: bool
+    value: float
+    limit: float
+    difference: Difference  # in the view where it is largest
+
+
+def outcomes(name: str, build: Callable[[], object], folder: Path) -> Iterator[Outcome]:
+    """`build` makes the scene, or opens it."""
+    build()
+    session, analyses = Session(), {}
+    for packing, values in PACKINGS.items():
+        settings = api.Settings().updated(**values)
+        asset = run(session.read(bpy.context.scene, settings))
+        analyses[packing] = run(verify(asset, settings, session.packer))
+    studio = Studio(folder)
+    for packing, analysis in analyses.items():
+        for place in places(analysis):
+            value = place.errors.count or float(place.errors.values[place.vertex])
+            judged = place.part.judged[place.check]
+            limit = float(np.broadcast_to(judged.limits, judged.errors.values.shape)[place.vertex])
+            own = place.check.label, place.part.packed.part.object, place.is_alarm
+            yield Outcome(name, packing, *own, value, limit, _compared(place, analysis, studio))
+
+
+def _compared(place: Place, analysis: Analysis, studio: Studio) -> Difference:
+    """Only what the check reads is packed, so that no other damage speaks for it. With no problem, all is."""
+    attributes = place.check.reads if analysis.report.problems else get_args(Attribute)
+    point, normal = located(place, analysis.asset)
+    distance_m = place.part.settings.verdict.closest_view_m
+
+    def compared(views: Sequence[tuple[Floats, bool]], samples: int) -> list[Difference]:
+        sources = [studio.picture(point, view, distance_m, is_backlit, samples) for view, is_backlit in views]
+        studio.show(drawn(analysis, attributes, place.moment))
+        packed = [studio.picture(point, view, distance_m, is_backlit, samples) for view, is_backlit in views]
+        return list(map(_difference, sources, packed))
+
+    studio.show(drawn(analysis, (), place.moment))
+    views = list(zip(studio.views(point, normal, distance_m), (True, False, True), strict=False))
+    if place.check is CRACK:  # a slit shows from few directions, and against a bright background
+        views += [(view, True) for view, is_backlit in views if not is_backlit]
+    found = compared(views, _SAMPLES)
+    worst = max(range(len(views)), key=lambda index: found[index].excess)
+    if not SHOWS / 2 < found[worst].excess < 2.5 * SHOWS:
+        return found[worst]
+    studio.show(drawn(analysis, (), place.moment))  # noise may have made that, or hidden more
+    return compared([views[worst]], _MORE_SAMPLES)[0]
+
+
+def _difference(source: Floats, packed: Floats) -> Difference:
+    before, after = _on_screen(source), _on_screen(packed)
+    difference = _flip(before, after)
+    excess, beyond = (difference - _yardstick(source, quarters) for quarters in (1, FINE))
+    pictures = np.array([before, after, excess[..., None].repeat(3, axis=2).clip(0, 1)])
+    return Difference(float(excess.max()), pictures, float(beyond.max()))
+
+
+def _yardstick(source: Floats, quarters: int) -> Floats:
+    """(SIDE, SIDE) the largest difference near each pixel, when the picture shifts by some quarters of a pixel."""
+    shifted = [_flip(_on_screen(source), _on_screen(source, *by)) for by in ((quarters, 0), (0, quarters))]
+    around = np.lib.stride_tricks.sliding_window_view(np.pad(np.max(shifted, axis=0), _NEAR), (2 * _NEAR + 1,) * 2)
+    return around.max(axis=(2, 3))
+
+
+def _on_screen(fine: Floats, down: int = 0, right: int = 0) -> Floats:
+    """(SIDE, SIDE, 3) in sRGB, from that many quarters of a pixel aside."""
+    pixels = fine[down : down + SIDE * FINE, right : right + SIDE * FINE].reshape(SIDE, FINE, SIDE, FINE, 3)
+    return to_srgb(pixels.mean(axis=(1, 3)).clip(0, 1).reshape(-1, 3)).reshape(SIDE, SIDE, 3)
+
+
+def _flip(reference: Floats, test: Floats) -> Floats:
+    flip_evaluator = importlib.import_module("flip_evaluator")  # only this benchmark needs it
+
+    pair = (np.ascontiguousarray(picture, np.float32) for picture in (reference, test))
+    errors, _, _ = flip_evaluator.evaluate(*pair, "LDR", applyMagma=False, parameters={"ppd": _PIXELS_PER_DEGREE})
+    return np.reshape(errors, (SIDE, SIDE))

@@ -1,0 +1,46 @@
+"""Images averaged down to a small size. Reading a large one takes a second, so they are kept from edit to edit."""
+
+from collections.abc import Hashable
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...encoding.codecs.srgb import to_linear
+from ...model.arrays import Floats
+from ...model.finish import CELLS
+
+SIDE = 4 * CELLS  # a glossy speck that is smaller than one of these pixels reflects nothing
+
+
+class Thumbnails:
+    def __init__(self) -> None:
+        self._known: dict[int, tuple[Hashable, Floats]] = {}
+
+    def of(self, image: Any) -> Floats:
+        """(SIDE, SIDE, 4) linear, from the bottom. An image with unsaved paint is read each time."""
+        state, known = _state(image), self._known.get(image.session_uid)
+        if image.is_dirty or not known or known[0] != state:
+            known = self._known[image.session_uid] = state, _averaged(image)
+        return known[1]
+
+
+def _state(image: Any) -> Hashable:
+    path = Path(image.filepath_from_user())
+    stored = image.packed_file.size if image.packed_file else path.is_file() and path.stat().st_mtime_ns
+    generated = image.generated_type, *image.generated_color
+    return image.is_dirty, *image.size, image.colorspace_settings.name, path, stored, generated
+
+
+def _averaged(image: Any) -> Floats:
+    width, height = image.size
+    pixels = np.empty((height, width, 4), np.float32)
+    image.pixels.foreach_get(pixels.ravel())
+    for _ in range(2):  # the rows, then the columns
+        starts = np.arange(SIDE + 1) * len(pixels) // SIDE
+        rows = [pixels[start : max(end, start + 1)].mean(axis=0) for start, end in pairwise(starts)]
+        pixels = np.array(rows).swapaxes(0, 1)
+    if not (image.is_float or image.colorspace_settings.is_data):
+        pixels[..., :3] = to_linear(pixels[..., :3])
+    return pixels
