@@ -10,6 +10,7 @@ import bpy
 import numpy as np
 
 from . import agreement, clustering, exporting, glb, previewing, redrawing, refits, scaling, sizes, vertex_cache
+from .eye import tables as eye
 from .measuring import Inputs
 
 TOPICS = {
@@ -19,11 +20,13 @@ TOPICS = {
     "clustering": clustering.rows,
     "bytes": sizes.rows,
     "fit": sizes.fitting,
+    "fit-bytes": eye.fitted_sizes,
     "glb-bytes": glb.sizes,
     "glb-times": glb.times,
     "vertex-cache": vertex_cache.rows,
     "redraw": redrawing.rows,
     "party": refits.rows,
+    "eye": eye.rows,
     "agreement": agreement.rows,
     "scheduler": refits.scheduler_rows,
     "scaling": scaling.rows,

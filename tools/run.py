@@ -189,7 +189,8 @@ def main(arguments: list[str]) -> int:
     if arguments[:1] == ["demo"]:
         return subprocess.run([program(environment(usual_python()), "vertpack"), *arguments], check=False).returncode
     if arguments[:1] == ["benchmark"]:
-        call(program(environment(BPY_45), "python"), "-P", "-m", "vertpack.benchmarks", *arguments[1:], cwd=Path.cwd())
+        python = program(environment(BPY_45, "benchmark"), "python")
+        call(python, "-P", "-m", "vertpack.benchmarks", *arguments[1:], cwd=Path.cwd())
         return 0
     if arguments == ["test"]:
         return test()

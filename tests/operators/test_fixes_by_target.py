@@ -21,7 +21,7 @@ def test_fixes_come_back_with_their_target_and_stay_out_of_the_others(tmp_path):
     add_material(wall, image_size=(2048, 2048))
     for corner in wall.data.uv_layers[0].uv:
         corner.vector *= 40.3
-    saved.save(bpy.context.scene, {"keep_safe": False, "max_normal_error_deg": 0.05})
+    saved.save(bpy.context.scene, {"keep_safe": False, "max_normal_error_deg": 0.05, "max_uv_error_texels": 0.25})
     saved.override([wall], own := {"reorder": True})
     fixed = {}
     for target in ("unreal", "gltf", "vertex20"):
