@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -120,6 +121,11 @@ class Asset:
             while index >= 0:
                 source, _, index = self.nodes[index]
                 yield source
+
+    @cached_property
+    def derived(self) -> dict[Hashable, Any]:
+        """For what follows from the whole scene. Unlike `cache`, a changed copy starts without it."""
+        return {}
 
     @cached_property
     def boxes_m(self) -> Floats:

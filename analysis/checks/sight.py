@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise, product
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from .check import PIXEL_M
 _ROOM_M = 2.0  # a viewer may be inside whatever has this much room, or as much as the closest view
 _SKIN_M = 2e-4  # a ray stays this far from its place, clear of the surfaces that meet there
 _FIRST, _MOST = 16, 4096  # places that are tried at first, and in all
-_MOST_COVERS = 32
+_MOST_COVERS = 32  # of one point
 
 
 def _directions(count: int) -> Floats:
@@ -48,10 +49,14 @@ class Sight:
         seen = np.zeros(places.max() + 1, bool)
         if self.part.rig or self.part.weights:  # a pose or a shape key may uncover anything
             return seen
-        for directions in _ROUNDS:
-            if len(doubtful := np.flatnonzero(~seen[places])):
-                rays = np.broadcast_to(directions, (len(doubtful), *directions.shape))
-                seen[places[doubtful[self._free(points[doubtful], rays, inward=True).any(axis=1)]]] = True
+        # The trials of a search ask about the same points again and again.
+        key = "in sight", self.part.key, self.part.level, self._matrix.tobytes(), self.pixel_m
+        known: dict[bytes, bool] = self.asset.derived.setdefault(key, {})
+        names = np.ascontiguousarray(points, np.float32).view("V12").ravel().tolist()
+        if new := [name for name in dict.fromkeys(names) if name not in known]:
+            found = self._in_sight(np.frombuffer(b"".join(new), np.float32).reshape(-1, 3))
+            known.update(zip(new, found.tolist(), strict=True))
+        seen[places[[known[name] for name in names]]] = True
         return ~seen
 
     def backed(self, points: Floats, normals: Floats) -> Bools:
@@ -63,15 +68,22 @@ class Sight:
     def _matrix(self) -> Floats:
         return self.part.matrices[self.part.stretch.argmax()]
 
+    def _in_sight(self, points: Floats) -> Bools:
+        seen = np.zeros(len(points), bool)
+        for directions in _ROUNDS:
+            if len(doubtful := np.flatnonzero(~seen)):
+                rays = np.broadcast_to(directions, (len(doubtful), *directions.shape))
+                seen[doubtful] = self._free(points[doubtful], rays, inward=True).any(axis=1)
+        return seen
+
     def _free(self, points: Floats, directions: Floats, inward: bool) -> Bools:
         """(N, D) of (N, D, 3) rays. A viewer looks `inward` to the points, or on from them."""
         in_world, free = transformed(self._matrix, points.astype(np.float64)), np.ones(directions.shape[:2], bool)
         reach_m = min(self.pixel_m / PIXEL_M, _ROOM_M) if inward else _ROOM_M
-        for cover, to_mesh, around in self._covers(in_world):
+        covers = list(self._covers(in_world))
+        for (start_m, end_m), (cover, to_mesh, around) in product(pairwise(_stages_m(reach_m)), covers):
             point, ray = np.nonzero(free & around[:, None])
-            near, far = (
-                transformed(to_mesh, in_world[point] + at * directions[point, ray]) for at in (_SKIN_M, reach_m)
-            )
+            near, far = (transformed(to_mesh, in_world[point] + at * directions[point, ray]) for at in (start_m, end_m))
             finishes = [material.finish for material in cover.materials]
             fronts = np.array([finish.opaque for finish in finishes])
             # An engine may cull a face that Blender draws, and that must not uncover what was called shut in.
@@ -84,17 +96,18 @@ class Sight:
         yield self.part, np.linalg.pinv(self._matrix), np.ones(len(points), bool)
         low, high = self.asset.boxes_m.transpose(1, 0, 2)
         near = np.flatnonzero(((low <= points.max(axis=0)) & (high >= points.min(axis=0))).all(axis=1))
-        count = 0
+        counts = np.zeros(len(points), int)
         for index in near:
-            other, around = self.asset.parts[index], ((points >= low[index]) & (points <= high[index])).all(axis=1)
-            if (
-                count < _MOST_COVERS
-                and around.any()
-                and other.key != self.part.key
-                and _stay_together(self.part, other)
-            ):
-                count += 1
+            other = self.asset.parts[index]
+            around = ((points >= low[index]) & (points <= high[index])).all(axis=1) & (counts < _MOST_COVERS)
+            if around.any() and other.key != self.part.key and _stay_together(self.part, other):
+                counts += around
                 yield other.levels[min(self.part.level, len(other.lower))], np.linalg.pinv(other.matrices[0]), around
+
+
+def _stages_m(reach_m: float) -> list[float]:
+    """Most rays end close by, and a short one is cheap to follow."""
+    return [_SKIN_M, *(own for own in (reach_m / 64, reach_m / 8) if own > _SKIN_M), reach_m]
 
 
 def _stay_together(part: Part, other: Part) -> bool:
