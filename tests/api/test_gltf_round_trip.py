@@ -33,7 +33,9 @@ def test_a_sample_keeps_its_cameras_lamps_clips_and_size(source, tmp_path):
     before = File(source).json
     api.open_file(source)
     compress = "EXT_meshopt_compression" in before.get("extensionsUsed", ())
-    result = api.export(path := tmp_path / "a.glb", options=api.GltfOptions(compress=compress))
+    has_tangents = any("TANGENT" in own["attributes"] for mesh in before["meshes"] for own in mesh["primitives"])
+    settings = api.Settings().updated(**{} if has_tangents else {"tangents": "normal-mapped"})
+    result = api.export(path := tmp_path / "a.glb", settings=settings, options=api.GltfOptions(compress=compress))
     after = File(path).json
     assert result.verdict == "safe"
     assert optics(after) == optics(before)
