@@ -72,7 +72,9 @@ class Copies:
         carriers = with_carriers([*filter(is_object, own), *users_of_keys])
         leaders = self._relations.needed(own) - own - carriers
         leading = [binding for leader in filter(is_object, leaders) if (binding := active_binding(leader))]
-        moved = filter(is_object, self._relations.following(own | {binding.player for binding in leading}, players))
+        driven = {block for block in self._relations.needed(own) if is_object(block) and _has_drivers(block)}
+        movers = own | driven | {binding.player for binding in leading}
+        moved = filter(is_object, self._relations.following(movers, players))
 
         self._stop()
         for binding in (*bindings, *leading):
@@ -150,6 +152,10 @@ class Copies:
             for owner, _, name in {curve.data_path.rpartition(".") for own in actions for curve in own.curves}:
                 if owner in bones and name in _BONE_AT_REST:
                     setattr(copy.pose.bones[bones[owner]], name, _BONE_AT_REST[name])
+
+
+def _has_drivers(obj: Any) -> bool:
+    return bool(obj.animation_data and obj.animation_data.drivers)
 
 
 def _silence(animation: Any) -> None:

@@ -21,7 +21,7 @@ _CONSTANT, _LINEAR, _BEZIER = 0, 1, 2  # a keyframe's interpolation
 _PROBES = np.array([0.13, 0.47, 0.84])
 _OF_A_CURVE, _OF_ITS_PIECES = np.array([0.31, 0.66]), np.array([0.47])  # are enough where no kink can hide
 _MOST_PIECES = 6  # that an interval is cut into at once: at a jump, all but one of them are wasted
-_MOST_GROWTH, _MOST_MATRICES = 48, 3_000_000  # in keys, for motion that never settles, such as noise
+_MOST_GROWTH, _SPARE_KEYS, _MOST_MATRICES = 48, 6000, 3_000_000  # in keys, for motion that never settles, such as noise
 
 
 class Timing(NamedTuple):
@@ -65,7 +65,7 @@ def refined(
     clip: Clip, sample: Callable[[Floats], Clip], levers: Levers, tolerance_m: float, is_smooth: bool
 ) -> Job[Clip]:
     """With further keys wherever probes find a player further off than the tolerance. It keeps the other probes."""
-    most = max(min(_MOST_GROWTH * len(clip.frames) + 1000, _MOST_MATRICES // len(clip.tracks)), len(clip.frames))
+    most = max(min(_MOST_GROWTH * len(clip.frames) + _SPARE_KEYS, _MOST_MATRICES // len(clip.tracks)), len(clip.frames))
     passed: list[_Probed] = []
     starts = clip.frames[:-1][~clip.jumps]  # of the intervals that are still in doubt
     while len(starts):
@@ -77,8 +77,8 @@ def refined(
         # The error of a smooth curve falls with the square of the interval.
         excess = gaps.max(axis=0).reshape(len(starts), -1).max(axis=1) / tolerance_m
         pieces = np.where(excess > 1, np.ceil(1.1 * np.sqrt(excess)).clip(2, _MOST_PIECES), 1)
-        if len(clip.frames) + (pieces - 1).sum() > most:
-            pieces[:] = 1
+        worst_first = np.argsort(-excess, kind="stable")  # these get half of the keys that may still be added
+        pieces[worst_first[np.cumsum(pieces[worst_first] - 1) > (most - len(clip.frames)) / 2]] = 1
         settled = np.flatnonzero((pieces == 1).repeat(len(shares)))
         passed.append(_Probed(probes.take(settled), gaps[:, settled]))
         cut = [_cuts(*own) for own in zip(starts.tolist(), spans.tolist(), pieces.tolist(), strict=True) if own[2] > 1]
