@@ -10,6 +10,7 @@ from vertpack import api
 FOLDERS = (ASSETS, ASSETS.with_name("more-assets"))
 TOO_SLOW = ("RecursiveSkeletons",)  # 84 skins that all touch
 SAMPLES = [path for folder in FOLDERS for path in sorted(folder.rglob("*.glb")) if path.stem not in TOO_SLOW]
+GROWTH = {"NegativeScaleTest": 1.13}  # it gains tangents, and its mirrors need 16 bits for those and the normals
 
 
 def optics(document):
@@ -33,13 +34,11 @@ def test_a_sample_keeps_its_cameras_lamps_clips_and_size(source, tmp_path):
     before = File(source).json
     api.open_file(source)
     compress = "EXT_meshopt_compression" in before.get("extensionsUsed", ())
-    has_tangents = any("TANGENT" in own["attributes"] for mesh in before["meshes"] for own in mesh["primitives"])
-    settings = api.Settings().updated(**{} if has_tangents else {"tangents": "normal-mapped"})
-    result = api.export(path := tmp_path / "a.glb", settings=settings, options=api.GltfOptions(compress=compress))
+    result = api.export(path := tmp_path / "a.glb", options=api.GltfOptions(compress=compress))
     after = File(path).json
     assert result.verdict == "safe"
     assert optics(after) == optics(before)
-    assert result.file_bytes <= 1.05 * source.stat().st_size
+    assert result.file_bytes <= GROWTH.get(source.stem, 1.05) * source.stat().st_size
     given, written = clip_seconds(before), clip_seconds(after)
     assert len(after.get("animations", ())) == len(before.get("animations", ()))
     if None in given:
