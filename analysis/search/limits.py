@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ...encoding.format import Request
+from ...model.asset import Asset
 from ...model.units import LENGTH, TRIANGLES
 from ...targets.formats import FORMATS
 from ..checks import CHECKS
@@ -33,14 +34,17 @@ class ErrorRatio(NamedTuple):
     figure: float = 0
 
 
-def limits_of(asked: Sequence[Sequence[Request]], settings: Settings, scale: float = 1) -> dict[Place, Limits]:
+def limits_of(
+    asked: Sequence[Sequence[Request]], asset: Asset, settings: Settings, scale: float
+) -> dict[Place, Limits]:
     """A fit's limits are multiplied by `scale`."""
     found = {}
     for index, levels in enumerate(asked):
         for level, request in enumerate(levels):
             own = settings.for_object(*levels[0].part.names, *request.part.names)
             if own.is_fitted:
-                found[index, level] = _beside_clips(request, dict(_scaled(own, scale)))
+                limits = dict(_scaled(own, scale))
+                found[index, level] = _beside_clips(request, limits) if asset.clips else limits
             else:
                 found[index, level] = dict(_safe_limits(own)) if own.pack.keep_safe or settings.fits else {}
             found[index, level] |= _beside_key_gap(request, found[index, level], own)

@@ -31,7 +31,7 @@ class SceneSearch:
         self, asked: Sequence[Sequence[Request]], asset: Asset, settings: Settings, scale: float, packer: Packer
     ) -> None:
         self.asked, self._asset, self._settings, self._scale, self._packer = asked, asset, settings, scale, packer
-        self._limits = limits_of(asked, settings, scale)
+        self._limits = limits_of(asked, asset, settings, scale)
         self.users = _mesh_groups(asked, self._limits, asset, settings)
         self._group_of = {place: group for group, places in self.users.items() for place in places}
         self._place_of = {asked[part][level].part.key: (part, level) for part, level in self._limits}
@@ -74,7 +74,7 @@ class SceneSearch:
         """Those that have a part in what still fails, by the limits as they were before any gave way."""
         if not (self.faults or self._settings.fits):
             return {}
-        return self._faults_of(self._blame(limits_of(self.asked, self._settings, self._scale)))
+        return self._faults_of(self._blame(limits_of(self.asked, self._asset, self._settings, self._scale)))
 
     def _measure(self) -> Job[None]:
         self.packing = yield from pack(self.plan(), self._packer)

@@ -3,7 +3,7 @@
 import bpy
 import numpy as np
 import pytest
-from builders import add_material, add_mesh, add_rock
+from builders import add_armature, add_material, add_mesh, add_rock
 from consumers import three_draws, validator_errors
 from glbs import File, assert_alike, assert_same_triangles, drawn, triangulate
 from rigs import key, limb
@@ -117,3 +117,10 @@ def test_markings_stay_above_a_long_road(path, compress):
         assert api.export(path, None, settings.updated(compress=compress)).verdict == "safe"
         written = File(path).drawn()
         assert written.positions[written.materials == "Paint", :, 2].min() > 5e-4
+
+
+def test_a_character_without_clips_may_spend_its_whole_budget(path):
+    add_armature(add_rock(), 2, np.random.default_rng(0).random((144, 2)))
+    budgets = {"max_position_error_m": 2e-3, "max_posed_error_m": 2e-3}
+    result = api.export(path, None, FIT.updated(compress=True, **budgets))
+    assert 1e-3 < result.totals.max_position_error_m <= 2e-3
