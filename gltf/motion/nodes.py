@@ -116,7 +116,7 @@ class Nodes:
         for source, track in clip.tracks.items():
             for node, link in self._movers[source]:
                 played = link.played[clip] if clip in link.played else np.tile(link.rest, (len(seconds), 1))
-                moved = ~_same(played, link.rest).all(axis=0)
+                moved = ~_same(played, link.rest, 2 * _STILL).all(axis=0)
                 for path, columns in PATHS.items():
                     if moved[columns].any() or (path in track.keyed and node < len(self.asset.nodes)):
                         yield Channel(node, path, seconds, played[:, columns], clip.is_stepped(played[:, columns]))
@@ -138,12 +138,12 @@ class Nodes:
         return roots
 
 
-def _same(a: Floats, b: Floats) -> Bools:
+def _same(a: Floats, b: Floats, share: float = _STILL / 4) -> Bools:
     """Of each component of (N, 10) transforms. A translation may be in any unit, so it is compared by its size."""
     sizes = np.ones(a.shape)
     for columns in (PATHS["translation"], PATHS["scale"]):
         sizes[:, columns] = np.abs(a[:, columns]).max(axis=1, keepdims=True)
-    return np.abs(a - b) <= _STILL / 4 * sizes
+    return np.abs(a - b) <= share * sizes
 
 
 def _chains(parents: dict[Source, Source | None], clips: Sequence[Clip]) -> dict[Source, list[_Link]]:

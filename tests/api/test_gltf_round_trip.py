@@ -19,11 +19,11 @@ def optics(document):
 
 
 def clip_seconds(document):
-    """By name. Blender names a clip that has none."""
+    """By name. A clip plays from 0 to its last key. Blender names a clip that has none."""
     seconds = {}
     for clip in document.get("animations", ()):
         times = [document["accessors"][sampler["input"]] for sampler in clip["samplers"]]
-        seconds[clip.get("name")] = max(own["max"][0] for own in times) - min(own["min"][0] for own in times)
+        seconds[clip.get("name")] = max(own["max"][0] for own in times)
     return seconds
 
 
@@ -39,6 +39,9 @@ def test_a_sample_keeps_its_cameras_lamps_clips_and_size(source, tmp_path):
     assert result.verdict == "safe"
     assert optics(after) == optics(before)
     assert result.file_bytes <= GROWTH.get(source.stem, 1.05) * source.stat().st_size
+    assert sum(len(clip["channels"]) for clip in after.get("animations", ())) <= sum(
+        len(clip["channels"]) for clip in before.get("animations", ())
+    )
     given, written = clip_seconds(before), clip_seconds(after)
     assert len(after.get("animations", ())) == len(before.get("animations", ()))
     if None in given:
