@@ -2,11 +2,14 @@
 
 import time
 import traceback
+from contextlib import closing
 from typing import Any
 
 import bpy
 from bpy.app import handlers, timers
 
+from ..model.job import Job
+from ..scene.lookup import depsgraph_of
 from ..scene.rigs import armature_of
 from .controls import controls
 from .live import Results, live, redraw
@@ -99,7 +102,7 @@ def catch_up() -> float | None:
         return None
     if live.is_paused or _is_busy():
         return _SETTLE_S
-    live.updating = live.updating or live.update(scene, results)
+    live.updating = live.updating or _unnoticed(live.update(scene, results), scene)
     deadline = time.monotonic() + _STEP_S
     try:
         while time.monotonic() < deadline:
@@ -114,6 +117,18 @@ def catch_up() -> float | None:
     finally:
         redraw(sidebars_only=True)
     return 0.0
+
+
+def _unnoticed(job: Job[None], scene: Any) -> Job[None]:
+    """A job's scratch scenes make Blender rebuild the user's dependency graph, so that is done within each step.
+
+    Between two steps it would be taken for an edit, which starts the job again, without end.
+    """
+    with closing(job):
+        for progress in job:
+            depsgraph_of(scene)
+            yield progress
+    depsgraph_of(scene)
 
 
 def _catch_up_soon() -> None:

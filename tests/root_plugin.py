@@ -27,5 +27,12 @@ class Alias(importlib.abc.MetaPathFinder, importlib.abc.Loader):
         sys.modules[module.__name__] = importlib.import_module(INSTALLED + module.__name__.removeprefix("vertpack"))
 
 
+def lend_benchmarks():
+    """The extension does not ship them, and some tests build their scenes."""
+    spec = importlib.util.spec_from_file_location(f"{INSTALLED}.benchmarks", ROOT / "benchmarks" / "__init__.py")
+    sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+
+
 if INSTALLED in sys.modules:
+    lend_benchmarks()
     sys.meta_path.insert(0, Alias())

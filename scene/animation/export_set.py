@@ -70,9 +70,7 @@ class ExportSet:
         followers = self.relations.following(players).intersection(self.objects)
         with scratch_scene(self.scene) as scratch:
             yield Copies(scratch, self.depsgraph, self.relations, with_carriers(followers) | players, unposed)
-        # Removing a scratch scene makes Blender rebuild the user's dependency graph. Between two steps of a job,
-        # the preview would take that for an edit and start the job again, without end.
-        depsgraph_of(self.scene)
+        depsgraph_of(self.scene)  # removing a scratch scene makes Blender rebuild it
 
     @cached_property
     def players(self) -> set[Any]:

@@ -253,7 +253,7 @@ def test_an_input_at_sixty_frames_a_second_keeps_its_recoil(tmp_path, path, suff
 
 def test_motion_that_never_settles_is_not_called_safe(path):
     cube().driver_add("location", 0).driver.expression = "sin(frame * 1000)"
-    bpy.context.scene.frame_end = 3
+    bpy.context.scene.frame_end = 20
     result = api.export(path)
     assert (result.verdict, result.problems[0].check) == ("visible", "posed_error_m")
 

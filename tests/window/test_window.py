@@ -94,6 +94,14 @@ def test_moving_posing_playing_and_orbiting_repack_and_upload_nothing(window):
     assert window.run("repacked()") == [[], 0]
 
 
+def test_clips_that_take_many_steps_to_play_are_played_to_the_end(window):
+    window.run("watching = module('preview.watching'); step, watching._STEP_S = watching._STEP_S, 1e-4")
+    window.run("saved = [objects()['Armature'].animation_data.action.copy() for _ in range(3)]")
+    change(window, "live.results.forget_clips(); watching.on_setting(None, None)")
+    assert window.run("{own.name for own in saved} < {clip.name for clip in live.results.analysis.asset.clips}")
+    change(window, "watching._STEP_S = step; bpy.data.batch_remove(saved)")
+
+
 def test_a_skinned_mesh_is_edited_in_bind_pose(window):
     change(window, "bpy.context.scene.frame_set(21); module('scene.write.editing').select_only([objects()['Cube']])")
     posed = color(window, (0.8, -1, 3))
