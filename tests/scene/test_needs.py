@@ -58,6 +58,9 @@ def kit(tmp_path):
     with bpy.data.libraries.load(str(tmp_path / "kit.blend"), link=True) as (held, linked):
         for kind in KINDS:
             setattr(linked, kind, getattr(held, kind)[:1])
+    # Blender 4.3 forgets, without a trace, a missing object that no collection holds.
+    (shelf := bpy.data.collections.new("Shelf")).objects.link(linked.objects[0])
+    shelf.use_fake_user = True
     add_rock(), add_cube("Other")
     return {kind: getattr(linked, kind)[0] for kind in KINDS}
 
