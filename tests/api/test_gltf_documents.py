@@ -131,7 +131,8 @@ def facts(path):
         return [name for child in node.get("children", ()) for name in (nodes[child]["name"], *beneath(nodes[child]))]
 
     found = {("extension", name) for name in document.get("extensionsUsed", ())}
-    found |= {("image", image["name"], image["mimeType"]) for image in document.get("images", ())}
+    # Blender's exporter merges occlusion into roughness, and joins their names.
+    found |= {("image", name) for image in document.get("images", ()) for name in image["name"].split("-")}
     found |= {("material", each["name"], *key) for each in document.get("materials", ()) for key in keys(each)}
     variants = document.get("extensions", {}).get("KHR_materials_variants", {}).get("variants")
     for node in nodes:
@@ -168,6 +169,7 @@ def test_whatever_blenders_exporter_keeps_is_kept_or_named(name, path):
     bpy.data.batch_remove(sorted(bpy.data.actions, key=lambda action: np.ptp(action.frame_range))[2:])
     warnings = api.export(path, settings=api.Settings().updated(allow_incomplete=True)).warnings
     theirs, everything = path.with_name("b.glb"), {"export_extras": True, "export_apply": True}
+    everything["export_optimize_animation_keep_anim_armature"] = False  # or it sets bones that a clip leaves alone
     bpy.ops.export_scene.gltf(filepath=str(theirs), use_visible=True, use_active_scene=True, **everything)
     missing = facts(theirs) - facts(path)
     if "textures-left-out" in codes(warnings):

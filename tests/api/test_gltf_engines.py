@@ -7,6 +7,7 @@ from builders import add_cube, add_rock, codes
 from consumers import godot_draws, three_draws, validator_errors
 from glbs import Drawn, File, assert_alike, assert_same_triangles, drawn, triangulate
 from gltf_scenes import squashed_limb, swinging_door
+from playing import interpolate
 from rigs import key, limb
 from support import CHAIR, sample_asset
 
@@ -28,25 +29,25 @@ def fox():
     api.open_file(sample_asset("rigged/Fox.glb"))
 
 
-def playing():
-    """The name of the one clip that the viewport plays."""
+def moments(frames):
+    """In the one clip that the viewport plays."""
     blocks = (*bpy.data.objects, *bpy.data.shape_keys)
     [action] = {block.animation_data.action for block in blocks if block.animation_data} - {None}
-    return action.name
+    return [(action.name, (frame - action.frame_range[0]) / bpy.context.scene.render.fps) for frame in frames]
 
 
 @pytest.mark.parametrize("compress", [False, True])
 @pytest.mark.parametrize("build", [swinging_door, squashed_limb, face, fox])
 def test_three_js_plays_it_as_blender_does(build, compress, tmp_path):
     build()
-    result = api.export(path := tmp_path / "a.glb", options=api.GltfOptions(compress=compress))
+    dense_keys = api.Settings().updated(compress=compress, max_posed_error_m=3e-5)
+    result = api.export(path := tmp_path / "a.glb", settings=dense_keys)
     assert (result.playback.max_distance_m < 2e-5 * np.ptp(drawn().positions) + 5e-5, validator_errors(path)) == (
         True,
         {},
     )
     frames = (4, 9)
-    moments = [(playing(), frame / bpy.context.scene.render.fps) for frame in frames]
-    for frame, (positions, _) in zip(frames, three_draws(path, moments), strict=True):
+    for frame, (positions, _) in zip(frames, three_draws(path, moments(frames)), strict=True):
         assert_same_triangles(drawn(frame), positions, result.totals.max_posed_error_m)
 
 
@@ -70,6 +71,7 @@ def for_godot(path):
 
 def test_under_an_engines_layout_the_file_is_plain_floats_and_the_figures_are_the_engines(tmp_path):
     face()
+    interpolate(bpy.data.shape_keys[0], "LINEAR")
     rock = add_rock("Wall-col")
     rock.data.color_attributes.new("Glow", "FLOAT_COLOR", "POINT").data.foreach_set("color", [3, 0.5, 0, 1] * 144)
     result, file = for_godot(path := tmp_path / "a.glb"), File(path)
@@ -87,8 +89,7 @@ def test_godot_plays_it_as_blender_does(build, tmp_path):
     build()
     for_godot(path := tmp_path / "a.glb")
     frames = (4, 8)
-    moments = [(playing(), frame / bpy.context.scene.render.fps) for frame in frames]
-    for frame, positions in zip(frames, godot_draws(path, moments), strict=True):
+    for frame, positions in zip(frames, godot_draws(path, moments(frames)), strict=True):
         assert_same_triangles(drawn(frame), positions, 2e-4 * np.ptp(positions))
 
 

@@ -68,7 +68,8 @@ def test_clips_are_thinned_within_the_posed_limit(path, compress):
     dancer()
     whole = api.export(path, options=api.GltfOptions(compress=compress))
     result = api.export(path, None, FIT.updated(compress=compress, max_posed_error_m=2e-3))
-    assert result.file_bytes_by_content.clips < 0.5 * whole.file_bytes_by_content.clips
+    at_every_frame = 300 * 4 * (1 + 4 + 3)  # the floats of a time, a rotation and a translation
+    assert result.file_bytes_by_content.clips < min(whole.file_bytes_by_content.clips, at_every_frame / 4)
     assert 5e-4 < result.totals.max_posed_error_m <= 2e-3
     document = File(path).json
     moved = {
@@ -78,7 +79,7 @@ def test_clips_are_thinned_within_the_posed_limit(path, compress):
     assert (moved, validator_errors(path)) == ({("upper", "rotation"), ("lower", "translation")}, {})
     frames = (2, 77, 151, 260, 300)
     for frame, (positions, _) in zip(
-        frames, three_draws(path, [("RigAction", frame / 24) for frame in frames]), strict=True
+        frames, three_draws(path, [("RigAction", (frame - 1) / 24) for frame in frames]), strict=True
     ):
         assert_same_triangles(drawn(frame), positions, 2e-3)
 

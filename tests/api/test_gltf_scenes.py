@@ -236,7 +236,7 @@ def test_all_are_valid_and_play_as_well_when_fitted_or_written_as_floats(tmp_pat
             api.export(tmp_path / f"{build.__name__}-{kind}.glb", None, api.Settings().updated(**values)).playback
             for kind, values in kinds.items()
         )
-        limit_m = 2.7e-4  # the default, from 1 m away
+        limit_m = 1.07e-3  # the default: a pixel from 1 m away
         assert fitted.max_distance_m <= limit_m + usual.max_distance_m * (usual.max_distance_m > limit_m), build
         assert floats.max_distance_m <= usual.max_distance_m + 1e-5, build
     assert not validator_errors(*tmp_path.iterdir())

@@ -28,11 +28,11 @@ def dancers(empty_scene):
     add_camera((0, -3.5, 6), (0.6, 0, 0), lens=35)
 
 
-def files(folder, settings, frame=FRAME):
+def files(folder, settings, frame=FRAME, objects=None):
     simulation = api.simulate(settings=settings)
     (folder / "a.trace").write_bytes(trace_bytes(simulation.facts, simulation.schedule, settings))
     bpy.context.scene.frame_set(frame)
-    api.export(folder / "a.vpack", settings=settings)
+    api.export(folder / "a.vpack", settings=settings, objects=objects)
     bpy.context.scene.frame_set(FRAME)
     return simulation, (folder / "a.vpack", "--trace", folder / "a.trace")
 
@@ -80,7 +80,9 @@ def test_meshes_of_one_instancer_are_told_apart(player, tmp_path):
 
 
 def test_a_trace_that_does_not_fit(player, tmp_path):
-    _, arguments = files(tmp_path, api.Settings(), frame=1)
+    _, arguments = files(
+        tmp_path, api.Settings(), objects=[obj.name for obj in bpy.data.objects if obj.name != "Rig 1.5 Body"]
+    )
     assert 'the trace moves "Rig 1.5 Body", and the .vpack has no such' in player.call(*arguments).stderr
     _, arguments = files(tmp_path, api.Settings())
     assert "has only 9 frames" in player.call(*arguments, "--frames", 10).stderr
