@@ -16,7 +16,7 @@ from ...model.limits import MOST_CLIP_FRAMES, require_within
 from ..bulk import read
 
 FROM_GLTF = "vertpack_from_gltf"  # the property of an action whose keys are those of the glTF file that was opened
-_CONSTANT, _LINEAR, _BEZIER = 0, 1, 2  # a keyframe's interpolation
+CONSTANT, LINEAR, BEZIER = 0, 1, 2  # a keyframe's interpolation
 # Of an interval. A curve that eases in and out is exact in its middle, and a whole turn at any simple fraction.
 _PROBES = np.array([0.13, 0.47, 0.84])
 _OF_A_CURVE, _OF_ITS_PIECES = np.array([0.31, 0.66]), np.array([0.47])  # are enough where no kink can hide
@@ -42,9 +42,9 @@ def timing_of(actions: Sequence[Any], curves: Iterable[Any]) -> Timing:
     keys, jumps, roughest = _keys_of(curves)
     # A glTF file says itself how its keys are played, and when its clips begin.
     is_imported = all(FROM_GLTF in action for action in actions)
-    start, is_linear = min(whole[0], 0) if is_imported else whole[0], roughest <= _LINEAR and is_imported
+    start, is_linear = min(whole[0], 0) if is_imported else whole[0], roughest <= LINEAR and is_imported
     frames = np.concatenate([[start], whole[[0, -1]] if is_linear else whole, keys, jumps - instant(jumps)])
-    return Timing(_distinct(frames[(frames >= start) & (frames <= whole[-1])]), start, is_linear, roughest <= _BEZIER)
+    return Timing(_distinct(frames[(frames >= start) & (frames <= whole[-1])]), start, is_linear, roughest <= BEZIER)
 
 
 def frames_of(actions: Sequence[Any]) -> Floats:
@@ -105,9 +105,9 @@ def _keys_of(curves: Iterable[Any]) -> tuple[Floats, Floats, float]:
         kinds = read(curve.keyframe_points, "interpolation", np.int32)[:-1]
         changes = values[1:] != values[:-1]
         roughest = max(roughest, np.inf if curve.modifiers else float(kinds.max(initial=0)))
-        if changes.any() or roughest > _LINEAR:
+        if changes.any() or roughest > LINEAR:
             keys.append(frames)
-            jumps.append(frames[1:][changes & (kinds == _CONSTANT)])
+            jumps.append(frames[1:][changes & (kinds == CONSTANT)])
     return np.unique(np.concatenate(keys)), np.unique(np.concatenate(jumps)), roughest
 
 

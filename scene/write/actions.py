@@ -11,6 +11,7 @@ from ...model.arrays import Floats
 from ...model.job import Job, Progress
 from ...model.unpacked import UnpackedClip
 from ..animation.actions import SlotAction, add_strip
+from ..animation.keys import CONSTANT, LINEAR
 from .nodes import Nodes, set_properties
 
 # By path: Blender's property, and its numbers in a transform. Blender has a quaternion's w first.
@@ -19,7 +20,6 @@ _PROPERTIES = {
     "rotation": ("rotation_quaternion", [6, 3, 4, 5]),
     "scale": ("scale", [7, 8, 9]),
 }
-_CONSTANT, _LINEAR = 0, 1  # a keyframe's interpolation
 _SLIVER = 2e-4  # of a frame: a key that is this near a whole one was on it
 _NOISE = 1e-6
 
@@ -94,7 +94,7 @@ def add_slot(action: Any, id_type: str, name: str) -> tuple[Any, Any]:
 def _add_curves(fcurves: Any, path: str, frames: Floats, values: Floats, stepped: bool) -> None:
     points = np.empty((len(values), 2), np.float32)
     points[:, 0] = frames[: len(values)]
-    kinds = np.full(len(values), _CONSTANT if stepped else _LINEAR, np.int32)
+    kinds = np.full(len(values), CONSTANT if stepped else LINEAR, np.int32)
     for index, points[:, 1] in enumerate(values.T):
         keys = fcurves.new(path, index=index).keyframe_points
         keys.add(len(points))
