@@ -25,16 +25,15 @@ from ..model.options.export import ClipOptions, VpackOptions
 from ..model.options.memory import MemoryOptions
 from ..reports.baseline import changes_since, changes_text, read_baseline
 from ..reports.batch import (
-    INDEX,
     NOT_OPENED,
     Entry,
     batch_csv,
     batch_json,
-    batch_page,
     batch_text,
     entry_of,
     not_opened,
 )
+from ..reports.html.batch import INDEX, batch_page
 from ..reports.table import paragraphs, printable
 from ..targets.options import PackOptions
 from .arguments import Parser, given, refuse_other_files, text_file

@@ -9,7 +9,7 @@ from ..analysis.verdict import Problem
 from ..analysis.verify import Analysis
 from ..gpu_draw.pairs import PairOnGpu
 from ..model.job import Job, Progress
-from ..reports.html.report import CloseUp
+from ..reports.html.pictures import CloseUp
 from ..scene.gpu_context import has_gpu_context
 from ..scene.images.gpu_textures import gpu_texture
 from ..views.close_up.shots import Shot, shot_of

@@ -20,7 +20,7 @@ from ..model.arrays import Floats, Ints, length
 from ..model.camera import Camera
 from ..model.job import Job, Progress
 from ..model.options.view import Framing
-from ..reports.html.report import HeatMap
+from ..reports.html.pictures import HeatMap
 from ..views.levels import AT_SWITCH
 from ..views.mode import Inputs
 from ..views.modes import MODES

@@ -12,9 +12,10 @@ from ..model.job import Job
 from ..refit.statistics import Simulation
 from ..refit.tuning import Tuning
 from ..reports.baseline import Changes
-from ..reports.batch import way_back
 from ..reports.html import page
-from ..reports.html.report import Pictures, report_sections, report_top
+from ..reports.html.batch import way_back
+from ..reports.html.pictures import Pictures
+from ..reports.html.report import notes_section, report_sections, report_top
 from ..reports.html.simulation import simulation_sections, simulation_top
 from ..scene.gpu_context import has_gpu_context
 from .close_ups import close_ups
@@ -52,5 +53,6 @@ def page_job(
         page.since_baseline(changes),
         *sections,
         page.warnings(notice for result in results for notice in result.warnings),
+        notes_section(note for result in results for note in result.notes),
     ]
     output.write(path, page.document(title or Path(bpy.data.filepath).name or "Untitled", body))

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from ..analysis.verdict import Note, warnings_and_notes
 from ..model.animation.crowd import Motion
 from ..model.arrays import Floats, Ints
 from ..model.hardware import Hardware
@@ -107,6 +108,7 @@ class Simulation:
     schedule: Schedule
     over_budget: tuple[Any, ...] = ()  # of `analysis.budgets.Excess`, which is above this package
     levels: tuple[LevelStatistics, ...] = ()  # where rays may see lower ones
+    notes: tuple[Note, ...] = ()
     schema: int = 1
 
     @property
@@ -216,7 +218,8 @@ def summarize(facts: Facts, schedule: Schedule, options: RefitOptions, hardware:
         **tally.figures(slice(None)),
     )
     levels = tuple(level_statistics(facts, schedule)) if options.uses_levels else ()
-    return Simulation(options, totals, groups, frames, motion.notices, facts, schedule, levels=levels)
+    warnings, notes = warnings_and_notes(motion.notices)
+    return Simulation(options, totals, groups, frames, warnings, facts, schedule, levels=levels, notes=notes)
 
 
 def _by_group(facts: Facts, by_seam: Floats | None) -> list[list[float]]:

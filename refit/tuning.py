@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..analysis.settings import Settings
+from ..analysis.verdict import warnings_and_notes
 from ..model.job import Job, Progress
 from ..model.messages import Notice
 from .cost import work_of
@@ -79,7 +80,8 @@ def search(facts: Facts, settings: Settings, max_error_px: float | None, max_cos
 
     best = min((trial for trial in trials if trial.within_limit), key=merit, default=None)
     trials.sort(key=lambda trial: (trial.policy, trial.cost_ratio))
-    return Tuning(tuple(trials), best, facts.motion.notices)
+    warnings, _ = warnings_and_notes(facts.motion.notices)  # the simulation has the notes
+    return Tuning(tuple(trials), best, warnings)
 
 
 def _turned(dial: Callable[[float], dict[str, Any]], effort: float, besides: dict[str, Any]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The summary of a batch, as text, JSON, CSV and a page."""
+"""The summary of a batch, as text, JSON and CSV."""
 
 import math
 from collections import Counter
@@ -6,19 +6,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 from ..analysis.checks import CHECKS
 from ..analysis.totals import TOTALS
 from ..analysis.verdict import INCOMPLETE_VERDICT, LABELS, OVER_BUDGET, SAFE, SIZE, VISIBLE
 from ..model.messages import Notice, counted
-from ..model.units import BYTES, LENGTH, NUMBER, TEXELS, change
-from .baseline import Changes
-from .html import page
-from .html.page import Cell, Html, tag
+from ..model.units import BYTES, LENGTH, NUMBER, TEXELS, Unit
 from .table import csv_text, paragraphs, printable, section, some, table, warning_lines
 
-INDEX, _TITLE = "index.html", "Asset library"
 NOT_OPENED = "not-opened"  # the status of a model that Blender has no importer for
 _COLUMNS = {
     "file_bytes": ("File Size", BYTES),
@@ -119,12 +114,12 @@ def not_opened(name: str) -> Entry:
 
 
 def batch_json(entries: Sequence[Entry]) -> dict[str, Any]:
-    return {"schema": 1, "files": [asdict(entry) for entry in entries], "totals": _totals(entries)}
+    return {"schema": 1, "files": [asdict(entry) for entry in entries], "totals": totals_of(entries)}
 
 
 def batch_text(entries: Sequence[Entry], folder: Path) -> str:
-    totals = _totals(entries)
-    columns = {key: column for key, column in _COLUMNS.items() if totals[key] is not None}
+    totals = totals_of(entries)
+    columns = columns_of(totals)
 
     def row(entry: Entry) -> list[str]:
         figures = (unit.show(entry.figure(key)) for key, (_, unit) in columns.items())
@@ -139,15 +134,15 @@ def batch_text(entries: Sequence[Entry], folder: Path) -> str:
         f"{totals['warnings']:,}",
     ]
     return paragraphs(
-        _headline(entries, totals),
+        batch_headline(entries, totals),
         table(headers, [*map(row, entries), [], total]),
-        section("Accepted", _accepted(entries)),
-        section("Warnings", _warnings(entries, _WARNINGS_OF_A_FILE)),
+        section("Accepted", accepted_lines(entries)),
+        section("Warnings", warnings_by_file(entries, _WARNINGS_OF_A_FILE)),
         *(
             section(title, (f"{entry.name}: {said}" for entry, said in found))
-            for title, found in reversed(_troubles(entries).items())
+            for title, found in reversed(troubles_of(entries).items())
         ),
-        section("Settings files", _settings_files(entries)),
+        section("Settings files", settings_file_lines(entries)),
         f"{_counts(totals)}. Each file's results are in {printable(str(folder))}",
     )
 
@@ -165,66 +160,7 @@ def batch_csv(entries: Sequence[Entry]) -> str:
     return csv_text(["name", "status", *keys, "warnings", "message", *further], map(row, entries))
 
 
-def batch_page(entries: Sequence[Entry], changes: Changes | None = None) -> bytes:
-    """Each file that was read has a page of its own beside this one."""
-    totals = _totals(entries)
-    columns = {key: column for key, column in _COLUMNS.items() if totals[key] is not None}
-
-    def named(entry: Entry) -> Html:
-        name, link = page.breakable(entry.name), quote(f"{entry.name}.html", errors="surrogateescape")
-        return tag("a", name, href=link) if entry.totals else name
-
-    def judged(entry: Entry) -> Cell:
-        if entry.verdict:
-            return page.verdict_cell(entry.verdict)
-        return Cell(entry.why_unjudged.capitalize(), 0 if entry.totals else len(LABELS), over=not entry.totals)
-
-    def row(entry: Entry) -> list[Cell]:
-        return [
-            Cell(named(entry)),
-            judged(entry),
-            Cell(entry.worst, over=bool(entry.worst)),
-            *(page.number(entry.figure(key), unit) for key, (_, unit) in columns.items()),
-            page.number(len(entry.warnings), NUMBER),
-        ]
-
-    before, after = totals["source_bytes"], totals["packed_bytes"]
-    tiles = page.tiles(
-        ("Files", f"{len(entries):,}", f"{totals['verdicts'][SAFE]:,} safe"),
-        ("All files", BYTES.show(totals["file_bytes"]), "as they are exported"),
-        ("Texture memory", BYTES.show(totals["texture_bytes"]), "with mipmaps"),
-        ("Packed meshes", BYTES.show(after), f"{change(before, after)} from {BYTES.show(before)}" if before else ""),
-        ("Triangles", NUMBER.show(totals["triangles"]), ""),
-    )
-    headers = ["File", "Verdict", "Worst problem", *(label for label, _ in columns.values()), "Warnings"]
-    troubles = {
-        title: [page.joined([named(entry), f": {said}"]) for entry, said in found]
-        for title, found in _troubles(entries).items()
-    }
-    all_safe = totals["verdicts"][SAFE] == len(entries)
-    worst_first = sorted(entries, key=lambda entry: (-(judged(entry).value or 0), -_times_over(entry.worst_problem)))
-    return page.document(
-        _TITLE,
-        [
-            page.verdict(_headline(entries, totals), False if any(troubles.values()) else all_safe or None),
-            tiles,
-            *(page.alert(title, lines) for title, lines in troubles.items()),
-            page.since_baseline(changes),
-            page.section("Files", page.sortable(headers, map(row, worst_first))),
-            page.section("Accepted", page.card(page.bullets(_accepted(entries)))),
-            page.section("Warnings", page.card(page.bullets(_warnings(entries)))),
-            page.section("Settings files", page.card(page.bullets(_settings_files(entries)))),
-        ],
-    )
-
-
-def way_back(name: str) -> Html:
-    """For the page of the file with this name: its folders, and a link to the library's page."""
-    index = "../" * name.count("/") + INDEX
-    return tag("nav", tag("a", _TITLE, href=index), *(f" / {step}" for step in name.split("/")), class_="note")
-
-
-def _totals(entries: Sequence[Entry]) -> dict[str, Any]:
+def totals_of(entries: Sequence[Entry]) -> dict[str, Any]:
     def combined(key: str) -> Any:
         figures = [figure for entry in entries if (figure := entry.figure(key)) is not None]
         return (max if key.startswith("max_") else sum)(figures) if figures else None
@@ -247,7 +183,12 @@ def _totals(entries: Sequence[Entry]) -> dict[str, Any]:
     }
 
 
-def _headline(entries: Sequence[Entry], totals: Mapping[str, Any]) -> str:
+def columns_of(totals: Mapping[str, Any]) -> dict[str, tuple[str, Unit]]:
+    """The label and unit of each figure that some file has."""
+    return {key: column for key, column in _COLUMNS.items() if totals[key] is not None}
+
+
+def batch_headline(entries: Sequence[Entry], totals: Mapping[str, Any]) -> str:
     counts = [f"{count:,} {_IN_A_COUNT[verdict]}" for verdict, count in totals["verdicts"].items() if count]
     # A file that --strict has refused has no totals either, but it has a verdict.
     unjudged = Counter(entry.why_unjudged for entry in entries if not entry.verdict)
@@ -262,14 +203,14 @@ def _counts(totals: Mapping[str, Any]) -> str:
     return f"{counted(totals['files'], 'file')}: {', '.join(counts)} ({totals['unchanged']:,} unchanged)"
 
 
-def _troubles(entries: Sequence[Entry]) -> dict[str, list[tuple[Entry, str | None]]]:
+def troubles_of(entries: Sequence[Entry]) -> dict[str, list[tuple[Entry, str | None]]]:
     """What there is to say of which file, under each title. Titles and files are worst first."""
 
     def judged(verdict: str) -> list[tuple[Entry, str | None]]:
         return [(entry, entry.verdict_message) for entry in worst_first if entry.verdict == verdict]
 
-    worst_first = sorted(entries, key=lambda entry: -_times_over(entry.worst_problem))
-    excesses = sorted(((e, over) for e in entries for over in e.over_budget), key=lambda pair: -_times_over(pair[1]))
+    worst_first = sorted(entries, key=lambda entry: -times_over(entry.worst_problem))
+    excesses = sorted(((e, over) for e in entries for over in e.over_budget), key=lambda pair: -times_over(pair[1]))
     unjudged = [(entry, entry.message) for entry in entries if entry.message and not entry.verdict]
     return {
         "Failed": [(entry, message) for entry, message in unjudged if entry.status != NOT_OPENED],
@@ -280,17 +221,17 @@ def _troubles(entries: Sequence[Entry]) -> dict[str, list[tuple[Entry, str | Non
     }
 
 
-def _times_over(problem: Mapping[str, Any] | None) -> float:
+def times_over(problem: Mapping[str, Any] | None) -> float:
     if not problem:
         return 0
     return problem["value"] / problem["limit"] if problem["limit"] else math.inf
 
 
-def _accepted(entries: Sequence[Entry]) -> list[str]:
+def accepted_lines(entries: Sequence[Entry]) -> list[str]:
     return [f"{entry.name}: {problem['message']}" for entry in entries for problem in entry.accepted]
 
 
-def _warnings(entries: Sequence[Entry], most: int | None = None) -> list[str]:
+def warnings_by_file(entries: Sequence[Entry], most: int | None = None) -> list[str]:
     """Up to the `most` of each file."""
     found = []
     for entry in entries:
@@ -301,7 +242,7 @@ def _warnings(entries: Sequence[Entry], most: int | None = None) -> list[str]:
     return found
 
 
-def _settings_files(entries: Sequence[Entry]) -> list[str]:
+def settings_file_lines(entries: Sequence[Entry]) -> list[str]:
     names: dict[str | None, list[str]] = {}
     for entry in (entry for entry in entries if entry.status != NOT_OPENED):
         names.setdefault(entry.settings_file, []).append(entry.name)

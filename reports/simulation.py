@@ -10,6 +10,7 @@ from ..model.units import BYTES, HERTZ, LENGTH, MILLISECONDS, NUMBER, PIXELS
 from ..refit.outcome import REASON_LABELS, REASONS
 from ..refit.statistics import GroupStatistics, Simulation, SimulationTotals
 from ..refit.tuning import Trial, Tuning
+from .report import notes_text
 from .table import csv_text, paragraphs, printable, section, table, warnings_text
 
 _LISTED_GROUPS, _LISTED_LEVELS = 20, 32
@@ -26,7 +27,7 @@ def simulation_text(simulation: Simulation) -> str:
         f"{counted(totals.frames, 'frame')} at {HERTZ.show(options.rate_hz)}"
     )
     if not totals.groups:
-        return paragraphs(title, warnings_text(simulation.warnings))
+        return paragraphs(title, notes_text(simulation.notes), warnings_text(simulation.warnings))
     worst = sorted(simulation.groups, key=lambda group: -(group.max_error_px or group.max_bound_px or 0))
     rows = [_row(group.name, group) for group in worst[:_LISTED_GROUPS]]
     if unlisted := len(worst) - len(rows):
@@ -37,6 +38,7 @@ def simulation_text(simulation: Simulation) -> str:
         groups,
         _levels_table(simulation),
         section("Totals", _summary(simulation)),
+        notes_text(simulation.notes),
         warnings_text(simulation.warnings),
         section("Over budget", (excess.message for excess in simulation.over_budget)),
     )
@@ -51,6 +53,7 @@ def simulation_json(simulation: Simulation) -> dict[str, Any]:
         "levels": [asdict(level) for level in simulation.levels],
         "frames": _frames(simulation),
         "over_budget": [asdict(excess) for excess in simulation.over_budget],
+        "notes": [asdict(note) for note in simulation.notes],
         "warnings": [asdict(notice) for notice in simulation.warnings],
     }
 

@@ -22,8 +22,9 @@ from vertpack.files.settings import read_settings
 from vertpack.jobs import pages
 from vertpack.model.messages import Notice
 from vertpack.model.units import LENGTH, PIXELS
-from vertpack.reports.batch import batch_page, entry_of
+from vertpack.reports.batch import entry_of
 from vertpack.reports.html import page as html
+from vertpack.reports.html.batch import batch_page
 
 HOSTILE = "<b>=1+1</b><img src=x onerror=alert(1)>\"'&amp;"
 _QUIET = "--disable-gpu --disable-quic --disable-background-networking --disable-component-update --disable-sync"

@@ -11,6 +11,7 @@ from rigs import limb
 from vertpack import api
 from vertpack.model.messages import CANNOT_HOLD, INCOMPLETE, ROUTINE, Notice
 from vertpack.reports.report import report_text
+from vertpack.reports.simulation import simulation_text
 from vertpack.reports.table import warning_lines
 
 pytestmark = pytest.mark.once
@@ -27,6 +28,19 @@ def test_routine_remarks_are_notes_in_a_report_and_in_an_export(tmp_path, file, 
         assert (document["warnings"], sorted(remarks)) == ([], [("no-uvs", "Bare", None), ("no-uvs", "Barer", None)])
     [line] = [line for line in report_text(report()).splitlines() if "has no UV map" in line]
     assert line.endswith("(and 1 more object)")
+
+
+def test_routine_remarks_are_notes_in_a_simulation(tmp_path):
+    limb()
+    bpy.data.texts.new("rig_ui.py").use_module = True
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"))
+    api.open_file(tmp_path / "a.blend")
+    simulation = api.simulate()
+    assert [own["code"] for own in api.to_json(simulation)["notes"]] == ["scripts-skipped"]
+    assert not codes((*simulation.warnings, *api.tune(simulation, api.Settings(), max_error_px=1).warnings)) & ROUTINE
+    api.write_simulation_html(tmp_path / "a.html", simulation)
+    for shown in (simulation_text(simulation), (tmp_path / "a.html").read_text()):
+        assert "drivers did not run" in shown.partition("Notes")[2]
 
 
 def test_nothing_that_decides_a_verdict_is_routine():
