@@ -8,6 +8,8 @@ from .cli import console
 
 
 def main() -> NoReturn:
+    # OpenBLAS's further threads spin after each product. Ours are small, so that costs CPU time and gains none.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     console(before_exit=_flush_blenders_log)
 
 

@@ -167,7 +167,7 @@ class View:
     def eye(self) -> Floats:
         """(4,) the camera's position and 1; or the direction towards an orthographic one, and 0."""
         to_world = np.linalg.inv(self.matrix)
-        return np.append(normalized(to_world[:3, 2]), 0) if self.projection[3, 3] else to_world[:, 3]
+        return np.r_[normalized(to_world[:3, 2]), 0] if self.projection[3, 3] else to_world[:, 3]
 
     @property
     def focal_px(self) -> float:

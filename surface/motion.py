@@ -70,7 +70,7 @@ class Motion:
             frames.append((apart / apart.max(initial=1e-30)).round(3).argmax(axis=0))  # rounded, so that ties stay ties
             apart = np.minimum(apart, length(places - places[frames[-1], joints]))
         bent = self._bends[np.array(frames), joints].swapaxes(0, 1)
-        return chained(bent, np.append(self.parents, -1)).swapaxes(0, 1)[:, :, :3]
+        return chained(bent, np.r_[self.parents, -1]).swapaxes(0, 1)[:, :, :3]
 
     def key_poses(self, mesh: Mesh, extremes: Floats) -> Floats:
         """(3, P, V) the vertices in those poses of the bones, and with each shape key at full weight."""
@@ -85,7 +85,7 @@ class Motion:
         whole = np.concatenate(
             [palettes, np.broadcast_to(np.eye(4, dtype=np.float32)[3], (*palettes.shape[:2], 1, 4))], axis=2
         )
-        above = whole[:, np.append(self.parents, -1)]
+        above = whole[:, np.r_[self.parents, -1]]
         above[abs(np.linalg.det(above)) < 1e-9] = np.eye(4)  # a bone that is scaled to nothing
         return np.linalg.solve(above, whole)
 

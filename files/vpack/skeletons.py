@@ -19,7 +19,7 @@ def write(sections: Sections, skeleton: Skeleton) -> int:
         joints = np.zeros(len(skeleton.bones) + 1, layout.JOINT)
         joints["rest"], joints["pose"] = _with_identity(skeleton.rest)[:, :3], _with_identity(skeleton.pose)[:, :3]
         joints["name"][:-1], joints["length"][:-1] = [*map(sections.name, skeleton.bones)], skeleton.lengths
-        joints["parent"] = np.append(skeleton.parents, -1).astype(np.uint32)
+        joints["parent"] = np.r_[skeleton.parents, -1].astype(np.uint32)
         return sections.row("skeletons", sections.name(skeleton.name), sections.array("joints", joints))
 
     return sections.once(add, "skeleton", skeleton.name)
