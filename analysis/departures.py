@@ -15,7 +15,7 @@ from ..surface.appearance import Look
 from ..surface.distance import departures
 from ..surface.matching import Pair
 from ..surface.motion import Motion, end_to_end
-from .checks.gloss import blur_deg
+from .checks.gloss import blur_deg, tangent_blur_deg
 from .checks.posed import clip_palettes, rounded
 
 
@@ -39,6 +39,8 @@ def departures_of(levels: Sequence[tuple[Part, Part]], asset: Asset) -> Job[list
     for level, drawn in levels:
         mesh, reference = level.shaped, drawn.shaped.reference or drawn.shaped
         motion, look = motion_of(drawn, asset), look_of(drawn, reference, asset)
+        if mesh.tangents is None:
+            look = look._replace(tangent_blur_deg=None)
         keys.append(("departure", mesh.own_digest, reference.digest, motion and motion.digest, look.digest))
         wanted[keys[-1]] = Pair(mesh, reference, motion), look
     found: dict[Hashable, Departure] = yield from asset.cache.get_all(
@@ -52,9 +54,12 @@ def look_of(part: Part, mesh: Mesh, asset: Asset) -> Look:
     first = mesh.ranked_uv_maps[0] if mesh.uvs else ""
     palettes = (own.palette for own in part.materials)
     ranges = tuple(asset.color_ranges.get(own.image) if own and own.uses(mesh, first) else None for own in palettes)
-    read = frozenset().union(*(material.layers for material in part.materials))
-    colors = tuple(name for index, name in enumerate(mesh.colors) if name in read or (not index and "" in read))
-    return Look(blur_deg(mesh, part.materials), mesh.sampled_uv_maps, colors, ranges)
+    colors = tuple(name for name in mesh.colors if any(own.shows_color(mesh, name) for own in part.materials))
+    look = Look(blur_deg(mesh, part.materials), mesh.sampled_uv_maps, colors, ranges)
+    uses_tangents = np.array([own.needs_tangents for own in part.materials])
+    if mesh.tangents is None or not uses_tangents.any():
+        return look
+    return look._replace(tangent_blur_deg=np.where(uses_tangents[mesh.materials], tangent_blur_deg(look.blur_deg), 180))
 
 
 def motion_of(part: Part, asset: Asset) -> Motion | None:
@@ -73,7 +78,8 @@ def motion_of(part: Part, asset: Asset) -> Motion | None:
 
 
 def _sharing(part: Part, motion: Motion) -> Hashable:
-    return (part.shaped.reference or part.shaped).digest, motion.parents.tobytes(), motion.keys
+    """Motions with as many bones, and the same shape keys, can be joined."""
+    return (part.shaped.reference or part.shaped).digest, motion.palettes.shape[1], motion.keys
 
 
 def _own_motion(part: Part, asset: Asset) -> Motion | None:

@@ -27,6 +27,7 @@ from ..model.messages import InputError
 from ..model.program import vertpack_command
 from ..scene.files import require_readable
 from ..scene.inputs import gltf_side_files
+from ..scene.read.color_ranges import with_color_ranges
 from .session import Session
 
 _DAMAGED = ("damaged-file", "missing-file", "missing-library")
@@ -43,7 +44,7 @@ def judge_read(
 ) -> Job[Analysis]:
     """For `meshes` that the session has just read."""
     asset = yield from session.read_clips(scene, meshes, settings, names)
-    analysis = yield from judge_shipped(asset, file, settings, whole_scene=names is None)
+    analysis = yield from judge_shipped(with_color_ranges(asset), file, settings, whole_scene=names is None)
     session.sweep()
     return analysis
 

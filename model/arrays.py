@@ -66,3 +66,8 @@ def digest_of(*items: Any) -> bytes:
         else:
             digest.update(repr(item).encode())
     return digest.digest()
+
+
+def golden_samples(count: int, samples: int) -> Ints:
+    """Of `count` rows, by the golden ratio: an even stride could fall in step with a pattern. Some may repeat."""
+    return (np.arange(samples) * (5**0.5 - 1) / 2 % 1 * count).astype(np.intp)

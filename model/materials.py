@@ -57,6 +57,11 @@ class Material:
         is_plain = own and self.textures == (own,) and own.uv_transform == Texture.uv_transform and self.finish.is_plain
         return own if is_plain else None
 
+    def shows_color(self, mesh: Mesh, layer: str) -> bool:
+        """Where there is no material, a glTF viewer draws the render colour."""
+        reads_render_color = "" in self.layers or not self.name
+        return layer in self.layers or (reads_render_color and layer == next(iter(mesh.colors)))
+
     def texels_per_uv(self, mesh: Mesh, uv_map: str) -> tuple[float, ...]:
         """The unit of UV error: along u and v, the texels of the finest texture on that map."""
         sizes = (np.multiply(t.size, t.tiling).tolist() for t in self.textures if t.uses(mesh, uv_map))

@@ -1,8 +1,10 @@
-"""Normals, colours and UVs side by side, and what a difference in them amounts to as a length.
+"""Normals, tangents, colours and UVs side by side, and what a difference in them amounts to as a length.
 
 A length can be held against a pixel, as the distance between two surfaces can. A texture that has slipped counts by how
 far it has moved along the surface, times its contrast there if that is known. A patch that is shaded or coloured
 differently counts by its width times its contrast, since the eye sums light over a small area.
+
+That is the one rule wherever triangles differ: in the simplifier, in a level of detail and in a shipped file.
 """
 
 from collections.abc import Sequence
@@ -21,6 +23,16 @@ _MATTE_DEG = 2.0  # the `blur_deg` of such a surface
 _HIGHLIGHT = 0.1  # the contrast on a glossy one, for each `blur_deg` of a turn: a highlight is far brighter than white
 _COLOR = 1 / 255  # that a colour may change in any case
 _UV = 1 / 2048  # and a UV
+OF_TANGENT = 0.5  # of its turn counts: it turns only the part of a normal that a map has tilted
+
+
+class Rounding(NamedTuple):
+    """Differences that are judged elsewhere, vertex by vertex, and so do not count again."""
+
+    normal_deg: float = 0
+    tangent_deg: float = 0
+    uv: float = 0
+    color: float = 0  # from 0 to 1
 
 
 class Look(NamedTuple):
@@ -31,10 +43,12 @@ class Look(NamedTuple):
     colors: tuple[str, ...]
     ranges: tuple[Ints | None, ...] = ()  # by material slot: as `Asset.color_ranges`, of its image on the first map
     highlights: bool = True  # whether a turn counts by how far it moves those
+    tangent_blur_deg: Floats | None = None  # (T,) as `blur_deg`, if any material uses tangents
+    rounding: Rounding = Rounding()
 
     @property
     def digest(self) -> bytes:
-        return digest_of(*self[:3], *self.ranges, self.highlights)
+        return digest_of(*self[:3], *self.ranges, self.highlights, self.tangent_blur_deg, tuple(self.rounding))
 
 
 class Appearance:
@@ -42,10 +56,12 @@ class Appearance:
 
     def __init__(self, meshes: Sequence[Mesh], looks: Sequence[Look], references: Sequence[Mesh]) -> None:
         self._maps, self._colors = max(len(own.uv_maps) for own in looks), max(len(own.colors) for own in looks)
+        self.directions = 6 if any(own.tangent_blur_deg is not None for own in looks) else 3
+        self._first_color = self.directions + 2 * self._maps
         values = [self._values(*own) for own in zip(meshes, looks, strict=True)]
-        self.values: Floats = np.hstack(values)  # (C, V) the normal, then each UV map, then each colour
+        self.values: Floats = np.hstack(values)  # (C, V) the normal and any tangent, then each UV map, then each colour
         scales = [
-            self._scales_of(mesh, look, own) if mesh is reference else np.zeros((2 + self._maps, len(mesh.triangles)))
+            self._scales_of(mesh, look, own) if mesh is reference else np.zeros((5 + self._maps, len(mesh.triangles)))
             for mesh, look, reference, own in zip(meshes, looks, references, values, strict=True)
         ]
         self._scales = np.hstack(scales).astype(np.float32)
@@ -65,23 +81,27 @@ class Appearance:
 
     def slips(self, ours: Floats, theirs: Floats) -> Floats:
         """(maps, n) in units of UV."""
-        apart = ours[3 : 3 + 2 * self._maps] - theirs[3 : 3 + 2 * self._maps]
+        apart = ours[self.directions : self._first_color] - theirs[self.directions : self._first_color]
         return np.sqrt(apart[::2] ** 2 + apart[1::2] ** 2)
 
     def tints(self, ours: Floats, theirs: Floats) -> Floats:
         """(n,) the largest difference of any colour's channel, from 0 to 1."""
-        return abs(ours[3 + 2 * self._maps :] - theirs[3 + 2 * self._maps :]).max(axis=0, initial=0)
+        return abs(ours[self._first_color :] - theirs[self._first_color :]).max(axis=0, initial=0)
 
     def shifts(self, ours: Floats, theirs: Floats, triangles: Ints, widths: Floats) -> Floats:
         """(n,) all of those as a length, on these `triangles` of a reference, over patches of these `widths`."""
         scales = self._scales.take(triangles, axis=1)
-        contrast = (self.turns(ours, theirs) / scales[0] - 1) * scales[1]
+        per_radian, unseen_normal, unseen_tangent, unseen_uv, unseen_color = scales[:5]
+        turned = self.turns(ours, theirs) - unseen_normal
+        if self.directions > 3:
+            turned = np.maximum(turned, OF_TANGENT * (self.turns(ours[3:], theirs[3:]) - unseen_tangent))
+        contrast = turned * per_radian
         if self._colors:
-            contrast = np.maximum(contrast, self.tints(ours, theirs) - _COLOR)
-        slipped = (self.slips(ours, theirs) - _UV) * scales[2:]
+            contrast = np.maximum(contrast, self.tints(ours, theirs) - unseen_color)
+        slipped = (self.slips(ours, theirs) - unseen_uv) * scales[5:]
         if self._ranges is not None:
-            some = np.flatnonzero(slipped[0] > 0)
-            seen = self._contrasts(ours[3:5, some], theirs[3:5, some], triangles.take(some))
+            some, first_map = np.flatnonzero(slipped[0] > 0), slice(self.directions, self.directions + 2)
+            seen = self._contrasts(ours[first_map, some], theirs[first_map, some], triangles.take(some))
             slipped[0, some] = np.minimum(slipped[0, some], widths.take(some)) * seen
         return np.minimum(np.maximum(contrast * widths, slipped.max(axis=0, initial=0)), widths)
 
@@ -94,27 +114,36 @@ class Appearance:
 
     def _values(self, mesh: Mesh, look: Look) -> Floats:
         """A mesh that names its layers otherwise than its reference shows its render map, and its first colour."""
-        values = np.zeros((3 + 2 * self._maps + 4 * self._colors, len(mesh.positions)), np.float32)
+        values = np.zeros((self._first_color + 4 * self._colors, len(mesh.positions)), np.float32)
         values[:3] = mesh.normals.T
+        if look.tangent_blur_deg is not None and mesh.tangents is not None:
+            values[3:6] = mesh.tangents[:, :3].T
         for index, name in enumerate(look.uv_maps if mesh.uvs else ()):
-            values[3 + 2 * index :][:2] = mesh.uvs[mesh.uv_map_for(name)].T
+            values[self.directions + 2 * index :][:2] = mesh.uvs[mesh.uv_map_for(name)].T
         for index, name in enumerate(look.colors):
             colors = mesh.colors.get(name, next(iter(mesh.colors.values()), np.ones((1, 4))))
-            values[3 + 2 * self._maps + 4 * index :][:4] = to_srgb(colors.clip(0, 1)).T
+            values[self._first_color + 4 * index :][:4] = to_srgb(colors.clip(0, 1)).T
         return values
 
     def _scales_of(self, mesh: Mesh, look: Look, values: Floats) -> Floats:
-        """(2 + maps, T) the turn that is unseen, the contrast of each further one, and the length of one unit of UV."""
+        """(5 + maps, T) the contrast of a turn, four differences that are unseen, and the length of one unit of UV."""
         gloss = _MATTE_DEG / look.blur_deg if look.highlights else np.ones_like(look.blur_deg)
         contrast = np.minimum(_SHADING * np.radians(_MATTE_DEG) * gloss * gloss * gloss, _HIGHLIGHT)
-        scales = [np.radians(look.blur_deg), contrast]
+        rounding, tangents_deg = look.rounding, 180 if look.tangent_blur_deg is None else look.tangent_blur_deg
+        scales = [
+            contrast / np.radians(look.blur_deg),
+            np.radians(look.blur_deg + rounding.normal_deg),
+            np.radians(tangents_deg + rounding.tangent_deg),
+            _UV + rounding.uv,
+            _COLOR + rounding.color,
+        ]
         corners = mesh.positions.T.take(mesh.triangles.T, axis=1)
         sides = corners[:, [1, 2, 0]] - corners
         for index in range(self._maps):
-            uvs = values[3 + 2 * index :][:2].take(mesh.triangles.T, axis=1)
+            uvs = values[self.directions + 2 * index :][:2].take(mesh.triangles.T, axis=1)
             steps = ((uvs[:, [1, 2, 0]] - uvs) ** 2).sum(axis=(0, 1))
             scales.append(np.sqrt(dot(sides, sides).sum(axis=0) / np.maximum(steps, 1e-12)))
-        return np.array(scales)
+        return np.array(np.broadcast_arrays(*scales))
 
 
 def widths_of(corners: Floats) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..encoding import runs
 from ..model.arrays import Floats
-from ..model.departure import Departure
+from ..model.departure import Departure, Drift
 from ..model.job import Job, Progress
 from .appearance import Look
 from .cells import Cells, cover
@@ -44,6 +44,18 @@ def departures(pairs: Sequence[Pair], looks: Sequence[Look] | None = None) -> Jo
             distances[distances.argmax()] = bounds[pair] + matching.rounding[pair]
             found[index] = Departure(distances, pairs[index].mesh.blender_vertices, drifted[pair])
     return [found[index] for index in range(len(pairs))]
+
+
+def drifts_within(pairs: Sequence[Pair], looks: Sequence[Look], reaches: Sequence[float]) -> Job[list[Drift]]:
+    """At rest, without the distances. A seam may have moved by its pair's reach, and smaller shifts may be too high."""
+    found: list[Drift] = []
+    sizes = [len(mesh.triangles) + len(reference.triangles) for mesh, reference, _ in pairs]
+    for batch in batches([None] * len(pairs), sizes):
+        yield Progress(_TASK, len(found), len(pairs))
+        matching = Matching([pairs[index] for index in batch])
+        matching.reached[:] = [reaches[index] for index in batch]
+        found += drifts(matching, matching.centres(), [looks[index] for index in batch])
+    return found
 
 
 def batches(kinds: Sequence[Hashable], triangles: Sequence[int]) -> Iterator[list[int]]:

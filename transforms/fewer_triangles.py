@@ -12,7 +12,6 @@ from ..model.asset import Asset, Part
 from ..model.cache import Cache
 from ..model.job import Job, Progress
 from ..model.mesh import Mesh, Weights
-from ..surface.motion import Motion, end_to_end
 from ..surface.simplify import Goal, simplified
 from ..surface.simplify.clearances import clearances
 from ..surface.simplify.source import Task
@@ -34,12 +33,11 @@ def simplified_parts(asset: Asset, goals: Mapping[Part, Sequence[Goal]]) -> Job[
 
     keys: dict[Part, Hashable] = {}
     wanted: dict[Hashable, tuple[Task, Sequence[Goal]]] = {}
-    motions = {mesh: _motion_of_all(users[mesh], asset) for mesh in {part.shaped for part in parts}}
     for part in parts:
-        mesh, motion = part.shaped, motions[part.shaped]
+        mesh, motion = part.shaped, motion_of(part, asset)
         look = look_of(part, mesh, asset)._replace(uv_maps=mesh.ranked_uv_maps)  # an engine may add textures
         if goals[part][0].triangles:  # for a count, the outline comes before highlights. The switch distance heeds both
-            look = look._replace(highlights=False)
+            look = look._replace(highlights=False, tangent_blur_deg=None)
         keys[part] = (
             "simplified",
             mesh.digest,
@@ -53,14 +51,6 @@ def simplified_parts(asset: Asset, goals: Mapping[Part, Sequence[Goal]]) -> Job[
         wanted, lambda missing: simplified([task for task, _ in missing], [own for _, own in missing])
     )
     return {part: made[keys[part]] for part in parts}
-
-
-def _motion_of_all(users: Sequence[Part], asset: Asset) -> Motion | None:
-    """`motion_of` covers the users that have one skeleton. This adds those that have another of as many bones."""
-    own = list({motion.digest: motion for part in users if (motion := motion_of(part, asset))}.values())
-    if len(own := [each for each in own if each.palettes.shape[1] == own[0].palettes.shape[1]]) < 2:
-        return own[0] if own else None
-    return end_to_end(own)
 
 
 def with_mesh(part: Part, shaped: Mesh, name: str, cache: Cache) -> Part:

@@ -8,8 +8,6 @@ from ...encoding.codecs.srgb import to_srgb
 from ...encoding.parts import PackedPart
 from ...model.arrays import Floats
 from ...model.asset import Asset
-from ...model.materials import Material
-from ...model.mesh import Mesh
 from ...model.units import LEVELS
 from .check import Check, each
 from .findings import Errors, Judged
@@ -37,15 +35,9 @@ def _changed(packed: PackedPart, _asset: Asset) -> Errors | None:
 def _where_shown(packed: PackedPart, errors: Errors, _asset: Asset, _pixel_m: float) -> Judged:
     mesh, shown = packed.mesh, np.zeros_like(errors.values)
     for name, changes in _by_layer(packed):
-        hides = np.array([not _shows(material, mesh.source, name) for material in packed.part.materials], np.float32)
+        hides = np.array([not own.shows_color(mesh.source, name) for own in packed.part.materials], np.float32)
         shown = np.maximum(shown, changes * (least_around(mesh, hides.take(mesh.source.materials)) == 0))
     return Judged(Errors(shown), _SHOWS)
-
-
-def _shows(material: Material, mesh: Mesh, layer: str) -> bool:
-    """Where there is no material, a glTF viewer draws the render colour."""
-    reads_render_colour = "" in material.layers or not material.name
-    return layer in material.layers or (reads_render_colour and layer == next(iter(mesh.colors)))
 
 
 def _unseen(_packed: PackedPart, errors: Errors) -> str:

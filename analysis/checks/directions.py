@@ -8,13 +8,12 @@ from ...encoding.parts import PackedPart
 from ...model.arrays import Floats, angle_deg, normalized
 from ...model.asset import Asset, Part
 from ...model.units import DEGREES
+from ...surface.appearance import OF_TANGENT
 from .check import Check, each, worst_instance
 from .findings import Errors, Judged
-from .gloss import MIRROR_DEG, blur_deg, curvature_deg
+from .gloss import MIRROR_DEG, TANGENT_DEG, blur_deg, curvature_deg, tangent_blur_deg
 from .surface import NEGLIGIBLE, least_around
 
-_TANGENTS = 2  # times the normal's limit: a tangent turns only the part of a normal that a map has tilted
-_TANGENT_DEG = 0.5  # at the least: where a map tilts normals, its own detail breaks up a reflection
 _FLAT = 1e6  # an instance that is this many times wider than thick has no directions of its own
 
 
@@ -56,7 +55,7 @@ def _under_normal_maps(packed: PackedPart, errors: Errors, asset: Asset, pixel_m
     uses = np.array([material.needs_tangents for material in packed.part.materials], np.float32)
     used = least_around(packed.mesh, -uses.take(packed.mesh.source.materials)) < 0
     normals = _in_reflections(packed, replace(errors, values=errors.values * used), asset, pixel_m)
-    return Judged(normals.errors, np.maximum(_TANGENTS * normals.fixed, _TANGENT_DEG), _TANGENTS * normals.fading)
+    return Judged(normals.errors, tangent_blur_deg(normals.fixed), normals.fading / OF_TANGENT)
 
 
 NORMAL: Check = Check(
@@ -83,7 +82,7 @@ TANGENT: Check = Check(
     symptom="tangents turn by up to {}",
     budget_help="The largest tangent error allowed",
     suggested=0.01,
-    noticeable=lambda _: _TANGENT_DEG,
+    noticeable=lambda _: TANGENT_DEG,
     on_surface=_under_normal_maps,
     note=lambda _, errors: f"{TANGENT.said(errors.figure)}, which would show on a mirror with a normal map",
     measure=each(_tangents),

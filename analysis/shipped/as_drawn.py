@@ -31,13 +31,10 @@ def _of_both(comparison: Comparison, linked: Linked) -> PackedMesh:
     is_gone = comparison.is_remeshed[triangles]
     is_own = (gaps.owners >= triangles[0]) & (gaps.owners <= triangles[-1])
     measured, added, owners = linked.packed.mesh, gaps.added[is_own], gaps.owners[is_own]
-    instance = int(triangles[0] - source.first_triangles[linked.number]) // len(triangles)
-    points = comparison.shipped.triangles[added, :: -1 if source.is_mirrored[linked.number][instance] else 1]
-    anchors = _nearest_corners(comparison, owners, points)
 
     kept, gone = measured.decoded_corners[~is_gone], measured.decoded_corners[is_gone]
     own = Corners(*(each[0] for each in linked.corners))
-    lone = Corners(anchors.ravel(), owners.repeat(3), points.ravel(), points.ravel())
+    lone = corners_in_file(comparison, linked, added, owners)
     corners = Corners(*map(np.concatenate, zip(own, own.take(gone.ravel()), lone, strict=True)))
     first_gone, first_added, count = len(own.vertices), len(own.vertices) + gone.size, len(corners.vertices)
     faces = np.vstack([kept, np.arange(first_gone, count, dtype=np.int32).reshape(-1, 3)])
@@ -57,6 +54,15 @@ def _of_both(comparison: Comparison, linked: Linked) -> PackedMesh:
     return PackedMesh(
         ours, Encoded(Plain.whole(theirs), np.arange(count), np.arange(len(faces)), layers_of(decoded, ours))
     )
+
+
+def corners_in_file(comparison: Comparison, linked: Linked, theirs: Ints, owners: Ints) -> Corners:
+    """Of these of the file's triangles, which stand for those `owners` in the part's first instance."""
+    source, triangles = comparison.source, linked.triangles[0]
+    instance = int(triangles[0] - source.first_triangles[linked.number]) // len(triangles)
+    points = comparison.shipped.triangles[theirs, :: -1 if source.is_mirrored[linked.number][instance] else 1]
+    anchors = _nearest_corners(comparison, owners, points)
+    return Corners(anchors.ravel(), owners.repeat(3), points.ravel(), points.ravel())
 
 
 def _nearest_corners(comparison: Comparison, owners: Ints, points: Ints) -> Ints:

@@ -31,9 +31,9 @@ def symptoms(comparison: Comparison, linked: Linked, measured: MeasuredPart) -> 
     found, over = dict[Check, str](), measured.over_limit()
     if not over:
         return {}
-    if SURFACE in over and (said := _of_surface(comparison, linked, over[SURFACE].value)):
+    if SURFACE in over and (said := _of_surface(comparison, linked, measured)):
         found[SURFACE] = said
-    if UV in over and any(_flipped(linked)):
+    if UV in over and has_flipped_uvs(linked):
         found[UV] = f"its UVs are upside down in the file, so {UV.said(over[UV].value)}"
     if MORPH in over and (names := list(_lost_keys(linked))):
         found[MORPH] = (
@@ -50,9 +50,12 @@ def symptoms(comparison: Comparison, linked: Linked, measured: MeasuredPart) -> 
     return {check: f"{check.said(over[check].value)} ({remark})" for check in checks} | found
 
 
-def _of_surface(comparison: Comparison, linked: Linked, off_m: float) -> str | None:
-    gaps, triangles = comparison.gaps, linked.triangles[0]
+def _of_surface(comparison: Comparison, linked: Linked, measured: MeasuredPart) -> str | None:
+    gaps, triangles, off_m = comparison.gaps, linked.triangles[0], measured.judged[SURFACE].value
     worst, distance = triangles[gaps.distances_m[triangles].argmax()], LENGTH.show(off_m)
+    if off_m > 1.01 * measured.errors[SURFACE].figure:
+        cause = _simplified(comparison, linked) or "the file has other triangles there"
+        return f"its shading or its textures have changed as visibly as a shift of {distance} ({cause})"
     if gaps.distances_m[worst] >= 0.99 * off_m:
         if gaps.is_added_to[worst]:
             names = (
@@ -106,12 +109,13 @@ def _simplified(comparison: Comparison, linked: Linked) -> str | None:
     return f"simplified from {len(triangles):,} triangles to {count:,}" if is_simplified else None
 
 
-def _flipped(linked: Linked) -> Iterator[bool]:
-    """By UV map."""
+def has_flipped_uvs(linked: Linked) -> bool:
     for _, source, decoded in linked.packed.mesh.layers("uvs"):
         mirrored = decoded * (1, -1) - source
         mirrored -= np.median(mirrored, axis=0)
-        yield _FAR_BETTER * np.median(length(mirrored)) < np.median(length(decoded - source))
+        if _FAR_BETTER * np.median(length(mirrored)) < np.median(length(decoded - source)):
+            return True
+    return False
 
 
 def _lost_keys(linked: Linked) -> Iterator[str]:

@@ -6,6 +6,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from ...encoding import runs
 from ...model.arrays import Bools, Floats, Ints
 from ...model.drawing import Drawing
 from ...model.job import Job, Progress
@@ -45,6 +46,16 @@ class Comparison:
         pairs, copies, gaps = self.twins.pairs, self.twins.copies, self.gaps
         theirs = np.concatenate([pairs.shipped, copies.shipped, gaps.added])
         return theirs, np.concatenate([pairs.source, copies.source, gaps.owners])
+
+    def stand_ins_for(self, triangles: Ints) -> tuple[Ints, Ints]:
+        """The `stand_ins` of these of the scene's."""
+        order, starts = self._stand_ins_in_order
+        rows = order.take(runs.spread(starts.take(triangles), self.stand_in_counts.take(triangles)))
+        return self.stand_ins[0].take(rows), self.stand_ins[1].take(rows)
+
+    @cached_property
+    def _stand_ins_in_order(self) -> tuple[Ints, Ints]:
+        return np.argsort(self.stand_ins[1], kind="stable"), runs.starts(self.stand_in_counts)
 
     @cached_property
     def stand_in_counts(self) -> Ints:

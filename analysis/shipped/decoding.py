@@ -117,7 +117,7 @@ def _is_used(name: Name, drawn: Drawn, slots: Ints) -> bool:
     mesh, materials = drawn.mesh, [drawn.materials[slot] for slot in slots]
     if name.kind == "uvs":
         return any(texture.uses(mesh, name.name) for material in materials for texture in material.textures)
-    return any((own or next(iter(mesh.colors))) == name.name for material in materials for own in material.layers)
+    return any(material.shows_color(mesh, name.name) for material in materials)
 
 
 def _tangents(shipped: Soup, looks: Blends, owned: Owned, to_mesh: Floats, has_look: Bools) -> Floats | None:

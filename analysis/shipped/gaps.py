@@ -32,7 +32,7 @@ def find_gaps(source: Soup, shipped: Soup, twins: Twins, pixel_m: float, whole_s
     """Unless the `whole_scene` is compared, the file may hold other things too."""
     distances_m = np.zeros(len(source.triangles), np.float32)
     is_sliver, is_missing, is_reversed, is_added_to = np.zeros((4, len(distances_m)), bool)
-    added, owners, added_m = _added(source, shipped, twins)
+    added, owners, added_m = _added(source, shipped, twins, pixel_m)
     is_lone = np.bincount(twins.lone_source, minlength=len(distances_m)) > 0
     is_extra = ~is_lone[owners] | (added_m > source.shapes(owners)[1] + shipped.shapes(added)[1])
     owners = _gathered(shipped, added, owners, added_m, is_extra)
@@ -89,21 +89,25 @@ def find_gaps(source: Soup, shipped: Soup, twins: Twins, pixel_m: float, whole_s
     return Gaps(distances_m, is_sliver, is_missing, is_reversed, is_added_to, added, owners)
 
 
-def _added(source: Soup, shipped: Soup, twins: Twins) -> tuple[Ints, Ints, Floats]:
+def _added(source: Soup, shipped: Soup, twins: Twins, pixel_m: float) -> tuple[Ints, Ints, Floats]:
     """The file's lone triangles that have an area, the scene's nearest to each, and how far that is.
 
-    Of the scene's that are about as near, one that is lone too is the one that it stands for.
+    Where surfaces run through each other the nearest may be another's. So of those that are about as near, it stands
+    for one that is lone too, has its names and faces its way.
     """
     added = twins.lone_shipped
     added = added[shipped.shapes(added)[2] > shipped.noise_m[shipped.mesh_of[added]]]
     if not len(added):
         return added, added, np.zeros(0, np.float32)
     centres = shipped.corners(added).mean(axis=0)
-    asking, found, apart_m = source.surface.around(centres, source.surface.nearest(centres))
+    nearest, distances_m = source.surface.nearest(centres)
+    slack_m = np.minimum(pixel_m, source.shapes(nearest)[1])
+    asking, found, apart_m = source.surface.around(centres, (nearest, distances_m), slack_m)
+    further = (apart_m - distances_m[asking]) / np.maximum(slack_m[asking], 1e-30)
     facing = dot(shipped.shapes(added)[0][asking], source.shapes(found)[0])
     differing = source.names_differing(found, shipped, added[asking])
-    best = least_of_each(asking, 8.0 * ~np.isin(found, twins.lone_source) + differing - facing)
-    return added, found[best], apart_m[best]
+    best = least_of_each(asking, 8.0 * ~np.isin(found, twins.lone_source) + differing - facing + further / 4)
+    return added, found[best], distances_m
 
 
 def _gathered(shipped: Soup, added: Ints, owners: Ints, added_m: Floats, is_extra: Bools) -> Ints:

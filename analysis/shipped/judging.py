@@ -16,8 +16,6 @@ from ...targets.table import AUTO
 from ..checks import CHECKS
 from ..checks.check import Skipped, lengths_in_world
 from ..checks.cracks import CRACK
-from ..checks.departure import SURFACE
-from ..checks.findings import Errors, Judged
 from ..checks.position import POSITION
 from ..left_out import left_out_notices
 from ..measuring import MeasuredPart, measure
@@ -31,6 +29,7 @@ from .clips import clip_notices, played_errors
 from .comparison import Comparison, compare
 from .figures import ShippedFigures
 from .from_asset import drawing_of
+from .other_triangles import with_other_triangles
 from .parts import Linked, linked_parts
 from .rows import spread_over
 from .soup import all_of
@@ -63,13 +62,14 @@ def judge_shipped(asset: Asset, file: ShippedFile, settings: Settings, whole_sce
         parts += linked_parts(comparison, number, part)
 
     measured = yield from _measured(parts, held, settings)
+    completed = yield from with_other_triangles(comparison, measured, held)
     played = yield from played_errors(comparison, parts, asset.clips)
     judged, distance_m = [], 0.0
     for linked in parts:
-        own = _above_noise(comparison, linked, _with_gaps(comparison, linked, measured[linked]))
+        own = _above_noise(comparison, linked, completed[linked])
         own = replace(own, played=played.get(linked))
         judged.append(replace(own, symptoms=symptoms(comparison, linked, own), as_drawn=as_drawn(comparison, linked)))
-        distance_m = max(distance_m, measured[linked].errors[POSITION].figure)
+        distance_m = max(distance_m, min(measured[linked].errors[POSITION].figure, own.lod.max_distance_m))
 
     notices = list(held.notices)
     notices += (*_of_layers(parts), *_of_levels(asset), *clip_notices(comparison, [own.object for own in asset.parts]))
@@ -123,27 +123,6 @@ def _is_wrecked(linked: Linked, settings: Settings) -> bool:
     if mesh.largest_displacement <= np.median(length(b - a)):
         return False
     return lengths_in_world(part, mesh.displacement).figure > (settings.for_object(*part.names).limit(POSITION) or 0)
-
-
-def _with_gaps(comparison: Comparison, linked: Linked, measured: MeasuredPart) -> MeasuredPart:
-    """Where the file has other triangles no vertex has moved, but the surface has. That counts at their corners."""
-    count = round(comparison.stand_in_counts[linked.triangles].sum() / len(linked.triangles))
-    measured = replace(measured, lod=replace(measured.lod, triangles=count))
-    distances_m, is_remeshed = (
-        own[linked.triangles[0]] for own in (comparison.gaps.distances_m, comparison.is_remeshed)
-    )
-    if not (distances_m.any() or is_remeshed.any()):
-        return measured
-    corners, moved = linked.packed.mesh.decoded_corners, measured.errors[POSITION]
-    has_twin = np.bincount(corners[~comparison.is_lone[linked.triangles[0]]].ravel(), minlength=len(moved.values)) > 0
-    surface = Errors(moved.values * ~has_twin)
-    np.maximum.at(surface.values, corners.ravel(), distances_m.repeat(3).astype(moved.values.dtype))
-    return replace(
-        measured,
-        findings={**measured.findings, POSITION: replace(moved, values=moved.values * has_twin), SURFACE: surface},
-        on_surface={**measured.on_surface, SURFACE: Judged(surface, fading=measured.settings.verdict.pixel_m)},
-        lod=replace(measured.lod, max_distance_m=max(surface.figure, moved.figure)),
-    )
 
 
 def _above_noise(comparison: Comparison, linked: Linked, measured: MeasuredPart) -> MeasuredPart:

@@ -4,7 +4,7 @@ Names do not survive most tools, and a tool may rescale UVs and undo that on its
 gets whichever layer of the file, through whichever of its textures, is most like it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import Literal, NamedTuple
@@ -72,6 +72,12 @@ class Matches(NamedTuple):
 
     def take(self, rows: Ints) -> "Matches":
         return Matches(self.vertices[rows], self.triangles[rows], self.points.take(rows), self.shipped_triangles[rows])
+
+    @staticmethod
+    def joined(several: Sequence["Matches"]) -> "Matches":
+        vertices, triangles, points, theirs = zip(*several, strict=True)
+        blends = Blends(*map(np.concatenate, zip(*points, strict=True)))
+        return Matches(np.concatenate(vertices), np.concatenate(triangles), blends, np.concatenate(theirs))
 
 
 @dataclass(frozen=True, eq=False)
@@ -193,9 +199,9 @@ def _transforms(material: Material, mesh: Mesh, uv_map: str) -> list[Floats]:
 
 def _color_origins(meeting: _Meeting, some: Ints) -> Iterator[_Offer]:
     """An exporter writes white in place of colours that the material does not use."""
-    mesh, used = meeting.source.mesh, meeting.source.materials[meeting.slot].layers
-    for (number, name), other in product(enumerate(mesh.colors), meeting.shipped.mesh.colors):
-        origin, is_used = Origin(Name("colors", other)), name in used or ("" in used and number == 0)
+    mesh, material = meeting.source.mesh, meeting.source.materials[meeting.slot]
+    for name, other in product(mesh.colors, meeting.shipped.mesh.colors):
+        origin, is_used = Origin(Name("colors", other)), material.shows_color(mesh, name)
         values = meeting.values(origin, some)[:, :3]
         shift = float(length(values - mesh.colors[name][meeting.vertices[some], :3]).mean())
         if is_used or not shift or (values != 1).any():

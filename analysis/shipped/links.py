@@ -1,6 +1,7 @@
 """For each corner of the scene's triangles, the point of the file that stands for it."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -38,6 +39,15 @@ class Links:
         return blends
 
 
+class _Lone(NamedTuple):
+    """Corners of the scene for which the file has no vertex."""
+
+    vertices: Ints
+    triangles: Ints
+    spots: Ints  # equal for those in one place
+    copies: Ints  # the file's vertex for another corner in that place, or NONE
+
+
 def link(source: Soup, shipped: Soup, twins: Twins, gaps: Gaps, layers: Layers, pixel_m: float) -> Links:
     looks = np.full(source.triangles.shape, NONE, np.int32)
     looks[twins.pairs.source] = twins.pairs.corners
@@ -58,25 +68,26 @@ def link(source: Soup, shipped: Soup, twins: Twins, gaps: Gaps, layers: Layers, 
     own_looks = looked_up(pair_keys(known, known_slots), known_points, pair_keys(vertices, slots))
     _, spots = distinct([source.positions[np.concatenate([known, vertices])].astype(np.float32)])
     is_sliver = gaps.is_sliver[lone].repeat(3)
-    in_place = looked_up(spots[: len(known)], known_points, spots[len(known) :])
+    known_spots, spots = np.split(spots, [len(known)])
+    known_submeshes, submeshes = source.submeshes[neighbours].repeat(3)[near], source.submeshes[lone].repeat(3)
+    in_place = looked_up(pair_keys(known_spots, known_submeshes), known_points, pair_keys(spots, submeshes))
+    in_place = np.where(in_place == NONE, looked_up(known_spots, known_points, spots), in_place)
     own_places = np.where(is_sliver & (own_looks == NONE), in_place, own_looks)
 
     if len(rows := np.flatnonzero(own_places == NONE)):
         rows = rows[np.argsort(is_sliver[rows], kind="stable")]  # so that a wide triangle speaks for a vertex
         firsts, which = distinct([np.column_stack([vertices[rows], slots[rows]]).astype(np.int32)])
-        asking = vertices[rows[firsts]], lone[rows[firsts] // 3]
-        found = [
-            _projected(source, shipped, asking[0][own], asking[1][own], layers, pixel_m) for own in blocks(len(firsts))
-        ]
-        matches = [own[side] for side in range(2) for own in found]
-        between = Blends(*map(np.concatenate, zip(*(own.points for own in matches), strict=True)))
+        asking = rows[firsts]
+        corners = _Lone(vertices[asking], lone[asking // 3], spots[asking], in_place[asking])
+        matches = Matches.joined(_on_the_file(source, shipped, corners, layers, pixel_m))
+        between = matches.points
         own_places[rows] = len(triangles) + which
         apart_m = length(between.take(which).of(shipped.positions) - source.positions[vertices[rows]])
         is_dropped = is_sliver[rows[firsts]][which]
         own_looks[rows] = np.where(is_dropped | (apart_m > _ELSEWHERE * pixel_m), NONE, own_places[rows] + len(firsts))
         # A sliver that was dropped with no surface near it leaves nothing to measure.
         own_places[rows[is_dropped & (apart_m > twins.rounding_m[lone[rows // 3]])]] = NONE
-        triangles = np.concatenate([triangles, *(own.shipped_triangles for own in matches)])
+        triangles = np.concatenate([triangles, matches.shipped_triangles])
     looks[unseen] = NONE
     places[lone], looks[lone] = own_places.reshape(-1, 3), own_looks.reshape(-1, 3)
     return Links(places, looks, between, triangles)
@@ -95,11 +106,37 @@ def _near(source: Soup, known: Ints, vertices: Ints) -> Ints:
     return np.flatnonzero((np.bincount(cells[vertices], minlength=1_000_003) > 0)[cells].take(known))
 
 
+def _on_the_file(source: Soup, shipped: Soup, lone: _Lone, layers: Layers, pixel_m: float) -> tuple[Matches, Matches]:
+    """Where each corner is, and whose look it has. Corners in one place part only as far as the file's surfaces do."""
+
+    def projected(points: Floats, rows: Ints) -> list[Matches]:
+        found = [
+            _projected(
+                source, shipped, points[own], lone.vertices[rows[own]], lone.triangles[rows[own]], layers, pixel_m
+            )
+            for own in blocks(len(rows))
+        ]
+        return [Matches.joined(side) for side in zip(*found, strict=True)]
+
+    has_copy, rows = lone.copies != NONE, np.arange(len(lone.vertices))
+    points = np.where(has_copy[:, None], shipped.positions[lone.copies], source.positions[lone.vertices])
+    places, looks = projected(points, rows)
+    # Where a border between two surfaces has moved, the corner that had to go furthest has found it.
+    reached = places.points.of(shipped.positions)
+    moves_m = length(reached - points)
+    furthest = least_of_each(lone.spots, -moves_m)
+    leaders = looked_up(lone.spots[furthest], furthest, lone.spots)
+    is_parted = (reached != reached[leaders]).any(axis=1) & (moves_m[leaders] <= pixel_m) & ~has_copy
+    if not len(parted := np.flatnonzero(is_parted)):
+        return places, looks
+    rows[parted] = len(rows) + np.arange(len(parted))
+    return Matches.joined([places, projected(reached[leaders[parted]], parted)[0]]).take(rows), looks
+
+
 def _projected(
-    source: Soup, shipped: Soup, vertices: Ints, triangles: Ints, layers: Layers, pixel_m: float
+    source: Soup, shipped: Soup, points: Floats, vertices: Ints, triangles: Ints, layers: Layers, pixel_m: float
 ) -> tuple[Matches, Matches]:
-    """Where these vertices of these triangles are on the file's surface, and the point nearby that is likest."""
-    points = source.positions[vertices]
+    """For these vertices of these triangles: the file's surface nearest to their `points`, and the likest nearby."""
     nearest, distances_m = shipped.surface.nearest(points)
     slack_m = np.minimum(pixel_m + np.minimum(distances_m, pixel_m), _CROWD * shipped.shapes(nearest)[1])
     asking, found, apart_m = shipped.surface.around(points, (nearest, distances_m), slack_m)
@@ -112,4 +149,5 @@ def _projected(
     looks = least_of_each(asking, costs + layers.unlike(near))
     is_other = shipped.submeshes[found] != shipped.submeshes[found[looks]][asking]
     faces_away = dot(shipped.shapes(found)[0], source.normals[near.vertices]) < 0
+    faces_away &= apart_m > shipped.noise_m[shipped.mesh_of[found]]  # which matters only to where it is
     return near.take(least_of_each(asking, further + 4 * is_other + 2 * faces_away)), near.take(looks)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...encoding import runs
-from ...model.arrays import Floats, Ints
+from ...model.arrays import Floats, Ints, golden_samples
 
 
 def grouped(labels: Ints) -> list[Ints]:
@@ -15,10 +15,10 @@ def grouped(labels: Ints) -> list[Ints]:
 
 
 def spread_over(count: int, most: int) -> Ints:
-    """At `most` so many of `count` rows. No even stride, which could fall in step with a mesh's own rows."""
+    """At `most` so many of `count` rows."""
     if count <= most:
         return np.arange(count)
-    return np.unique((np.arange(most) * (5**0.5 - 1) / 2 % 1 * count).astype(int))
+    return np.unique(golden_samples(count, most))
 
 
 def least_of_each(groups: Ints, costs: Floats) -> Ints:

@@ -16,7 +16,7 @@ from .source import PLACE, SHADING, TEXTURE
 
 _ALONG = (0.27, 0.73)  # where a new side is sampled
 _LEAST_COSINE = 0.1  # between a new face and its shading normal, where the source's agree
-_CONTACT = 32  # times its width is what a crack costs: the background shows through one of 1/32 of a pixel
+_CONTACT = 64  # times its width is what a crack costs: the background shows through one of 1/64 of a pixel
 
 
 class Trial:
@@ -35,11 +35,10 @@ class Trial:
         order = longest_side_first(points) * len(new) + np.arange(len(new))
         self._corners, self._points = (own.reshape(3, -1).take(order, axis=1) for own in (corners, points))
         self._frames, values = frames_of(self._points), self._source.appearance.values
-        shading, texture = (
-            values[:3].take(self._corners[SHADING], axis=1),
-            values[3:].take(self._corners[TEXTURE], axis=1),
+        shading, texture = np.split(values, [self._source.appearance.directions])
+        self._values = np.vstack(  # (C, 3, N)
+            [shading.take(self._corners[SHADING], axis=1), texture.take(self._corners[TEXTURE], axis=1)]
         )
-        self._values = np.vstack([shading, texture])  # (C, 3, N)
 
         of_face = np.full(level.corners.shape[2] + 1, -1)
         of_face[fans.stay], of_face[fans.go] = fans.stay_collapses, fans.go_collapses

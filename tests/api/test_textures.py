@@ -275,3 +275,15 @@ def test_fewer_texels_never_cost_more_bytes(tmp_path, path):
     [fitted], capped = export(path, fit=True).images, export(path, max_texture_size=64)
     assert (fitted.size, fitted.stored_bytes) == ((128, 128), size)
     assert (capped.images[0].size, capped.images[0].stored_bytes < size) == ((64, 64), True)
+
+
+def test_the_cap_says_when_it_makes_a_file_larger(tmp_path, path):
+    """Stripes repeat from row to row, until an odd height is halved."""
+    pixels = flat((0, 0, 0, 255), 255)
+    pixels[::2, :, :3] = np.random.default_rng(0).integers(2, size=(255, 3)) * 255
+    Panel(tmp_path).image(pixels)
+    result = export(path, max_texture_size=128)
+    assert stored_pixels(path)[0].shape[0] <= 128
+    assert len(stored_files(path)[0]) > (tmp_path / "Panel Base Color.png").stat().st_size
+    assert "image-grew" in codes(result.warnings)
+    assert "image-grew" not in codes(export(path, max_texture_size=16).warnings)

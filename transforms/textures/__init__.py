@@ -18,6 +18,7 @@ from ...model.images import ImageFile
 from ...model.job import Job, Progress, as_step
 from ...model.material_table import MaterialTable, SampledImage
 from ...model.messages import Notice
+from ...model.units import BYTES
 from ...scene.images.codec import decode
 from .listing import A_FACTOR, equal_to, listed_images, outcome_of
 from .needs import needs_of
@@ -59,7 +60,7 @@ def store_images(asset: Asset, settings: Settings) -> Job[Asset]:
         if image in readable and (wanted != "keep" or image in fitted or _is_over_cap(image, settings)):
             recoding = _recoded(left[image], asset, settings, wanted, image in fitted)
             recoded[image] = yield from as_step(recoding, Progress("Packing images", done, len(left)))
-    notices += _over_cap(recoded, settings)
+    notices += (*_over_cap(recoded, settings), *_grown(recoded))
 
     outcomes = {image: A_FACTOR for image in uses if image not in left}
     outcomes |= {image: equal_to(first) for image, first in equal.items() if first is not image and first in left}
@@ -120,3 +121,14 @@ def _over_cap(recoded: Mapping[ImageFile, Recoded], settings: Settings) -> Itera
     for own in (own for own in recoded.values() if _is_over_cap(own.image, settings)):
         message = f'the image "{own.image.name}" is larger than max-texture-size, but stays exact since {own.reason}'
         yield Notice("image-kept-exact", None, message)
+
+
+def _grown(recoded: Mapping[ImageFile, Recoded]) -> Iterator[Notice]:
+    """The cap comes first, since a device may not take more texels."""
+    for source, own in recoded.items():
+        if len(own.image.content) > len(source.content):
+            before, after = (BYTES.show(len(image.content)) for image in (source, own.image))
+            message = (
+                f'max-texture-size saves video memory on "{source.name}", but its file grows from {before} to {after}'
+            )
+            yield Notice("image-grew", None, message)

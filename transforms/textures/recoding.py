@@ -11,7 +11,7 @@ from ...analysis.search.bisection import first_passing
 from ...gltf.textures.difference import TILE, Gains, Reference, by_tile, reference_of
 from ...gltf.textures.pixels import clear_unread, has_few_colors, mip_level, resized, size_of
 from ...gltf.textures.slots import ALPHA
-from ...model.arrays import Ints
+from ...model.arrays import Ints, golden_samples
 from ...model.images import ImageFile
 from ...model.job import Job
 from ...scene.images.codec import LOSSLESS, decode, encode
@@ -165,8 +165,7 @@ def _sample(whole: _Trial, gains: Gains) -> Job[_Trial | None]:
     used = np.argwhere(np.any([blocks(own, tiles).any(axis=(2, 3, 4)) for own in gains.values()], axis=0))
     if not len(used):
         return None
-    # By the golden ratio, so that the blocks line up with no pattern in the image.
-    row, column = used[(np.arange(_BLOCKS**2) * 0.6180339887 % 1 * len(used)).astype(np.intp)].T
+    row, column = used[golden_samples(len(used), _BLOCKS**2)].T
 
     def mosaic(values: NDArray[Any], side: int) -> NDArray[Any]:
         chosen = blocks(values, side)[row, column].reshape(_BLOCKS, _BLOCKS, side, side, -1)
