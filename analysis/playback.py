@@ -107,7 +107,7 @@ class Replay:
 
     def _instance_of(self, each: Written, box: int) -> int:
         if each.rig is None:
-            return int((each.placed.nodes == each.probes.nodes[box]).argmax())
+            return int((each.placed.nodes == np.unique(each.placed.nodes)[box]).argmax())
         return box * len(each.nodes) // len(each.probes.nodes)
 
     def _compare(self, samples: Sequence[_Sample], clip: Clip | None, channels: Sequence[Channel]) -> None:

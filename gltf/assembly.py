@@ -135,7 +135,7 @@ class Assembly:
         number = self._mesh_number(written)
         for node in nodes:
             self.nodes.json[node]["mesh"] = number
-        return Written(self._asset, packed, placed, nodes, geometry.vertices, rows)
+        return Written(self._asset, packed, placed, nodes, geometry.vertices, rows, self.nodes.decoding)
 
     def _mesh_number(self, mesh: Json) -> int:
         if (text := as_text(mesh)) not in self._meshes:

@@ -1,6 +1,6 @@
 """Where a .glb has each part."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -26,6 +26,7 @@ class Written:
     nodes: Sequence[int]  # that carry its mesh, by instance
     vertices: Ints  # (V,) for each decoded vertex, which of the file's it is
     rows: Ints | None = None  # by instance: its place among the copies that its node lists, if that lists any
+    decoding: Container[int] = ()  # the asset's nodes whose transform in the file also decodes their mesh
 
     @property
     def rig(self) -> Rig | None:
@@ -42,8 +43,12 @@ class Written:
 
     @cached_property
     def probes(self) -> Probes:
-        """In the axes of the file's nodes."""
+        """In the axes of the file's nodes. One that decodes has no motion of its own, so its parent has its box."""
         nodes, corners = probes_of(self.placed, self.packed.mesh.source, self.rig)
+        for row, node in enumerate(nodes.tolist()):
+            source, parent, _ = self.asset.nodes[node]
+            if node in self.decoding and parent >= 0:
+                nodes[row], corners[row] = parent, source.local @ corners[row]
         return Probes(nodes, np.array([axes_of(self.asset.nodes[node].source) for node in nodes.tolist()]) @ corners)
 
     @cached_property

@@ -132,6 +132,7 @@ class Field:
 FLOAT32 = Codec(Kind.FLOAT, (32,) * 4, "float32")
 # Whole numbers: joints, or steps along a grid.
 UINT8, UINT16 = Codec(Kind.UINT, (8,) * 4), Codec(Kind.UINT, (16,) * 4)
+SINT16 = Codec(Kind.SINT, (16,) * 4)
 UNORM8, UNORM16 = Codec(Kind.UNORM, (8,) * 4, "unorm8"), Codec(Kind.UNORM, (16,) * 4, "unorm16")
 DIRECTION8, DIRECTION16 = Codec(Kind.DIRECTION, (8,) * 4), Codec(Kind.DIRECTION, (16,) * 4)
 OCTAHEDRAL16 = Codec(Kind.OCTAHEDRAL, (16, 16))

@@ -125,7 +125,7 @@ def _glsl_value(codec: Codec) -> str:
     match codec.kind:
         case Kind.FLOAT if codec.bits[0] == 32:
             return "c"
-        case Kind.UINT:
+        case Kind.UINT | Kind.SINT:
             return "c"
         case Kind.UNORM:
             return f"c / {codec.largest()}.0"

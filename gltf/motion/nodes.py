@@ -46,6 +46,10 @@ class _Link(NamedTuple):
     rest: Floats  # (10,)
     played: dict[Clip, Floats]  # (F, 10) each
 
+    def moved(self, played: Floats) -> Bools:
+        """(10,) which components these transforms change."""
+        return ~_same(played, self.rest, 2 * _STILL).all(axis=0)
+
 
 class Nodes:
     """The first nodes are the asset's, under the same numbers."""
@@ -54,6 +58,7 @@ class Nodes:
         self.asset, nodes = asset, asset.nodes
         self.json: list[Json] = [{"name": node.source.name} for node in nodes]
         self.weights: dict[int, Floats] = {}
+        self.decoding: set[int] = set()  # those of the asset whose transform also scales their mesh's grid back
         self._parents = [node.parent for node in nodes]
         self._carrying = set(self._parents)
         self._meshes_on = Counter(node for placed in asset.placements.values() for node in placed.nodes.tolist())
@@ -102,6 +107,7 @@ class Nodes:
                 )
             elif not (as_leaves or plain[index]) and (own := self._with(parent, matrices[index])) is not None:
                 self._transforms[parent] = own
+                self.decoding.add(parent)
             elif as_leaves or not plain[index] or "mesh" in self.json[parent]:
                 parent = self.add({"name": name}, parent, outer[index])
             self.json[parent]["mesh"] = None
@@ -111,16 +117,27 @@ class Nodes:
     def _with(self, node: int, matrix: Floats) -> Floats | None:
         """The transform of one of the asset's nodes with its mesh's `matrix` in it, unless it is needed as it is."""
         source = self.asset.nodes[node].source
-        has_pivot = source.local[:3, 3].any()
-        if has_pivot or source.is_bone or source.optics or node in self._carrying or self._meshes_on[node] != 1:
+        if source.is_bone or source.optics or node in self._carrying or self._meshes_on[node] != 1:
             return None
-        above = node
-        while above >= 0:
-            if any(self.asset.nodes[above].source in clip.tracks for clip in self.asset.clips):
-                return None
-            above = self.asset.nodes[above].parent
+        if self._has_channels(source) or (matrix[:3, 3].any() and self._has_pivot(node)):
+            return None
         [outer], [inner] = unsheared(compose(self._transforms[node][None]) @ matrix)
         return outer if (inner == IDENTITY).all() else None
+
+    def _has_channels(self, source: Source) -> bool:
+        is_keyed = any(clip.tracks[source].keyed for clip in self.asset.clips if source in clip.tracks)
+        links = (link for _, link in self._movers[source])
+        return is_keyed or any(link.moved(played).any() for link in links for played in link.played.values())
+
+    def _has_pivot(self, node: int) -> bool:
+        """Whether its origin means something: it was put somewhere, or a clip carries it along."""
+        if self.asset.nodes[node].source.local[:3, 3].any():
+            return True
+        while node >= 0:
+            if any(self.asset.nodes[node].source in clip.tracks for clip in self.asset.clips):
+                return True
+            node = self.asset.nodes[node].parent
+        return False
 
     def under_armature(self, node: int, armature: int) -> int:
         """A node for a skinned mesh, which only its bones move: the object's own, unless something hangs from that."""
@@ -158,7 +175,7 @@ class Nodes:
         for source, track in clip.tracks.items():
             for node, link in self._movers[source]:
                 played = link.played[clip] if clip in link.played else np.tile(link.rest, (len(seconds), 1))
-                moved = ~_same(played, link.rest, 2 * _STILL).all(axis=0)
+                moved = link.moved(played)
                 for path, columns in PATHS.items():
                     if moved[columns].any() or (path in track.keyed and node < len(self.asset.nodes)):
                         yield Channel(node, path, seconds, played[:, columns], clip.is_stepped(played[:, columns]))

@@ -6,7 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...encoding.codecs import weights
-from ...encoding.codecs.codec import DIRECTION8, DIRECTION16, FLOAT32, UINT8, UINT16, UNORM8, UNORM16, Codec, Field
+from ...encoding.codecs.codec import (
+    DIRECTION8,
+    DIRECTION16,
+    FLOAT32,
+    SINT16,
+    UINT8,
+    UINT16,
+    UNORM8,
+    UNORM16,
+    Codec,
+    Field,
+)
 from ...encoding.codecs.meshopt_filters import Filtered, exponentials_like, octahedral
 from ...encoding.codecs.texels import Palette, kept_in_texels
 from ...encoding.indexed import slots, vertex_cache
@@ -18,7 +29,7 @@ from ...model.materials import MaterialBinding
 from ...model.mesh import Mesh, Morphs
 from ...model.messages import Notice, listed
 from . import morphs
-from .spec import Y_UP, Spec, from_mesh
+from .spec import SIGNED_CODES, Y_UP, Spec, from_mesh
 from .uvs import UvSet, binding_of_triangles, uv_values
 
 _CODES = 65535
@@ -113,14 +124,16 @@ def encode(source: Mesh, spec: Spec) -> Encoded[Primitives]:
 
 def _span(spec: Spec) -> float:
     """The length that a position of 1 stands for, as a GPU fetches it."""
-    return float(spec.lattice.grid.scale[0]) * _CODES if spec.lattice else 1.0
+    if not spec.lattice:
+        return 1.0
+    return float(spec.lattice.grid.scale[0]) * (SIGNED_CODES if spec.lattice.signed else _CODES)
 
 
 def _layout(values: Mapping[str, Floats], uvs: Sequence[UvSet], spec: Spec) -> Layout:
     """What every material needs is interleaved. Then come the skin, and a stream for each further attribute."""
     precision = spec.precision
     codecs: dict[str, Codec] = {
-        "position": UINT16 if spec.lattice else FLOAT32,
+        "position": (SINT16 if spec.lattice.signed else UINT16) if spec.lattice else FLOAT32,
         "normal": _DIRECTIONS[precision.normal.scalar],
         "tangent": _DIRECTIONS[precision.tangent.scalar],
         **{name: UINT16 if values[name].max() > 255 else UINT8 for name in values if name.startswith("joints")},

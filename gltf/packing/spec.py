@@ -3,6 +3,7 @@
 A position's grid goes into a node's transform, which normals pass through too: one step must serve all three axes.
 For a skinned mesh it goes into the inverse bind matrices, so the meshes of one armature need one grid to share a skin.
 The meshes of a join need one too, which spans them all, and so do the levels of detail of a mesh.
+A small mesh that needs no such company has its grid about its pivot, so that the object's own node can decode it.
 """
 
 from collections.abc import Sequence
@@ -21,10 +22,12 @@ from ...model.materials import MaterialBinding
 from ...model.messages import Notice
 from ...model.options.view import WhatIf
 from .levels import agreed_precisions, drawn_levels
-from .precision import Precision, in_one_layout, is_integer, precision_of
+from .precision import INTEGER_BITS, Precision, in_one_layout, is_integer, precision_of
 from .uvs import UvSet, plan_uvs
 
 Y_UP = np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]])
+SIGNED_CODES = 2**15 - 1  # to each side of a pivot
+_MOST_REACH = 16  # metres from a pivot, at which rounding is still under half a pixel from 1 m
 
 
 class Lattice(NamedTuple):
@@ -33,6 +36,7 @@ class Lattice(NamedTuple):
     origin: tuple[float, ...]
     step: float
     anchored: bool
+    signed: bool = False  # whether its codes go both ways from the mesh's origin
 
     @property
     def grid(self) -> Grid:
@@ -85,6 +89,8 @@ def plan(requests: Sequence[Request], bits: WhatIf) -> tuple[list[Spec], list[No
                     f'its instances of "{part.rig.object}" are written in bind pose. Use Apply > Make Instances Real'
                 )
                 notices.append(Notice("skin-left-out", part.object, message))
+            if len(group) == 1 and not step and bits.position_bits >= INTEGER_BITS:
+                lattice = _about_pivot(requests[index], member) or lattice
             skinned = bool(part.mesh.skin) and not part.scattered
             float_step = 0 if lattice else member.step
             precision = precisions[index].of_fields(part.mesh, skinned)
@@ -148,6 +154,16 @@ def _lattices(members: Sequence[_Member], shared_step: float | None, most_bits: 
         else None
         for member in members
     ]
+
+
+def _about_pivot(request: Request, member: _Member) -> Lattice | None:
+    """Where that costs at most one of the usual bits. A search's own choice of bits stands."""
+    part, reach = request.part, float(np.abs(member.box).max())
+    if part.rig or part.join or part.mesh.morphs or "position_bits" in request.choice:
+        return None
+    if not 0 < reach <= min(np.ptp(member.box, axis=0).max() * 1.001, _MOST_REACH):
+        return None
+    return Lattice((0.0, 0.0, 0.0), reach / SIGNED_CODES, anchored=False, signed=True)
 
 
 def _baked(part: Part, in_company: bool) -> tuple[float, ...] | None:

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from builders import add_cube, add_material, add_rock, codes
 from glbs import File, assert_survives, triangulate
+from mathutils import Matrix
 from rigs import key, limb
 from support import ASSETS, CHAIR, sample_asset
 
@@ -26,17 +27,18 @@ def path(tmp_path):
 
 
 def test_the_node_with_the_mesh_has_the_objects_name_and_the_pivot_stays(path):
-    add_rock("Wall-col", location=(1, 2, 3))
+    add_rock("Wall-col", size=40, location=(1, 2, 3))
     api.export(path)
     pivot, carrier = File(path).json["nodes"]
     assert pivot == {"name": "Wall-col", "translation": [1, 3, -2], "children": [1]}
     assert (carrier["name"], carrier["mesh"]) == ("Wall-col", 0)
 
 
-def test_a_node_is_added_only_for_a_pivot_a_child_or_a_clip(path):
+def test_a_node_is_added_only_for_a_far_pivot_a_child_or_a_clip(path):
     add_rock("Wall").rotation_euler.z = 0.5
     add_rock("Mirrored", size=3).scale = (-1, 2, 3)
     add_rock("Door", location=(9, 0, 0))
+    add_rock("Moon", location=(0, 9, 0)).data.transform(Matrix.Translation((5, 0, 0)))
     bpy.context.scene.collection.objects.link(socket := bpy.data.objects.new("Socket", None))
     socket.parent = add_rock("Tower", size=9)
     wheel = add_rock("Wheel", size=27)
@@ -46,7 +48,36 @@ def test_a_node_is_added_only_for_a_pivot_a_child_or_a_clip(path):
     bpy.context.scene.frame_set(1)
     assert_survives(path)
     nodes = Counter(node["name"] for node in File(path).json["nodes"])
-    assert nodes == {"Wall": 1, "Mirrored": 1, "Socket": 1, "Door": 2, "Tower": 2, "Wheel": 2}
+    assert nodes == {"Wall": 1, "Mirrored": 1, "Socket": 1, "Door": 1, "Moon": 2, "Tower": 2, "Wheel": 2}
+
+
+def test_objects_come_back_one_for_one_and_with_their_pivots(path):
+    add_rock("Statue").data.transform(Matrix.Translation((0, 0, 0.4)))
+    door = add_cube("Door", size=2)
+    door.data.transform(Matrix.Translation((1, 0, 1)))
+    door.location, door.rotation_euler.z = (4, 5, 6), 0.5
+    bpy.context.scene.collection.objects.link(arm := bpy.data.objects.new("Arm", None))
+    add_rock("Sword", location=(0, 3, 0)).parent = arm
+    for frame in (1, 5):
+        arm.rotation_euler.x = frame - 1
+        arm.keyframe_insert("rotation_euler", frame=frame)
+    bpy.context.scene.frame_set(1)
+    pivots = {own.name: own.matrix_world.translation[:] for own in bpy.data.objects}
+    assert_survives(path, frames=(3, 5))
+    bpy.context.scene.frame_set(1)
+    back = {own.name: pytest.approx(own.matrix_world.translation[:], abs=1e-6) for own in bpy.data.objects}
+    assert back == pivots
+
+
+def test_thinning_a_clip_heeds_the_far_end_of_what_it_carries(path):
+    bpy.context.scene.collection.objects.link(arm := bpy.data.objects.new("Arm", None))
+    add_rock("Lantern", location=(0, 30, 0)).parent = arm
+    for frame in (1, 40):
+        arm.rotation_euler.x = frame / 400
+        arm.keyframe_insert("rotation_euler", frame=frame)
+    result = api.export(path, settings=api.Settings().updated(max_posed_error_m=0.002))
+    assert len(File(path).json["nodes"]) == 2
+    assert 0 < result.playback.max_distance_m <= 0.002
 
 
 def test_glass_keeps_its_thickness_on_a_gem_and_on_a_pane(path):
