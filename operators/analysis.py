@@ -1,14 +1,12 @@
 """Analysing, and acting on what was found."""
 
-from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
 import bpy
 import numpy as np
-from bpy.props import EnumProperty, IntProperty, StringProperty
+from bpy.props import EnumProperty, StringProperty
 
-from ..analysis.advice.words import Advice
 from ..analysis.checks import CHECKS
 from ..model.arrays import bounds, length, transformed
 from ..model.job import Job
@@ -17,7 +15,6 @@ from ..preview.controls import CHECK_ITEMS, controls
 from ..preview.live import Results, live
 from ..preview.navigation import look_at, take_aim
 from ..scene.lookup import depsgraph_of, names_in_scope, objects_by_name
-from ..scene.settings.by_target import apply_fix
 from ..scene.settings.saved import saved_settings
 from ..scene.write import editing
 from ..views.modes import MODES
@@ -161,64 +158,6 @@ class VERTPACK_OT_bake_error(NeedsAnalysis, Operator):
         _report(self, f'"{name}" written to {counted(count, "mesh", "meshes")}', skipped)
 
 
-class VERTPACK_OT_apply_advice(NeedsAnalysis, Operator):
-    """Give these objects the settings of this advice, as overrides"""
-
-    bl_idname = "vertpack.apply_advice"
-    bl_label = "Apply"
-    bl_options = {"UNDO", "INTERNAL"}
-
-    index: IntProperty(name="Advice", min=0)  # type: ignore[valid-type]
-
-    @classmethod
-    def description(cls, context: Any, properties: Any) -> str:
-        analysis = live.analysis_of(context.scene)
-        advice = analysis.report.advice[properties.index : properties.index + 1] if analysis else ()
-        return "".join(f"{listed(own.objects[:3])} {own.message}" for own in advice)
-
-    def act(self, context: Any) -> None:
-        from ..reports.tables import fix_lines
-
-        analysis = live.analysis_of(context.scene)
-        assert analysis
-        advice, objects = analysis.report.advice[self.index : self.index + 1], objects_by_name()
-        if not advice or not advice[0].fix:
-            raise InputError("That advice has no setting to apply")
-        apply_fix(context.scene, (objects[name] for name in advice[0].objects if name in objects), advice[0].fix)
-        self.report({"INFO"}, f"Fixed under Settings > Object Overrides: {', '.join(fix_lines(advice[0]))}")
-
-
-class VERTPACK_OT_apply_all_advice(NeedsAnalysis, Operator):
-    """Give every object that has a problem the fix for its worst one, as overrides"""
-
-    bl_idname = "vertpack.apply_all_advice"
-    bl_label = "Fix All"
-    bl_options = {"UNDO", "INTERNAL"}
-
-    def act(self, context: Any) -> None:
-        objects, fixed, linked = objects_by_name(), 0, []
-        for fix, names in first_fixes(live.current(context.scene).report.advice):
-            editable = [objects[name] for name in names if name in objects and objects[name].is_editable]
-            linked += [name for name in names if name in objects and not objects[name].is_editable]
-            apply_fix(context.scene, editable, fix)
-            fixed += len(editable)
-        done = f"Fixed {counted(fixed, 'object')}, under Settings > Object Overrides"
-        if linked:
-            self.report({"WARNING"}, f"{done}. Not {counted(len(linked), 'linked object')}, such as {linked[0]}")
-        else:
-            self.report({"INFO"}, done)
-
-
-def first_fixes(advice: Iterable[Advice]) -> list[tuple[Mapping[str, Any], list[str]]]:
-    """Settings, and the objects to give them. No object gets two, since each fix was tried without the others."""
-    fixes, seen = [], set[str]()
-    for own in advice:
-        if own.fix and (names := [name for name in own.objects if name not in seen]):
-            fixes.append((own.fix, names))
-            seen.update(names)
-    return fixes
-
-
 class VERTPACK_OT_measure_savings(NeedsAnalysis, JobOperator):
     """Find what each memory switch saves, alone and together. Changes neither the scene nor its settings"""
 
@@ -248,7 +187,5 @@ CLASSES = (
     VERTPACK_OT_show_problem,
     VERTPACK_OT_select_over_budget,
     VERTPACK_OT_bake_error,
-    VERTPACK_OT_apply_advice,
-    VERTPACK_OT_apply_all_advice,
     VERTPACK_OT_measure_savings,
 )

@@ -28,8 +28,8 @@ def fit_section(layout: Any, saved: Any, results: Results, is_mixed: bool) -> No
             _formats(column.box().column(align=True), results, None if is_mixed else target.name)
         if not results.is_fit_current or results.saved_for != target.name:
             paragraph(layout, "Press Fitted to measure these again.", "INFO")
-    if target.engine and not target.is_second_life:  # whose own box says what a fit does
-        paragraph(layout, f"{target.engine.why_bits_are_fixed}, so Fewer Bits only thins out animation keys.")
+        if target.engine and not target.is_second_life:  # whose own box says what a fit does
+            paragraph(layout, f"{target.engine.why_bits_are_fixed}, so Fewer Bits only thins out animation keys.")
 
 
 def _savings(table: Any, results: Results, target: str) -> None:

@@ -4,13 +4,12 @@ from typing import Any
 
 from ..analysis.measuring import MeasuredPart
 from ..analysis.secondlife.weight import download_levels
-from ..model.units import figure
 from ..preview.controls import controls
 from ..preview.live import live
 from ..views.levels import BY_DISTANCE, LEVEL_MODES, subject_of
 from ..views.modes import MODES
 from .secondlife import download_rows
-from .widgets import OfPacking, Panel, figure_cells, option_rows, paragraph, table_row
+from .widgets import OfPacking, Panel, figure_cells, option_rows, paragraph, short_figure, table_row
 
 _BUTTON_SHARE = 0.1  # of a row
 
@@ -55,7 +54,7 @@ def _table(box: Any, subject: MeasuredPart) -> None:
         is_picked = is_picking and number == min(view.level, len(subject.lower))
         split.operator("vertpack.show_level", text=str(number), depress=is_picked).level = number
         figures = (lod.triangles, lod.packed_bytes / 1e3, lod.max_distance_m * 1e3, lod.switch_distance_m)
-        figure_cells(split, (figure(round(value, 3)) for value in figures))
+        figure_cells(split, (short_figure(round(value, 3), 6) for value in figures))
 
 
 def _views(layout: Any) -> None:

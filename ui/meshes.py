@@ -1,6 +1,6 @@
 """The Meshes task: is it safe, where is the problem, how small can it be, and the file."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from ..analysis.totals import TOTALS
@@ -10,8 +10,9 @@ from ..encoding.flex.engines import engine_of
 from ..encoding.flex.text import words_of
 from ..model.messages import CANNOT_HOLD, INCOMPLETE, counted
 from ..model.units import BYTES, change
-from ..operators.analysis import first_fixes
+from ..operators.fixing import first_fixes
 from ..preview.live import live
+from ..reports.table import some
 from ..reports.tables import what_is_modelled
 from ..scene.lookup import selected_uids
 from ..targets.formats import FORMATS
@@ -133,7 +134,7 @@ def other_formats(analysis: Analysis) -> Iterator[str]:
         if figures.format not in expected:
             by_format.setdefault(figures.format, []).append(figures.name)
     for name, objects in by_format.items():
-        yield f"The {FORMATS[name].label} format is used for {_first_and_more(objects)}."
+        yield f"The {FORMATS[name].label} format is used for {some(sorted(objects))}."
 
 
 def engine_switches(analysis: Analysis) -> Iterator[str]:
@@ -147,11 +148,7 @@ def engine_switches(analysis: Analysis) -> Iterator[str]:
             for word in (word for word in words_of(text) if word in engine.switches):
                 by_switch.setdefault(engine.switches[word].words, set()).update(objects)
     for words, objects in by_switch.items():
-        yield f"{words} is needed for {_first_and_more(objects)}."
-
-
-def _first_and_more(names: Collection[str]) -> str:
-    return min(names) + f" and {len(names) - 1:,} more" * (len(names) > 1)
+        yield f"{words} is needed for {some(sorted(objects))}."
 
 
 def _show_and_fix(box: Any, report: Any) -> None:

@@ -5,9 +5,8 @@ from typing import Any
 
 from ..analysis.figures import Figures
 from ..analysis.secondlife.weight import DownloadLevel
-from ..model.units import figure
 from ..reports.download import weight_text
-from .widgets import figure_cells, option_rows, paragraph, table_row
+from .widgets import figure_cells, option_rows, paragraph, short_figure, table_row
 
 _BUTTON_SHARE = 0.26  # of a row
 
@@ -30,4 +29,4 @@ def download_rows(layout: Any, levels: Sequence[DownloadLevel]) -> None:
         button = split.operator("vertpack.show_viewer_level", text=level.name)
         button.level, button.object = level.level, level.object
         figures = (level.triangles, 100 * level.weight_share, level.viewer_distance_m, level.error_px)
-        figure_cells(split, (figure(round(value, 1)) for value in figures))
+        figure_cells(split, (short_figure(round(value, 1), 5) for value in figures))

@@ -8,7 +8,7 @@ from ..operators.preferences import remembered_target
 from ..targets.table import Target, all_targets
 from .widgets import job_button, labelled, paragraph
 
-_HEADINGS = {".glb": "An Engine", ".vpack": "Your Renderer"}
+_HEADINGS = {".glb": "Web or Engine", ".vpack": "Your Renderer"}
 
 
 class VERTPACK_MT_targets(bpy.types.Menu):
@@ -39,13 +39,14 @@ def first_use(layout: Any, context: Any) -> None:
     layout.label(text="What is this asset for?", icon="QUESTION")
     for file, heading in _HEADINGS.items():
         column = layout.column(align=True)
-        column.label(text=f"{heading}, as a {file}")
+        column.label(text=f"{heading} ({file})")
         _buttons(column.grid_flow(row_major=True, columns=2, even_columns=True, align=True), file)
     paragraph(layout, "For three.js, Babylon.js and the web, choose glTF. You can change this at any time.")
 
 
 def _buttons(layout: Any, file: str) -> None:
-    for target in sorted(all_targets(), key=lambda target: (not target.engine, target.engine and target.label)):
+    """The formats in their own order, and then the engines by name."""
+    for target in sorted(all_targets(), key=lambda target: target.label if target.engine else ""):
         if target.file == file:
             button = layout.operator("vertpack.choose_target", text=target.label)
             button.target, button.remember = target.name, True

@@ -10,7 +10,7 @@ from ..analysis.settings import OPTIONS
 from ..analysis.verdict import INCOMPLETE_VERDICT, OVER_BUDGET, SAFE, VISIBLE
 from ..model.messages import Notice
 from ..model.options.option import Option
-from ..model.units import BYTES, LEVELS, MILLISECONDS, PIXELS, TEXELS, TRIANGLES
+from ..model.units import BYTES, LEVELS, MILLISECONDS, PIXELS, TEXELS, TRIANGLES, figure
 from ..preview.controls import controls
 from ..preview.live import live
 from ..scene.settings.properties import get_value
@@ -167,6 +167,13 @@ def table_row(layout: Any, label: str, *values: str, label_share: float = 0.48) 
     split = layout.split(factor=label_share)
     split.label(text=label)
     figure_cells(split, values)
+
+
+def short_figure(value: float, letters: int) -> str:
+    """In thousands or millions where it would take more `letters`, since Blender would cut its digits off."""
+    if len(whole := figure(value)) <= letters or value < 1e3:
+        return whole
+    return f"{figure(value / 1e3)}k" if value < 999_500 else f"{figure(value / 1e6)}M"
 
 
 def figure_cells(split: Any, values: Iterable[str]) -> None:

@@ -22,7 +22,7 @@ def quantize(request: Request, attributes: Collection[Attribute]) -> Encoded[Pri
 GLTF = Format(
     name="gltf",
     label="glTF",
-    help="Exactly what a .glb export holds",
+    help="A small .glb, for three.js, Babylon.js and other loaders that read quantized meshes",
     holds=Holds(
         uv_maps="every UV map",
         colors="the colours that Blender's exporter writes",

@@ -3,7 +3,7 @@
 A position's grid goes into a node's transform, which normals pass through too: one step must serve all three axes.
 For a skinned mesh it goes into the inverse bind matrices, so the meshes of one armature need one grid to share a skin.
 The meshes of a join need one too, which spans them all, and so do the levels of detail of a mesh.
-A small mesh that needs no such company has its grid about its pivot, so that the object's own node can decode it.
+A small mesh without such company has its grid about its pivot, if it has one, so that its own node can decode it.
 """
 
 from collections.abc import Sequence
@@ -76,6 +76,8 @@ def plan(requests: Sequence[Request], bits: WhatIf) -> tuple[list[Spec], list[No
     sharing = [replace(own[0].mesh, positions=_box(own)) for own in members if any(member.shares for member in own)]
     shared_step, losses = shared_grid.plan_step(sharing, bits.position_bits)
 
+    # By mesh, so that its users go on sharing it. One that only stands at the scene's origin keeps the finer grid.
+    pivoted = {part.mesh.digest for part, *_ in requests if part.moves or part.matrices[:, :3, 3].any()}
     palettes, specs = plan_palettes(request.part for request in requests), {}
     for group, own in zip(groups.values(), members, strict=True):
         step = shared_step if any(member.shares for member in own) else None
@@ -89,7 +91,7 @@ def plan(requests: Sequence[Request], bits: WhatIf) -> tuple[list[Spec], list[No
                     f'its instances of "{part.rig.object}" are written in bind pose. Use Apply > Make Instances Real'
                 )
                 notices.append(Notice("skin-left-out", part.object, message))
-            if len(group) == 1 and not step and bits.position_bits >= INTEGER_BITS:
+            if part.mesh.digest in pivoted and len(group) == 1 and not step and bits.position_bits >= INTEGER_BITS:
                 lattice = _about_pivot(requests[index], member) or lattice
             skinned = bool(part.mesh.skin) and not part.scattered
             float_step = 0 if lattice else member.step

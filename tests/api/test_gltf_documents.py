@@ -52,7 +52,7 @@ def test_a_node_is_added_only_for_a_far_pivot_a_child_or_a_clip(path):
 
 
 def test_objects_come_back_one_for_one_and_with_their_pivots(path):
-    add_rock("Statue").data.transform(Matrix.Translation((0, 0, 0.4)))
+    add_rock("Statue", location=(-5, 0, 0)).data.transform(Matrix.Translation((0, 0, 0.4)))
     door = add_cube("Door", size=2)
     door.data.transform(Matrix.Translation((1, 0, 1)))
     door.location, door.rotation_euler.z = (4, 5, 6), 0.5
@@ -67,6 +67,13 @@ def test_objects_come_back_one_for_one_and_with_their_pivots(path):
     bpy.context.scene.frame_set(1)
     back = {own.name: pytest.approx(own.matrix_world.translation[:], abs=1e-6) for own in bpy.data.objects}
     assert back == pivots
+
+
+def test_a_copy_at_the_origin_shares_its_mesh_with_one_elsewhere(path):
+    bpy.context.scene.collection.objects.link(copy := add_rock().copy())
+    copy.location.x = 5
+    assert_survives(path)
+    assert (len(File(path).json["nodes"]), len(File(path).json["meshes"])) == (2, 1)
 
 
 def test_thinning_a_clip_heeds_the_far_end_of_what_it_carries(path):

@@ -36,7 +36,7 @@ def test_the_vertex(path, bits, stride, degrees):
     file, direction = File(path), np.dtype(f"i{bits // 8}")
     [primitive] = file.primitives
     kinds = {name: file.attribute(name).dtype for name in primitive["attributes"]}
-    assert kinds == {"POSITION": "i2", "TEXCOORD_0": "u2", "NORMAL": direction, "TANGENT": direction}
+    assert kinds == {"POSITION": "u2", "TEXCOORD_0": "u2", "NORMAL": direction, "TANGENT": direction}
     assert {file.attribute(name).strides[0] for name in kinds} == {stride}
     assert file.json["extensionsRequired"] == ["KHR_mesh_quantization"]
     assert result.totals.packed_bytes == len(file.buffer) == 144 * stride + 242 * 3 * 2

@@ -178,8 +178,22 @@ def test_fix_all_cures_every_object_and_the_sidebar_names_the_engines_switch():
     bpy.ops.vertpack.apply_all_advice()
     assert (report().verdict, saved.overridden(fine)) == ("safe", [])
     assert list(engine_switches(live.results.analysis)) == [
-        "Use Full Precision UVs, in the mesh's Build Settings in Unreal, is needed for Floor and 1 more."
+        "Use Full Precision UVs, in the mesh's Build Settings in Unreal, is needed for Floor, Wall."
     ]
+
+
+@pytest.mark.parametrize("button", ["apply_advice", "apply_all_advice"])
+def test_one_press_cures_an_object_that_needs_two_fixes(button):
+    rock = add_rock(size=40)
+    add_material(rock, image_size=(256, 256))
+    for corner in rock.data.uv_layers[0].uv:
+        corner.vector *= 40.3
+    saved.save(bpy.context.scene, {"layout": "unreal", "max_normal_error_deg": 0.05})
+    bpy.ops.vertpack.analyze()
+    assert {"normal_error_deg", "uv_error_texels"} <= {problem.check for problem in report().problems}
+    getattr(bpy.ops.vertpack, button)()
+    assert report().verdict == "safe"
+    assert set(rock.vertpack.layout.split(", ")) == {"unreal", "full-precision-uvs", "high-precision-tangents"}
 
 
 def test_show_and_fix_act_on_the_worst_problem():

@@ -18,7 +18,7 @@ def click(window, place):
 def test_the_first_answer_is_offered_for_the_next_scene_but_not_to_a_script_or_a_stored_file(window):
     window.run(NEW_SCENE)
     click(window, FIRST_ANSWER)
-    assert window.run(f"{TARGET}, bpy.context.preferences.is_dirty") == ["godot", True]
+    assert window.run(f"{TARGET}, bpy.context.preferences.is_dirty") == ["gltf", True]
 
     window.run(NEW_SCENE)
     window.settle()
@@ -30,7 +30,7 @@ def test_the_first_answer_is_offered_for_the_next_scene_but_not_to_a_script_or_a
 
     window.run(NEW_SCENE)
     click(window, ANALYZE)
-    assert window.run(f"{TARGET}, bool(live.results.analysis.report.importers)") == ["godot", True]
+    assert window.run(f"{TARGET}, live.results.analysis.report.totals.file_kind") == ["gltf", ".glb"]
 
 
 def test_a_fit_leaves_the_preview_as_it_is(window):
