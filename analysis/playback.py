@@ -114,13 +114,14 @@ class Replay:
         player, seconds = self._player, clip.seconds.astype(np.float32) if clip else np.zeros(1)
         movers = [player.movers(each.written.nodes[each.instance]) for each in samples]
         nodes = np.unique(np.concatenate(movers))
-        worlds = player.tree.worlds(nodes, channels, seconds)
-        for sample, own in zip(samples, movers, strict=True):
+        frames, columns = np.unique([each.frame for each in samples], return_inverse=True)
+        worlds = player.tree.worlds(nodes, channels, seconds[frames])
+        for sample, own, column in zip(samples, movers, columns, strict=True):
             each, instance, index, _ = sample
             node, mesh = each.nodes[instance], each.packed.mesh
-            weights = player.tree.weights_of(node, channels, seconds)[index] if mesh.source.morphs else None
+            weights = player.tree.weights_of(node, channels, seconds[[index]])[0] if mesh.source.morphs else None
             copy = player.copies(node)[0 if each.rows is None else each.rows[instance]]
-            played = player.vertices(node, worlds[np.searchsorted(nodes, own), index] @ copy, weights, each.vertices)
+            played = player.vertices(node, worlds[np.searchsorted(nodes, own), column] @ copy, weights, each.vertices)
             misses = (played - mesh.original(self._truth(sample, clip))).astype(np.float32)
             gaps, to_mesh = length(misses), np.linalg.pinv(self._world(sample, clip)[:3, :3]).astype(np.float32)
             found = Errors(gaps, instance, float(clip.frames[index]), clip.name) if clip else Errors(gaps, instance)

@@ -1,5 +1,7 @@
 """Blender's collections as numpy arrays."""
 
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,15 @@ def read(items: Any, name: str, dtype: DTypeLike, width: int | None = None) -> N
     flat = np.empty(len(items) * (width or 1), dtype)
     items.foreach_get(name, flat)
     return flat.reshape(-1, width) if width else flat
+
+
+def read_joined(collections: Sequence[Any], name: str, dtype: DTypeLike, width: int = 1) -> NDArray[Any]:
+    """(N, width) of many short collections, end to end."""
+    ends = list(accumulate((width * len(items) for items in collections), initial=0))
+    flat = np.empty(ends[-1], dtype)
+    for items, (start, end) in zip(collections, pairwise(ends), strict=True):
+        items.foreach_get(name, flat[start:end])
+    return flat.reshape(-1, width)
 
 
 def read_matrices(items: Any, name: str) -> Floats:

@@ -1,6 +1,6 @@
 """Channels, and the poses that they give a tree of nodes, by section 3.11 and appendix C of the glTF specification."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,7 +20,7 @@ class Channel:
 
     def at(self, seconds: Floats) -> Floats:
         """(F, width). The first and the last key hold before and after."""
-        if np.array_equal(seconds, self.seconds):
+        if len(seconds) == len(self.seconds) and (seconds == self.seconds).all():
             return self.values
         if (self.values == self.values[0]).all():
             return self.values[:1].repeat(len(seconds), axis=0)
@@ -57,6 +57,14 @@ class NodeTree:
             found[nodes] = True
             nodes = np.unique(self.parents[nodes])
         return found
+
+    def ancestry(self, nodes: Ints) -> Iterator[tuple[Ints, Ints]]:
+        """Places in `nodes`, and for each the node itself; then its parent, and so on."""
+        places = np.arange(len(nodes))
+        while len(places):
+            yield places, nodes
+            nodes = self.parents[nodes]
+            places, nodes = places[nodes >= 0], nodes[nodes >= 0]
 
     def worlds(self, nodes: Ints, channels: Iterable[Channel] = (), seconds: Floats | None = None) -> Floats:
         """(n, F, 4, 4) from each of `nodes` to the world; at one moment if no `seconds` are given."""

@@ -11,9 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...encoding import runs
 from ...encoding.codecs.meshopt_filters import Filtered, exponentials, quaternions
 from ...model.animation.matrices import PATHS
-from ...model.animation.probes import Probes, box_corners
+from ...model.animation.probes import Probes, box_corners, furthest_corner
 from ...model.arrays import FLOAT32_EPSILON, Bools, Floats, Ints, dot, length
 from ..buffers import Values
 from .channels import Channel, NodeTree, between, share_of_the_way
@@ -45,8 +46,9 @@ class Thinner:
     def thinned(self, channels: Sequence[Channel]) -> list[Keys]:
         """`channels` have the same seconds. Those that are left out stay as they are with no clip playing."""
         seconds, probes = channels[0].seconds, self._probes(channels)
-        exact = self.tree.worlds(probes.nodes, channels, seconds)
-        levers = self._levers(channels, probes, exact)
+        nodes = np.unique([channel.node for channel in channels])
+        own, exact = np.split(self.tree.worlds(np.append(nodes, probes.nodes), channels, seconds), [len(nodes)])
+        levers = self._levers(channels, nodes, own, _reaches(self.tree, nodes, own, probes, exact))
         best, low, high, tolerance_m = None, 0.0, np.inf, self.limit_m / 2
         for _ in range(_TRIES if self.limit_m > 0 else 0):
             keys = list(self._within(channels, tolerance_m / levers))
@@ -82,28 +84,12 @@ class Thinner:
 
     def _moved(self, nodes: Ints) -> Bools:
         moved = np.zeros(len(self.probes.nodes), bool)
-        for boxes, above in self._ancestry(self.probes.nodes):
+        for boxes, above in self.tree.ancestry(self.probes.nodes):
             moved[boxes] |= np.isin(above, nodes)
         return moved
 
-    def _ancestry(self, nodes: Ints) -> Iterator[tuple[Ints, Ints]]:
-        """Places in `nodes`, and for each the node itself; then its parent, and so on."""
-        places = np.arange(len(nodes))
-        while len(places):
-            yield places, nodes
-            nodes = self.tree.parents[nodes]
-            places, nodes = places[nodes >= 0], nodes[nodes >= 0]
-
-    def _levers(self, channels: Sequence[Channel], probes: Probes, worlds: Floats) -> Floats:
+    def _levers(self, channels: Sequence[Channel], nodes: Ints, own: Floats, reach: Floats) -> Floats:
         """(C,) about the metres that a vertex moves for one unit of each channel's values."""
-        nodes = np.unique([channel.node for channel in channels])
-        own = self.tree.worlds(nodes, channels, channels[0].seconds)
-        points = (worlds[..., :3, :] @ probes.corners[:, None]).swapaxes(-1, -2)
-        reach = np.zeros(len(nodes))
-        for boxes, above in self._ancestry(probes.nodes):
-            played = np.isin(above, nodes)
-            rows = np.searchsorted(nodes, above[played])
-            np.maximum.at(reach, rows, length(points[boxes[played]] - own[rows, :, None, :3, 3]).max(axis=(1, 2)))
         sizes = length(own[..., :3, :3].swapaxes(-1, -2)).max(axis=(1, 2))
         scales = {channel.node: channel.values for channel in channels if channel.path == "scale"}
 
@@ -119,7 +105,7 @@ class Thinner:
         def kind(index: int) -> tuple[str, int, bool]:
             return channels[index].path, channels[index].values.shape[1], channels[index].stepped
 
-        for (path, _, stepped), group in groupby(sorted(range(len(channels)), key=kind), kind):
+        for (path, width, stepped), group in groupby(sorted(range(len(channels)), key=kind), kind):
             alike = list(group)
             nodes, allowed = [channels[index].node for index in alike], tolerances[alike, None]
             values, seconds = np.array([channels[index].values for index in alike]), channels[0].seconds
@@ -130,13 +116,12 @@ class Thinner:
             at_rest = (_gaps(values, np.array(rests)[:, None], path) <= allowed).all(axis=1) & self.is_fitted
             kept = _needed_keys(values, seconds, allowed, path, stepped)
             stored, played = self._quantized(values, allowed, path)
-            for row in np.flatnonzero(~at_rest):
-                # Fewer keys must pay for times of their own, at the least that a key takes.
-                key_bytes = values.shape[2] * (4 if not self.is_fitted else 1 if self.filters else 2)
-                pays = key_bytes * len(seconds) > _OWN_TIMES_BYTES + (key_bytes + 4) * kept[row].sum()
-                rows = kept[row] if pays or kept[row].sum() == 1 else slice(None)
-                channel = replace(channels[alike[row]], seconds=seconds[rows], values=played[row, rows])
-                yield Keys(channel, stored[row, rows])
+            # Fewer keys must pay for times of their own, at the least that a key takes.
+            key_bytes, counts = width * (4 if not self.is_fitted else 1 if self.filters else 2), kept.sum(axis=1)
+            is_thinned = (key_bytes * len(seconds) > _OWN_TIMES_BYTES + (key_bytes + 4) * counts) | (counts == 1)
+            for row in np.flatnonzero(~at_rest).tolist():
+                rows = kept[row] if is_thinned[row] else slice(None)
+                yield Keys(Channel(nodes[row], path, seconds[rows], played[row, rows], stepped), stored[row, rows])
 
     def _quantized(self, values: Floats, allowed: Floats, path: str) -> tuple[Values, Floats]:
         """As stored, and as played."""
@@ -175,30 +160,45 @@ def as_it_is(channel: Channel) -> Keys:
     return Keys(replace(channel, values=values), values)
 
 
+def _reaches(tree: NodeTree, nodes: Ints, own: Floats, probes: Probes, worlds: Floats) -> Floats:
+    """How far from each of the `nodes` a box beneath it ever is. `own` are their matrices, and `worlds` the boxes'."""
+    reach = np.zeros(len(nodes))
+    for places, above in tree.ancestry(probes.nodes):
+        played = np.isin(above, nodes)
+        boxes, rows = places[played], np.searchsorted(nodes, above[played])
+        from_node = worlds[boxes, :, :3]
+        from_node[..., 3] -= own[rows, :, :3, 3]
+        np.maximum.at(reach, rows, furthest_corner(from_node, probes.corners[boxes]).max(axis=1))
+    return reach
+
+
 def _gaps(a: Floats, b: Floats, path: str) -> Floats:
     return length(a - b * (np.sign(dot(a, b))[..., None] if path == "rotation" else 1))
 
 
 def _needed_keys(values: Floats, seconds: Floats, allowed: Floats, path: str, stepped: bool) -> Bools:
     """(C, F) for (C, F, width), after Douglas and Peucker: a stretch that strays too far is cut where it is worst."""
-    frames, kept = np.arange(len(seconds)), np.zeros(values.shape[:2], bool)
+    kept = np.zeros(values.shape[:2], bool)
     kept[:, 0], kept[:, -1] = True, (_gaps(values, values[:, :1], path) > allowed).any(axis=1)
     if stepped:
         kept[:, 1:] |= kept[:, -1:] & (values[:, 1:] != values[:, :-1]).any(axis=2)
         return kept
-    rows = np.flatnonzero(kept[:, -1])
-    while len(rows):
-        own = kept[rows]
-        before = np.maximum.accumulate(np.where(own, frames, 0), axis=1)
-        after = np.minimum.accumulate(np.where(own, frames, frames[-1])[:, ::-1], axis=1)[:, ::-1]
-        shares = share_of_the_way(seconds, seconds[before], seconds[after])
-        gaps = _gaps(
-            between(values[rows[:, None], before], values[rows[:, None], after], shares, path), values[rows], path
-        )
-        worst = np.maximum.reduceat(gaps.ravel(), np.flatnonzero(own))[np.cumsum(own) - 1].reshape(own.shape)
-        cuts = (gaps == worst) & (gaps > allowed[rows]) & ~own
-        kept[rows] |= cuts
-        rows = rows[cuts.any(axis=1)]
+    # The stretches of all channels are looked at together, by their keys' numbers through all of those.
+    flat, count = values.reshape(-1, values.shape[2]), len(seconds)
+    firsts = np.flatnonzero(kept[:, -1]) * count
+    lasts = firsts + count - 1
+    while (has_inner := lasts - firsts > 1).any():
+        firsts, lasts = firsts[has_inner], lasts[has_inner]
+        sizes = lasts - firsts - 1
+        before, after = firsts.repeat(sizes), lasts.repeat(sizes)
+        inner = runs.spread(firsts + 1, sizes)
+        shares = share_of_the_way(seconds[inner % count], seconds[before % count], seconds[after % count])
+        gaps = _gaps(between(flat[before], flat[after], shares, path), flat[inner], path)
+        worst = np.maximum.reduceat(gaps, runs.starts(sizes))
+        cuts = inner[(gaps == worst.repeat(sizes)) & (gaps > allowed[inner // count, 0])]
+        kept.flat[cuts] = True
+        is_cut = worst > allowed[firsts // count, 0]
+        firsts, lasts = np.sort(np.append(firsts[is_cut], cuts)), np.sort(np.append(cuts, lasts[is_cut]))
     # Blender's importer drops the first key of a jump, so the one before that must hold the way there.
     kept[:, :-2] |= kept[:, 1:-1] & kept[:, 2:] & (np.diff(seconds)[1:] < _MERGED_SECONDS)
     return kept

@@ -37,9 +37,10 @@ class Track:
     def take(self, rows: Ints) -> "Track":
         return replace(self, locals=self.locals[rows], worlds=self.worlds[rows], weights=self.weights[rows])
 
-    def followed_by(self, other: "Track") -> "Track":
-        locals_, worlds = np.concatenate([self.locals, other.locals]), np.concatenate([self.worlds, other.worlds])
-        return replace(self, locals=locals_, worlds=worlds, weights=np.concatenate([self.weights, other.weights]))
+    def followed_by(self, others: Sequence["Track"]) -> "Track":
+        arrays = zip(*((own.locals, own.worlds, own.weights) for own in (self, *others)), strict=True)
+        locals_, worlds, weights = map(np.concatenate, arrays)
+        return replace(self, locals=locals_, worlds=worlds, weights=weights)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,16 +66,18 @@ class Clip:
 
     def is_stepped(self, values: Floats) -> bool:
         """Whether (F, width) values change, and do so only by jumps."""
+        if not self.jumps.any():
+            return False
         changes = np.abs(np.diff(values, axis=0)).max(axis=1, initial=0) > 4 * FLOAT32_EPSILON * np.abs(values).max()
         return bool(changes.any() and self.jumps[changes].all())
 
     def take(self, rows: Ints) -> "Clip":
         return replace(self, frames=self.frames[rows], tracks={own: t.take(rows) for own, t in self.tracks.items()})
 
-    def merged(self, other: "Clip") -> "Clip":
-        """With the frames of another sampling of the same motion."""
-        frames = np.concatenate([self.frames, other.frames])
-        tracks = {source: track.followed_by(other.tracks[source]) for source, track in self.tracks.items()}
+    def merged(self, *others: "Clip") -> "Clip":
+        """With the frames of other samplings of the same motion."""
+        frames = np.concatenate([own.frames for own in (self, *others)])
+        tracks = {own: track.followed_by([clip.tracks[own] for clip in others]) for own, track in self.tracks.items()}
         return replace(self, frames=frames, tracks=tracks).take(np.argsort(frames, kind="stable"))
 
     def of_sources(self, new: Mapping[Source, Source]) -> "Clip":

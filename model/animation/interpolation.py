@@ -10,7 +10,7 @@ from ..asset import Asset, Part
 from .clips import Clip
 from .hierarchy import Source
 from .matrices import IDENTITY, PATHS, chained, compose, decompose_motions
-from .probes import box_corners, probes_of
+from .probes import box_corners, furthest_corner, probes_of
 
 _SOCKET = 0.1  # an engine may hang something from an object without a mesh: a box that reaches this far stands for it
 _TURN = PATHS["rotation"]
@@ -28,7 +28,21 @@ def slerp(a: Floats, b: Floats, shares: Floats) -> Floats:
 def interpolated(clip: Clip, sources: Sequence[Source], frames: Floats) -> Iterator[Floats]:
     """(S, P, 4, 4) local matrices at P `frames`: as a .glb turns them, and then as a .vpack does."""
     before, after, shares = _intervals(clip, frames)
-    matrices = np.array([clip.tracks[source].locals for source in sources])
+    # A key without size takes its rotation from a neighbour.
+    near = np.unique(np.clip([before - 1, before, after, after + 1], 0, len(clip.frames) - 1))
+    matrices = np.array([clip.tracks[source].locals[near] for source in sources])
+    played = matrices[:, :1].repeat(len(frames), axis=1)
+    moves = (matrices != matrices[:, :1]).any(axis=(1, 2, 3))
+    if not moves.any():
+        yield played
+        return
+    for way in _between(matrices[moves], near.searchsorted(before), near.searchsorted(after), shares):
+        played[moves] = way
+        yield played.copy()
+
+
+def _between(matrices: Floats, before: Ints, after: Ints, shares: Floats) -> Iterator[Floats]:
+    """Both ways, for (S, K, 4, 4) keys."""
     turns = np.tile(IDENTITY, (*matrices.shape[:2], 1))
     turns[..., _TURN] = np.array(decompose_motions(list(matrices)))[..., _TURN]
     stretches = compose(turns)[..., :3, :3].swapaxes(-1, -2) @ matrices[..., :3, :3]
@@ -44,7 +58,7 @@ def interpolated(clip: Clip, sources: Sequence[Source], frames: Floats) -> Itera
         turned = np.tile(IDENTITY, (*played.shape[:2], 1))
         turned[..., _TURN] = rotations
         played[..., :3, :3] = compose(turned)[..., :3, :3] @ stretches
-        yield played.copy()
+        yield played
 
 
 def interpolated_weights(clip: Clip, source: Source, frames: Floats) -> Floats:
@@ -91,8 +105,7 @@ class Levers:
         boxes = np.array([self._boxes.get(source, np.zeros((4, 8))) for source in rows])
         gaps = np.zeros(worlds.shape[:2])
         for locals_ in ways:
-            errors = (chained(locals_, parents) - worlds)[..., :3, :].reshape(len(rows), -1, 4) @ boxes
-            gaps = np.maximum(gaps, np.sqrt(np.square(errors).reshape(*gaps.shape, 3, 8).sum(axis=2).max(axis=2)))
+            gaps = np.maximum(gaps, furthest_corner((chained(locals_, parents) - worlds)[..., :3, :], boxes))
         gaps *= np.array([[self._metres.get(own, 0)] for own in rows])
         for source, played in weights.items():
             reach = [self._morph_reach.get(source, {}).get(name, 0) for name in source.weights]

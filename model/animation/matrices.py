@@ -7,11 +7,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, dot, length, normalized
+from ..arrays import Bools, Floats, Ints, dot, normalized
 
 PATHS = {"translation": slice(0, 3), "rotation": slice(3, 7), "scale": slice(7, 10)}
 IDENTITY = np.array([0.0, 0, 0, 0, 0, 0, 1, 1, 1, 1])
 _NOISE = 4e-6  # relative, of matrices that have been through float32 a few times
+_SLIGHT_BEND = 1e-4  # the cosine between two axes
+_WELL_CONDITIONED = 1e-5  # the least determinant of a matrix whose largest entry is 1
 
 
 def compose(transforms: Floats) -> Floats:
@@ -30,14 +32,18 @@ def compose(transforms: Floats) -> Floats:
 
 def decompose(matrices: Floats) -> Floats:
     """The transforms of (N, 4, 4) matrices, without any shear. A mirror makes all three scales negative."""
-    linear = matrices[:, :3, :3].astype(np.float64)
-    sizes = length(linear.swapaxes(1, 2)) * np.where(np.linalg.det(linear) < 0, -1, 1)[:, None]
+    linear = _planes(matrices[:, :3, :3])
+    sizes = np.sqrt(np.square(linear).sum(axis=1)) * np.where(_determinants(linear) < 0, -1, 1)
     turns = linear / np.where(sizes, sizes, 1)[:, None]
-    bent = np.abs(turns.swapaxes(1, 2) @ turns - np.eye(3)).max(axis=(1, 2), initial=0) > _NOISE
-    if bent.any():
-        outer, _, inner = _proper_svd(turns[bent])
-        turns[bent] = outer @ inner
-    return np.hstack([matrices[:, :3, 3], _quaternions(turns), np.einsum("nij,nij->nj", turns, linear)])
+    bends = np.abs(_cosines(turns) - np.eye(3)[..., None]).max(axis=(0, 1))
+    # A slight bend is taken out by one step of Newton and Schulz, which leaves about its square.
+    if (slight := (bends > _NOISE) & (bends <= _SLIGHT_BEND)).any():
+        bent = turns[..., slight]
+        turns[..., slight] = 1.5 * bent - 0.5 * np.einsum("abn,ain->bin", _cosines(bent), bent)
+    if (strong := bends > _SLIGHT_BEND).any():
+        outer, _, inner = _proper_svd(turns[..., strong].T)
+        turns[..., strong] = (outer @ inner).T
+    return np.hstack([matrices[:, :3, 3], _quaternions(turns.T), (turns * linear).sum(axis=1).T])
 
 
 def decompose_motion(matrices: Floats) -> Floats:
@@ -92,18 +98,48 @@ def relative(above: Floats, worlds: Floats, guess: Floats) -> Floats:
     above = np.broadcast_to(above, worlds.shape)
     guessed = above @ guess
     if (wrong := ~alike(guessed, worlds)).any():
-        guess[wrong, :3] += (
-            np.linalg.pinv(above[wrong, :3, :3].astype(np.float64), 1e-7) @ (worlds - guessed)[wrong, :3]
-        )
+        guess[wrong, :3] += inverted(above[wrong])[:, :3, :3] @ (worlds[wrong, :3] - guessed[wrong, :3])
     return guess
+
+
+def inverted(matrices: Floats) -> Floats:
+    """Of (N, 4, 4) affine matrices; along an axis that one flattens, zero. numpy's own way is several times slower."""
+    linear, inverses = _planes(matrices[:, :3, :3]), np.tile(np.eye(4), (len(matrices), 1, 1))
+    determinants = _determinants(linear)
+    is_flat = np.abs(determinants) <= _WELL_CONDITIONED * np.abs(linear).max(axis=(0, 1)) ** 3
+    adjugates = np.cross(linear[[1, 2, 0]], linear[[2, 0, 1]], axis=1)
+    inverses[:, :3, :3] = (adjugates / np.where(is_flat, 1, determinants)).transpose(2, 0, 1)
+    if is_flat.any():
+        inverses[is_flat, :3, :3] = np.linalg.pinv(linear[..., is_flat].T, 1e-7)
+    inverses[:, :3, 3:] = -inverses[:, :3, :3] @ matrices[:, :3, 3:]
+    return inverses
 
 
 def alike(a: Floats, b: Floats) -> Bools:
     """Whether (..., 4, 4) matrices differ by no more than rounding."""
-    gaps, sizes = np.abs(a - b)[..., :3, :], np.abs(b[..., :3, :])
-    size = sizes[..., :3].max(axis=(-1, -2))
-    turned_alike = gaps[..., :3].max(axis=(-1, -2)) <= _NOISE * size
-    return turned_alike & (gaps[..., 3].max(axis=-1) <= _NOISE * size + _NOISE / 16 * sizes[..., 3].max(axis=-1))
+    (turned_by, moved_by), (size, place) = _largest_entries(a - b), _largest_entries(b)
+    return (turned_by <= _NOISE * size) & (moved_by <= _NOISE * size + _NOISE / 16 * place)
+
+
+def _largest_entries(matrices: Floats) -> tuple[Floats, Floats]:
+    """Of the linear part, and of the translation."""
+    by_column = np.abs(_planes(matrices[..., :3, :])).max(axis=1)
+    return by_column[:3].max(axis=0).T, by_column[3].T
+
+
+def _planes(matrices: Floats) -> Floats:
+    """By column, row and matrix. numpy is slow along a short last axis."""
+    return np.array(matrices.T, np.float64, order="C")
+
+
+def _determinants(planes: Floats) -> Floats:
+    (a, b, c), (d, e, f), (g, h, i) = planes
+    return a * (e * i - f * h) + b * (f * g - d * i) + c * (d * h - e * g)
+
+
+def _cosines(planes: Floats) -> Floats:
+    """(3, 3, N) the dot products of the columns."""
+    return np.einsum("ain,bin->abn", planes, planes)
 
 
 def _proper_svd(linear: Floats) -> tuple[Floats, Floats, Floats]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints, bounds, length
+from ..arrays import Floats, Ints, bounds
 from ..mesh import Mesh
 from .hierarchy import Placements
 from .skin import Rig
@@ -23,7 +23,15 @@ class Probes(NamedTuple):
 
     def gaps(self, a: Floats, b: Floats) -> Floats:
         """(B, F) the furthest that a corner of each box stands apart, under two sets of (B, F, 4, 4) matrices."""
-        return length(((a - b)[..., :3, :] @ self.corners[:, None]).swapaxes(-1, -2)).max(axis=-1)
+        return furthest_corner(a[..., :3, :] - b[..., :3, :], self.corners)
+
+
+def furthest_corner(matrices: Floats, corners: Floats) -> Floats:
+    """(B, F) from the origin, for (B, F, 3, 4) matrices and (B, 4, 8) boxes. All frames go through one product."""
+    boxes, frames = matrices.shape[:2]
+    columns = matrices.transpose(0, 3, 2, 1).reshape(boxes, 4, 3 * frames)
+    points = (corners.swapaxes(1, 2) @ columns).reshape(boxes, 8, 3, frames)
+    return np.sqrt(np.einsum("bcaf,bcaf->bcf", points, points).max(axis=1))
 
 
 def box_corners(low: Floats, high: Floats) -> Floats:

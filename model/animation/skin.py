@@ -12,6 +12,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints, digest_of
 from .clips import Moment
+from .matrices import inverted
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +52,7 @@ class Rig:
 
     @cached_property
     def from_rest(self) -> Floats:
-        return np.linalg.inv(self.rest)
+        return inverted(self.rest)
 
 
 @dataclass(frozen=True, eq=False)

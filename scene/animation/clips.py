@@ -1,7 +1,7 @@
 """Which actions become which clips."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
@@ -23,7 +23,7 @@ class ActionBinding(NamedTuple):
     slot: Any  # None before Blender 4.4
 
     @property
-    def curves(self) -> Iterable[Any]:
+    def curves(self) -> Any:
         return SlotAction(self.action, self.slot).curves
 
 

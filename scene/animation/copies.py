@@ -48,12 +48,14 @@ class Copies:
         self._shaped = {getattr(constraint, "target", None) for obj in members for constraint in constraints_of(obj)}
         self._shaped |= {obj.parent for obj in members if obj.parent_type.startswith("VERTEX")}
         self._playing: list[Any] = []
+        self._shown: tuple[Sequence[Any], bool] = [], False
 
     def show(self, objects: Sequence[Any], deformed: bool = False) -> None:
-        """Have the scratch scene hold these, in this order. Their modifiers work if they are to be `deformed`."""
+        """Have the scratch scene hold these. Their modifiers work if they are to be `deformed`."""
         linked = self.scratch.scene.collection.objects
-        if linked.values() == [self.of[obj] for obj in objects]:
+        if self._shown == (objects, deformed):
             return
+        self._shown = objects, deformed
         for copy in linked.values():
             linked.unlink(copy)
         for obj in objects:

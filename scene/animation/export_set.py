@@ -10,9 +10,10 @@ from ..scratch import scratch_scene
 from .clips import ActionBinding, find_clips, matching
 from .copies import Copies
 from .relations import Relations, by_name, is_object, keys_of, with_carriers
+from .sampling import parent_of
 from .timeline import may_move_otherwise
 from .tree import instanced_by, shown_in
-from .visibility import vanishing
+from .visibility import switches_of, vanishing
 
 
 class ExportSet:
@@ -75,6 +76,23 @@ class ExportSet:
     @cached_property
     def players(self) -> set[Any]:
         return {binding.player for bindings in self.clips.values() for binding in bindings}
+
+    @cached_property
+    def riders(self) -> set[Any]:
+        """The objects that only go where their parents do. Nothing else needs them, so Blender can be spared them."""
+        # Blender moves a hidden object only for the sake of a child.
+        hiding = {own.player for clip in self.clips.values() for own in clip if own.curves.find("hide_viewport")}
+        hiding.update(filter(switches_of, self.objects))
+        riding = {obj for obj in self.objects if _rides(obj) and obj.parent not in hiding} - self.players
+        return riding - self.relations.needed(set(self.objects) - riding)
+
+
+def _rides(obj: Any) -> bool:
+    """Whether it keeps its place on a parent."""
+    parent = parent_of(obj)
+    if not parent or obj.animation_data or obj.pose or obj.rigid_body or keys_of(obj) or may_move_otherwise(obj):
+        return False
+    return not (parent[1] and obj.parent.data.bones[parent[1]].use_relative_parent)
 
 
 def clip_choices(scene: Any, names: Collection[str] | None, patterns: Sequence[str] = ()) -> dict[str, bool]:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +12,7 @@ from ...model.animation.interpolation import Levers
 from ...model.arrays import Floats
 from ...model.job import Job, Progress
 from ...model.limits import MOST_CLIP_FRAMES, require_within
-from ..bulk import read
+from ..bulk import read_joined
 
 FROM_GLTF = "vertpack_from_gltf"  # the property of an action whose keys are those of the glTF file that was opened
 CONSTANT, LINEAR, BEZIER = 0, 1, 2  # a keyframe's interpolation
@@ -21,6 +20,7 @@ CONSTANT, LINEAR, BEZIER = 0, 1, 2  # a keyframe's interpolation
 _PROBES = np.array([0.13, 0.47, 0.84])
 _OF_A_CURVE, _OF_ITS_PIECES = np.array([0.31, 0.66]), np.array([0.47])  # are enough where no kink can hide
 _MOST_PIECES = 6  # that an interval is cut into at once: at a jump, all but one of them are wasted
+_MOST_PIECES_OF_A_CURVE = 24  # the first time, where no jump is expected
 _MOST_GROWTH, _SPARE_KEYS, _MOST_MATRICES = 48, 6000, 3_000_000  # in keys, for motion that never settles, such as noise
 
 
@@ -76,7 +76,8 @@ def refined(
         gaps = levers.gaps_between_keys_m(clip, probes) / (4 * shares * (1 - shares)).max()  # at a parabola's peak
         # The error of a smooth curve falls with the square of the interval.
         excess = gaps.max(axis=0).reshape(len(starts), -1).max(axis=1) / tolerance_m
-        pieces = np.where(excess > 1, np.ceil(1.1 * np.sqrt(excess)).clip(2, _MOST_PIECES), 1)
+        most_pieces = _MOST_PIECES_OF_A_CURVE if is_smooth and not passed else _MOST_PIECES
+        pieces = np.where(excess > 1, np.ceil(1.1 * np.sqrt(excess)).clip(2, most_pieces), 1)
         worst_first = np.argsort(-excess, kind="stable")  # these get half of the keys that may still be added
         pieces[worst_first[np.cumsum(pieces[worst_first] - 1) > (most - len(clip.frames)) / 2]] = 1
         settled = np.flatnonzero((pieces == 1).repeat(len(shares)))
@@ -99,16 +100,17 @@ def with_early_jumps(clip: Clip) -> Clip:
 
 def _keys_of(curves: Iterable[Any]) -> tuple[Floats, Floats, float]:
     """The frames of all their keys, those that they jump to, and the roughest interpolation in between."""
-    keys, jumps, roughest = [np.empty(0)], [np.empty(0)], 0.0
-    for curve in curves:
-        frames, values = read(curve.keyframe_points, "co", np.float32, 2).T
-        kinds = read(curve.keyframe_points, "interpolation", np.int32)[:-1]
-        changes = values[1:] != values[:-1]
-        roughest = max(roughest, np.inf if curve.modifiers else float(kinds.max(initial=0)))
-        if changes.any() or roughest > LINEAR:
-            keys.append(frames)
-            jumps.append(frames[1:][changes & (kinds == CONSTANT)])
-    return np.unique(np.concatenate(keys)), np.unique(np.concatenate(jumps)), roughest
+    curves = list(curves)
+    points = [curve.keyframe_points for curve in curves]
+    frames, values = read_joined(points, "co", np.float32, 2).astype(np.float64).T
+    owners = np.repeat(np.arange(len(points)), [len(own) for own in points])
+    starts = np.flatnonzero(owners[1:] == owners[:-1])  # of the intervals between two keys of one curve
+    kinds, changes = read_joined(points, "interpolation", np.int32)[starts, 0], values[starts + 1] != values[starts]
+    is_modified = np.array([bool(curve.modifiers) for curve in curves], bool)
+    may_move = is_modified.copy()
+    may_move[owners[starts[changes | (kinds > LINEAR)]]] = True
+    roughest = np.inf if is_modified.any() else float(kinds.max(initial=0))
+    return np.unique(frames[may_move[owners]]), np.unique(frames[starts[changes & (kinds == CONSTANT)] + 1]), roughest
 
 
 def _distinct(frames: Floats) -> Floats:
@@ -133,4 +135,4 @@ def _with_gaps(clip: Clip, passed: Sequence[_Probed]) -> Clip:
         if gaps.any():
             gap = KeyGap(float(gaps.max()), Moment(clip.name, float(frames[gaps.argmax()])))
             tracks[source] = replace(tracks[source], gap=gap)
-    return replace(clip, tracks=tracks, between=reduce(Clip.merged, (own.clip for own in passed)))
+    return replace(clip, tracks=tracks, between=Clip.merged(*(own.clip for own in passed)))

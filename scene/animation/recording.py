@@ -22,7 +22,7 @@ from .export_set import ExportSet
 from .keys import Timing, frames_of, refined, timing_of, whole_frames, with_early_jumps
 from .poses import ClipPoses
 from .relations import by_name, is_object, with_carriers
-from .sampling import CARRIER, Member, sample
+from .sampling import CARRIER, Member, sample, with_riders
 from .timeline import gap_from_actions_m, starts_of
 
 _BETWEEN = 0.37  # of a frame: where else than at whole frames the scene is compared with its actions
@@ -89,7 +89,6 @@ class Recorder:
         """Whether the scene moves something as none of the clips does that it plays."""
         following = self._set.relations.following(self._set.otherwise_moved)
         objects = self._exported(with_carriers(filter(is_object, following)))
-        copies.show(objects)
         whole = self._scene_timing.frames
         frames = np.sort(np.concatenate([whole, whole[:-1:4] + _BETWEEN]))
         scene = self._sampled(self._set.scene_clip, objects, self._scene_timing, copies, frames)
@@ -110,17 +109,19 @@ class Recorder:
         return Timing(whole_frames(scene.frame_start, scene.frame_end, "the scene's range", remedy), scene.frame_start)
 
     def _keyed(self, name: str, objects: Sequence[Any], timing: Timing, copies: Copies) -> Job[Clip]:
-        copies.show(objects)
         at_frames = partial(self._sampled, name, objects, timing, copies)
         clip = at_frames(timing.frames)
         self._poses.sample(clip, objects, copies)
         if not timing.is_linear:
-            copies.show(objects)
             clip = yield from refined(clip, at_frames, self._levers, self._tolerance_m, timing.is_smooth)
         return with_early_jumps(clip)
 
     def _sampled(self, name: str, objects: Sequence[Any], timing: Timing, copies: Copies, frames: Floats) -> Clip:
-        samples = sample(objects, copies.of, map(copies.scratch.evaluate, frames.tolist()), self._set.vanishing)
+        riders = [obj for obj in objects if obj in self._set.riders]
+        movers = [obj for obj in objects if obj not in self._set.riders]
+        copies.show(movers)
+        samples = sample(movers, copies.of, map(copies.scratch.evaluate, frames.tolist()), self._set.vanishing)
+        samples = with_riders(samples, riders)
         tracks = {self._sources[member]: Track(*own) for member, own in samples.items()}
         render = self._set.scene.render
         return Clip(name, frames, timing.start, render.fps / render.fps_base, tracks)

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...model.animation.matrices import relative
+from ...model.animation.matrices import inverted, relative
 from ...model.arrays import Floats
 from ...model.messages import InputError
 from ..bulk import read_matrices
 from ..read.key_weights import key_weights
-from .relations import keys_of
+from .relations import keys_of, with_carriers
 
 Member = tuple[Any, str | None]  # an object, and one of its bones, or CARRIER, or None
 # An object that vanishes has a further node above its own. That one moves it, and carries its children.
@@ -72,6 +72,18 @@ def sample(
     return found
 
 
+def with_riders(samples: Mapping[Member, Samples], riders: Iterable[Any]) -> dict[Member, Samples]:
+    """And those of objects that stand still on their parents."""
+    found = dict(samples)
+    for obj in sorted(riders, key=lambda obj: len(with_carriers([obj]))):  # parents first
+        parent = parent_of(obj)
+        assert parent
+        above = found[parent].worlds
+        local = parent_inverse(obj) @ np.reshape(_numbers(obj.matrix_basis), (4, 4))
+        found[obj, None] = Samples(np.broadcast_to(local, above.shape), above @ local, np.empty((len(above), 0)))
+    return found
+
+
 def parent_inverse(obj: Any) -> Floats:
     """The child of a bone hangs from its tail."""
     matrix, parent = np.array(obj.matrix_parent_inverse), parent_of(obj)
@@ -86,7 +98,7 @@ def rest_of(rig: Any) -> tuple[list[int], Floats, Floats]:
     numbers = {bone.name: number for number, bone in enumerate(bones)}
     parents = [numbers[bone.parent.name] if bone.parent else -1 for bone in bones]
     rests = np.array([*(_numbers(bone.matrix_local) for bone in bones), np.eye(4).ravel()]).reshape(-1, 4, 4)
-    return parents, np.linalg.inv(rests[parents]) @ rests[:-1], rests[:-1]
+    return parents, inverted(rests[parents]) @ rests[:-1], rests[:-1]
 
 
 def _bones(rig: Any, world: Floats, poses: Floats, bases: Floats) -> dict[Member, Samples]:
