@@ -11,6 +11,7 @@ import numpy as np
 
 from . import (
     agreement,
+    clips,
     clustering,
     exporting,
     glb,
@@ -43,6 +44,9 @@ TOPICS = {
     "glb-bytes": glb.sizes,
     "smallest": smallest.rows,
     "glb-times": glb.times,
+    "clip-times": clips.times,
+    "clip-commands": clips.commands,
+    "clip-scaling": clips.scaling,
     "textures": textures.rows,
     "vertex-cache": vertex_cache.rows,
     "redraw": redrawing.rows,

@@ -28,6 +28,10 @@ def export_gltf(folder: Path) -> None:
 JOBS: dict[str, Callable[[Path], object]] = {
     "export": lambda folder: api.export(folder / "packed.vpack", settings=USUAL_BITS),
     "fit": lambda folder: api.export(folder / "fit.vpack", settings=api.Settings().updated(format="dense", fit=True)),
+    "glb": lambda folder: api.export(folder / "ours.glb"),
+    "fitted-glb": lambda folder: api.export(
+        folder / "fit.glb", settings=api.Settings().updated(fit=True, compress=True)
+    ),
     "analyze": lambda _: api.analyze(settings=USUAL_BITS),
     "lods": lambda _: run(Session().read(bpy.context.scene, THREE_LEVELS, None)),
     "simulate": lambda _: api.simulate(),

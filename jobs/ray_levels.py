@@ -48,7 +48,8 @@ def with_ray_levels(scene: Any, motion: Motion, settings: Settings) -> Job[Motio
 def _asset_with_levels(scene: Any, wanted: set[tuple[str, str]], settings: Settings) -> Job[Asset]:
     """The whole scene is read, since what a mesh touches decides its levels too."""
     settings = settings.updated(format="vertex20").for_file(".vpack")
-    asset = yield from Session().read(scene, settings.updated(generated_levels=0, ray_lods=False))
+    session = Session(refines_clips=any(own.pack.simplify for own in settings.variants))  # that heeds every key
+    asset = yield from session.read(scene, settings.updated(generated_levels=0, ray_lods=False))
     characters = [part for part in asset.parts if _names(part) in wanted]
     return (yield from make_levels(with_color_ranges(asset), settings, characters))
 

@@ -1,5 +1,6 @@
 """Analysing a scene, again and again: only what has changed is read, packed and measured anew."""
 
+import math
 from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
@@ -38,7 +39,9 @@ from .vpack_export import vpack_sizes
 
 
 class Session:
-    def __init__(self, cache: Cache | None = None) -> None:
+    def __init__(self, cache: Cache | None = None, refines_clips: bool = True) -> None:
+        """Clips that get no keys between their first ones are good for making levels of detail, and no more."""
+        self._refines_clips = refines_clips
         self.packer, self.cache = Packer(), cache or Cache()
         self._binder, self._animation = MaterialBinder(), AnimationReader()
         self._materials = MaterialReader()
@@ -128,9 +131,8 @@ class Session:
         self, scene: Any, asset: Asset, settings: Settings, names: Collection[str] | None, checked: bool = True
     ) -> Job[Asset]:
         """With the nodes. That is the whole scene as it is, before any transform."""
-        asset = yield from self._animation.read(
-            scene, asset, names, settings.clips.wanted, key_gap_m(settings), checked
-        )
+        tolerance_m = key_gap_m(settings) if self._refines_clips else math.inf
+        asset = yield from self._animation.read(scene, asset, names, settings.clips.wanted, tolerance_m, checked)
         self._has_clips = settings.clips.animations
         return asset
 

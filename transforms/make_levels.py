@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ..analysis.settings import Settings
+from ..model.animation.clips import bone_motions, key_poses
 from ..model.asset import Asset, Part
 from ..model.job import Job
 from ..model.mesh import Mesh
@@ -19,7 +20,7 @@ def make_levels(asset: Asset, settings: Settings, only: Sequence[Part] | None = 
         return asset
     lacking = (part for part in (asset.parts if only is None else only) if not part.lower)
     goals = {part: _goals(part, settings.for_object(*part.names)) for part in lacking}
-    made = yield from simplified_parts(asset, goals)
+    made = yield from simplified_parts(_in_key_poses(asset), goals)
     lower = {part: tuple(_levels(part, meshes, asset)) for part, meshes in made.items()}
     return replace(asset, parts=tuple(replace(own, lower=lower[own]) if lower.get(own) else own for own in asset.parts))
 
@@ -27,6 +28,14 @@ def make_levels(asset: Asset, settings: Settings, only: Sequence[Part] | None = 
 def level_count(settings: Settings, is_skinned: bool) -> int:
     """How many are made for a mesh that has none."""
     return settings.memory.generated_levels or (MOST_LEVELS - 1 if is_skinned and settings.refit.uses_levels else 0)
+
+
+def _in_key_poses(asset: Asset) -> Asset:
+    """So a simulation can make the very same levels without finding all the keys of a crowd's clips."""
+    if not any(clip.is_scene or len(clip.frames) > len(clip.first_keys) for clip in asset.clips):
+        return asset
+    clips = tuple(key_poses(asset.clips))
+    return replace(asset, clips=clips, bone_motions=bone_motions(asset.nodes, clips))
 
 
 def _goals(part: Part, settings: Settings) -> tuple[Goal, ...]:

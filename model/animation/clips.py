@@ -1,6 +1,6 @@
 """Clips, and where they put the nodes and the bones."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -9,7 +9,7 @@ import numpy as np
 
 from ..arrays import FLOAT32_EPSILON, Bools, Floats, Ints, digest_of
 from .hierarchy import Node, Properties, Source, bones_of
-from .matrices import chained
+from .matrices import alike, chained
 
 
 class Moment(NamedTuple):
@@ -54,6 +54,15 @@ class Clip:
     tracks: Mapping[Source, Track]  # all that may move while it plays, with their ancestors
     properties: Properties = field(default_factory=dict)
     between: "Clip | None" = None  # the same motion, sampled between the keys; None where it is known to be linear
+    first_keys: Sequence[float] = ()  # the frames that it had before keys were added between them
+    is_scene: bool = False  # whether it holds the scene as it plays, and not an action
+
+    @property
+    def moves(self) -> bool:
+        return not all(
+            np.allclose(track.weights, list(source.weights.values())) and alike(track.locals, source.local).all()
+            for source, track in self.tracks.items()
+        )
 
     @property
     def seconds(self) -> Floats:
@@ -84,6 +93,17 @@ class Clip:
         """For the same objects, read again."""
         tracks = {new[old]: track for old, track in self.tracks.items()}
         return replace(self, tracks=tracks, between=self.between and self.between.of_sources(new))
+
+
+def key_poses(clips: Sequence[Clip]) -> Iterator[Clip]:
+    """Their poses without those that take long to find: at the first keys, and of the scene only what no action has."""
+    of_actions = {source for clip in clips if not clip.is_scene for source in clip.tracks}
+    for clip in clips:
+        tracks = {own: track for own, track in clip.tracks.items() if not (clip.is_scene and own in of_actions)}
+        rows = clip.frames.searchsorted(clip.first_keys)
+        poses = replace(clip, tracks=tracks, between=None).take(rows)
+        if not clip.is_scene or poses.moves:
+            yield poses
 
 
 def instant(frames: Floats) -> Floats:

@@ -47,6 +47,7 @@ class Copies:
         # Constraints and vertex parents can depend on a mesh's shape. Any other takes time for nothing.
         self._shaped = {getattr(constraint, "target", None) for obj in members for constraint in constraints_of(obj)}
         self._shaped |= {obj.parent for obj in members if obj.parent_type.startswith("VERTEX")}
+        self._skeletons = [own for own in self.of if isinstance(own, bpy.types.Armature)]
         self._playing: list[Any] = []
         self._shown: tuple[Sequence[Any], bool] = [], False
 
@@ -102,7 +103,7 @@ class Copies:
             _silence(animation)
             animation.id_data.update_tag()  # or the evaluated copy keeps the last values played
         self._playing = []
-        for original in (own for own in self.of if isinstance(own, bpy.types.Armature)):
+        for original in self._skeletons:
             if self.of[original].pose_position != original.pose_position:
                 self.of[original].pose_position = original.pose_position
 

@@ -1,5 +1,6 @@
 """Playing clips on copies of the objects, and recording where that puts every node."""
 
+import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
@@ -10,18 +11,18 @@ import numpy as np
 from ...model.animation.clips import Clip, Track
 from ...model.animation.hierarchy import Source
 from ...model.animation.interpolation import Levers
-from ...model.animation.matrices import alike
 from ...model.arrays import Floats
 from ...model.asset import Asset
 from ...model.job import Job, Progress
 from ..read.properties import custom_properties
+from ..rigs import armature_of
 from .actions import bone_paths
 from .clips import ActionBinding, keyed_paths
 from .copies import Copies
 from .export_set import ExportSet
 from .keys import Timing, frames_of, refined, timing_of, whole_frames, with_early_jumps
 from .poses import ClipPoses
-from .relations import by_name, is_object, with_carriers
+from .relations import by_name, is_object, keys_of, with_carriers
 from .sampling import CARRIER, Member, sample, with_riders
 from .timeline import gap_from_actions_m, starts_of
 
@@ -37,7 +38,10 @@ class Recorder:
         tolerance_m: float,
         poses: ClipPoses,
     ) -> None:
-        """`asset` has its nodes. `tolerance_m` is how far a vertex may stray between two keys."""
+        """`asset` has its nodes. `tolerance_m` is how far a vertex may stray between two keys.
+
+        If that is infinite, the clips are only good for their `key_poses`, and for the shape keys of skinned meshes.
+        """
         self._set, self._sources, self._asset, self._tolerance_m = export_set, sources, asset, tolerance_m
         self._poses = poses
 
@@ -57,8 +61,11 @@ class Recorder:
             if has_scene:
                 yield Progress("Playing the scene", len(actions), len(names))
                 copies.play_scene()
-                if are_named or self._differs_from(clips, copies):
-                    clips += yield from self._of_scene(copies)
+                objects = self._exported(filter(is_object, copies.of))
+                if self._tolerance_m == math.inf:
+                    clips += yield from self._of_scene(self._beside(clips, objects), copies)
+                elif are_named or self._differs_from(clips, copies):
+                    clips += yield from self._of_scene(objects, copies)
         return tuple(clips)
 
     @cached_property
@@ -80,10 +87,17 @@ class Recorder:
         }
         return [replace(clip, tracks=tracks, properties=custom_properties(*actions))]
 
-    def _of_scene(self, copies: Copies) -> Job[list[Clip]]:
-        objects = self._exported(filter(is_object, copies.of))
+    def _of_scene(self, objects: Sequence[Any], copies: Copies) -> Job[list[Clip]]:
+        if not objects:
+            return []
         clip = yield from self._keyed(self._set.scene_clip, objects, self._scene_timing, copies)
-        return [clip] if any(_moves(source, track) for source, track in clip.tracks.items()) else []
+        return [replace(clip, is_scene=True)] if clip.moves else []
+
+    def _beside(self, clips: Sequence[Clip], objects: Sequence[Any]) -> list[Any]:
+        """Those that none of the clips has, and the skinned meshes with shape keys."""
+        played = {source for clip in clips for source in clip.tracks}
+        own = (obj for obj in objects if self._sources[obj, None] not in played or (keys_of(obj) and armature_of(obj)))
+        return self._exported(with_carriers(own))
 
     def _differs_from(self, clips: Sequence[Clip], copies: Copies) -> bool:
         """Whether the scene moves something as none of the clips does that it plays."""
@@ -112,9 +126,9 @@ class Recorder:
         at_frames = partial(self._sampled, name, objects, timing, copies)
         clip = at_frames(timing.frames)
         self._poses.sample(clip, objects, copies)
-        if not timing.is_linear:
+        if not timing.is_linear and self._tolerance_m < math.inf:
             clip = yield from refined(clip, at_frames, self._levers, self._tolerance_m, timing.is_smooth)
-        return with_early_jumps(clip)
+        return replace(with_early_jumps(clip), first_keys=timing.frames.tolist())
 
     def _sampled(self, name: str, objects: Sequence[Any], timing: Timing, copies: Copies, frames: Floats) -> Clip:
         riders = [obj for obj in objects if obj in self._set.riders]
@@ -139,8 +153,3 @@ class Recorder:
                     is_carried = path != "weights" and obj in self._set.vanishing
                     keyed.setdefault((obj, bones.get(owner, CARRIER if is_carried else None)), set()).add(path)
         return {self._sources[member]: paths for member, paths in keyed.items() if member in self._sources}
-
-
-def _moves(source: Source, track: Track) -> bool:
-    same_weights = np.allclose(track.weights, list(source.weights.values()))
-    return not (same_weights and alike(track.locals, source.local).all())

@@ -12,6 +12,9 @@ from rigs import add, add_camera, key, limb, shown_vertices
 from support import MANNEQUIN, sample_asset, vertpack_here
 
 from vertpack import api
+from vertpack.jobs.session import Session
+from vertpack.model.job import run
+from vertpack.scene.animation.actions import SlotAction, add_strip, clear_tracks
 from vertpack.scene.files import save_copy
 
 RAY_LODS = api.Settings().updated(policy="bounded", ray_lods=True)
@@ -76,6 +79,27 @@ def test_characters_that_play_different_clips_share_their_levels():
     first, second = api.simulate(party, RAY_LODS).motion.groups
     assert not np.allclose(first.palettes, second.palettes)
     assert first.lower[0].mesh is second.lower[0].mesh
+
+
+@pytest.mark.parametrize("motion", ["curves", "out of step", "driven"])
+def test_the_levels_are_an_exports_vertex_for_vertex_however_many_keys_that_adds(motion):
+    rig = far_limb().parent
+    action = SlotAction.of(rig.animation_data)
+    if motion == "out of step":
+        add_strip(clear_tracks(rig).nla_tracks.new(), action, 2).scale = 0.7
+    if motion == "driven":
+        clear_tracks(rig)
+        bpy.data.actions.remove(action.action)
+        rig.pose.bones["upper"].driver_add("rotation_euler", 0).driver.expression = "frame * frame / 60"
+        key(add("Door"), "location", {1: (0, 0, 0), 9: (1, 0, 0)})
+    [group] = api.simulate(settings=RAY_LODS).motion.groups
+    asset, still = (run(Session().read(bpy.context.scene, RAY_LODS.updated(animations=own))) for own in (True, False))
+    assert any(len(clip.frames) > len(clip.first_keys) for clip in asset.clips)
+    assert any(clip.is_scene for clip in asset.clips) == (motion != "curves")
+    simulated, exported, unposed = (
+        [level.mesh.positions.tolist() for level in own.lower] for own in (group, asset.parts[0], still.parts[0])
+    )
+    assert simulated == exported != unposed
 
 
 def test_a_mesh_too_small_for_levels_is_named_and_other_levels_need_a_new_simulation():

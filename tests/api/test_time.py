@@ -59,6 +59,20 @@ def test_a_crate_jumps_back_after_a_constant_key(plays):
     plays("CubeAction", 1, [9, 9.5, 9.95, 10, *between(1, 12)])
 
 
+@pytest.mark.parametrize("is_relative", [False, True])
+def test_props_go_with_their_bone_and_with_each_other(path, is_relative):
+    rig, _ = limb()
+    key(rig.pose.bones["upper"], "scale", {1: (1, 1, 1), 9: (1.5, 1.5, 1.5)})
+    rig.data.bones["upper"].use_relative_parent = is_relative
+    sword, gem, aim = cube("Sword", location=(1, 0, 0)), cube("Gem", location=(0, 1, 0)), add("Aim", location=(0, 0, 2))
+    sword.parent, sword.parent_type, sword.parent_bone = rig, "BONE", "upper"
+    sword.delta_rotation_euler.x, gem.parent, aim.parent = 0.4, sword, sword
+    gem.matrix_parent_inverse.translation.z = 0.3
+    cube("Sheath", location=(3, 0, 0)).parent = gem
+    cube("Eye", location=(-3, 0, 0)).constraints.new("DAMPED_TRACK").target = aim
+    assert_plays_as_the_scene(path, "RigAction", 1, between(1, 9))
+
+
 def test_a_bone_that_copies_a_stepped_control_jumps(plays):
     rig, _ = limb(bend=0)
     key(control := add("Control"), "rotation_euler", {1: (0, 0, 0), 4: (1, 0, 0), 7: (-1, 0, 0)})
