@@ -11,6 +11,7 @@ from ...model.cache import Cache
 from .search import Contacts, Search
 
 _KEPT = 4  # searches that one mesh is in, such as one for each level of detail of its neighbours
+_ROOM = 1.5  # on the errors of a second search: a finer step can round a few vertices worse than a coarser one did
 
 
 def find_contacts(parts: Sequence[Part], errors: Sequence[float], cache: Cache) -> Contacts:
@@ -47,8 +48,8 @@ class _Searched:
         self._places, self._numbers = places, {place: number for number, place in enumerate(places)}
         self._errors, search = errors, None
         if earlier and earlier.contacts.complete and [own for own, _ in earlier._places] == [own for own, _ in places]:
-            self._errors = np.maximum(errors, earlier._errors)
             search = earlier._search if (errors <= earlier._errors).all() else None
+            self._errors = np.maximum(errors, earlier._errors) * (1 if search else _ROOM)
         self._search: Search = search or Search(parts, self._errors)
         self.contacts: Contacts = self._search.contacts(parts)
         if not self.contacts.complete and (self._errors > errors).any():  # a narrower search may get to the end

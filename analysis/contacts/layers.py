@@ -15,7 +15,7 @@ from .surfaces import Surfaces
 from .triangle_pairs import TrianglePairs
 
 KEPT = 0.5  # the share of its gap that a layer must keep
-_PARALLEL = math.cos(math.radians(15))
+PARALLEL_DEG = 15
 _COINCIDENT = 0.01  # of a pixel: 0.01 mm from 1 m, which a 24-bit depth buffer loses at 4 m even in the source
 _SLIVER = 0.25, 0.1  # an overlap narrower than this share of a pixel, and of the triangle, does not show
 
@@ -37,17 +37,22 @@ class LayerFinder:
         self, surfaces: Surfaces, instance_pairs: InstancePairs, margins: Floats, allowance: Allowance
     ) -> None:
         self._surfaces, self._instance_pairs, self._allowance = surfaces, instance_pairs, allowance
-        self._reach_m = (margins[instance_pairs.meshes] * instance_pairs.stretch).sum(axis=0)
+        self.reach_m = (margins[instance_pairs.meshes] * instance_pairs.stretch).sum(axis=0)
         # Less than `rounding_m`, which on a road of 2 km would take in markings that are 1 mm above it.
         noise_m = FLOAT32_EPSILON * (2 * instance_pairs.size_m + instance_pairs.far_m)
         self._coincident_m = np.maximum(noise_m, _COINCIDENT * instance_pairs.pixel_m)
         self._probes = [np.empty(0, PROBE)]
         self._merging: list[Ints] = [np.empty(0, np.int64)]
+        self._has_merged = np.zeros(surfaces.points.shape[1], bool)  # in any instance pair
+
+    def are_settled(self, triangles: Ints) -> Bools:
+        """Which (2, n) pairs within one instance can add nothing, since surfaces merge at all of their points."""
+        return self._has_merged.take(self._surfaces.triangles.take(triangles, axis=1)).all(axis=(0, 1))
 
     def add(self, pairs: TrianglePairs) -> None:
-        reach = self._reach_m.take(pairs.instance_pair)
+        reach = self.reach_m.take(pairs.instance_pair)
         near = (pairs.heights[0].min(axis=0) < reach) & (pairs.heights[0].max(axis=0) > -reach)
-        pairs = pairs.only(near & (dot(*pairs.normals) > _PARALLEL))
+        pairs = pairs.only(near & (dot(*pairs.normals) > math.cos(math.radians(PARALLEL_DEG))))
         for _ in range(2):  # two triangles overlap unless an edge of one of them parts them
             weights, altitudes = pairs.over_second()
             inside, pixel = weights.max(axis=1), self._instance_pairs.pixel_m.take(pairs.instance_pair)
@@ -65,8 +70,9 @@ class LayerFinder:
         touch = self._coincident_m.take(pairs.instance_pair)
         merging = (least <= touch) & (most >= -touch)
         self._merging.append(self._places(pairs.triangles[:, merging], pairs.instance_pair[merging]).ravel())
+        self._has_merged[self._surfaces.triangles[:, pairs.triangles[:, merging]]] = True
 
-        corner, pair = np.nonzero(~merging & (np.abs(gaps) < self._reach_m.take(pairs.instance_pair)))
+        corner, pair = np.nonzero(~merging & (np.abs(gaps) < self.reach_m.take(pairs.instance_pair)))
         self._allowance.records -= len(pair) + np.count_nonzero(merging)
         gap, on_first, which = gaps[corner, pair], weights[:, corner, pair], pairs.instance_pair[pair]
         # Surfaces that slope toward each other may come closer by as much as moves their intersection by a pixel.

@@ -1,5 +1,6 @@
 """Finding the contacts of a scene. They depend on the source alone, so one search serves any number of encodings."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -7,13 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ...encoding.runs import lengths, spread, starts
-from ...model.arrays import Floats, Ints, Records, pair_keys
+from ...model.arrays import Floats, Ints, Records, digest_of, pair_keys
 from ...model.asset import Part
+from ...model.mesh import Mesh
 from ...surface.trees import Allowance, pairs_between, pairs_within
 from .instance_pairs import InstancePairs, Instances, with_others, with_themselves
 from .layers import KEPT, LayerFinder
+from .sieve import Sieve
 from .surfaces import ROUNDING, Surfaces
-from .triangle_pairs import measured
+from .triangle_pairs import TrianglePairs, measured
 from .vertex_contacts import VertexContactFinder
 
 # What each half of a search may spend on any scene: about a minute, and a gigabyte or two.
@@ -22,6 +25,7 @@ BASE_TESTS, BASE_RECORDS = 600_000_000, 10_000_000
 # Real assets take up to about 100 tests for a triangle.
 _PER_TRIANGLE, _PER_INSTANCE = 150, 1000
 _TESTS_PER_PAIR = 8  # that take as long as measuring a pair of triangles
+_WORTH_SIFTING = 0.25  # pairs for each triangle. A smooth mesh has far fewer
 _BATCH = 8192  # pairs at a time: the temporaries then stay in the cache
 
 
@@ -80,12 +84,10 @@ class Search:
 
     def __init__(self, parts: Sequence[Part], errors: Floats) -> None:
         """`errors` are the furthest that a vertex of each part may move, in its mesh's own units."""
-        meshes = {part.mesh.digest: part.mesh for part in parts}
-        numbers = {digest: number for number, digest in enumerate(meshes)}
-        self._meshes = np.array([numbers[part.mesh.digest] for part in parts])
+        meshes, self._meshes = _distinct_meshes(parts)
         by_mesh = np.zeros(len(meshes))
         np.maximum.at(by_mesh, self._meshes, errors)
-        self._surfaces = Surfaces.of(list(meshes.values()))
+        self._surfaces = Surfaces.of(meshes)
         self._margins = by_mesh / (1 - KEPT) + ROUNDING * self._surfaces.magnitudes
         self._forest = self._surfaces.forest(self._margins)
         self._inner: tuple[Floats, Found] | None = None  # with the shapes of the instances that it was found for
@@ -138,13 +140,25 @@ class Search:
         """Each batch is (3, n): two triangles, and their instance pair."""
         layers = LayerFinder(self._surfaces, instance_pairs, self._margins, allowance)
         vertices = VertexContactFinder(self._surfaces, within, allowance)
-        for batch in batches:
+        sieve, count = None, 0
+
+        def in_metres(batch: Ints) -> Iterator[TrianglePairs]:
             allowance.tests -= _TESTS_PER_PAIR * batch.shape[1]
-            for start in range(0, batch.shape[1], _BATCH):
-                *triangles, which = batch[:, start : start + _BATCH]
-                pairs = measured(self._surfaces, instance_pairs, np.array(triangles), which)
-                layers.add(pairs)
-                vertices.add(pairs)
+            return (measured(self._surfaces, instance_pairs, some[:2], some[2]) for some in _in_blocks(batch))
+
+        for batch in batches:
+            count += batch.shape[1]
+            if not within or count < _WORTH_SIFTING * self._forest.leaves:
+                for pairs in in_metres(batch):
+                    layers.add(pairs)
+                    vertices.add(pairs)
+                continue
+            sieve = sieve or Sieve(self._surfaces, instance_pairs, layers.reach_m)
+            layered, touching = np.hstack([sieve.sift(some[:2], some[2]) for some in _in_blocks(batch)])
+            layered[layered] = ~layers.are_settled(batch[:2].compress(layered, axis=1))
+            for finder, chosen in ((layers, layered), (vertices, touching)):
+                for pairs in in_metres(batch.compress(chosen, axis=1)):
+                    finder.add(pairs)
         return Found(
             layers=self._rows(layers.probes(), instance_pairs),
             seams=self._rows(vertices.seams(), instance_pairs),
@@ -159,6 +173,21 @@ class Search:
         records["triangles"] -= firsts[np.searchsorted(firsts, records["triangles"], "right") - 1]
         counts = np.bincount(directed_pairs, minlength=2 * instance_pairs.meshes.shape[1])
         return Rows(records.take(np.argsort(directed_pairs, kind="stable")), counts, starts(counts))
+
+
+def _distinct_meshes(parts: Sequence[Part]) -> tuple[list[Mesh], Ints]:
+    """And which of them each part has. Variants that lie on each other, and differ in UVs or weights, count as one."""
+    meshes, places = {part.mesh.digest: part.mesh for part in parts}, defaultdict[bytes, list[bytes]](list)
+    for part in parts:
+        places[part.mesh.digest].append(part.matrices.tobytes())
+    shapes = {own: (digest_of(mesh.positions, mesh.triangles), *places[own]) for own, mesh in meshes.items()}
+    by_shape = {shapes[own]: mesh for own, mesh in meshes.items()}
+    numbers = {shape: number for number, shape in enumerate(by_shape)}
+    return list(by_shape.values()), np.array([numbers[shapes[part.mesh.digest]] for part in parts])
+
+
+def _in_blocks(batch: Ints) -> Iterator[Ints]:
+    return (batch[:, start : start + _BATCH] for start in range(0, batch.shape[1], _BATCH))
 
 
 def _alike(these: Floats, those: Floats, stretch: Floats) -> bool:

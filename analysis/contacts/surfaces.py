@@ -108,16 +108,20 @@ class Surfaces:
         high += by_triangle
         return grow(low, high, self._sheets(sides), self.counts)
 
-    def slabs(self, margins: Floats) -> Floats:
-        """(T, 5) each triangle's unit normal, its distance along that, and its mesh's margin."""
-        slabs = np.empty((self.triangles.shape[1], 5), np.float32)
-        for start in range(0, len(slabs), _BLOCK):
+    @cached_property
+    def planes(self) -> Floats:
+        """(T, 4) each triangle's unit normal, and its distance along that."""
+        planes = np.empty((self.triangles.shape[1], 4), np.float32)
+        for start in range(0, len(planes), _BLOCK):
             block = slice(start, start + _BLOCK)
             first, second, third = self.corners(block).astype(np.float64).swapaxes(0, 1)
             normals = unit(cross(second - first, third - first))
-            slabs[block, :3], slabs[block, 3] = normals.T, dot(normals, first)
-        slabs[:, 4] = np.repeat(margins, self.counts)
-        return slabs
+            planes[block, :3], planes[block, 3] = normals.T, dot(normals, first)
+        return planes
+
+    def slabs(self, margins: Floats) -> Floats:
+        """(T, 5) each triangle's plane, and its mesh's margin."""
+        return np.column_stack([self.planes, np.repeat(margins.astype(np.float32), self.counts)])
 
     def _sheets(self, sides: Ints) -> Ints:
         """A *sheet* is a connected run of triangles that all face one side. It cannot lie on itself, so the search
