@@ -123,16 +123,21 @@ def _on_surface(
             yield check, check.on_surface(packed, found, asset, pixel_m)
 
 
-def _to_measure(parts: Sequence[PackedPart], check: Check, done: Collection[PackedPart]) -> list[list[PackedPart]]:
+def by_depth(parts: Sequence[PackedPart]) -> Iterator[list[PackedPart]]:
     """Level by level. Among parts that have dropped to a level, those without it stay at their last."""
+    for depth in range(max((len(packed.levels) for packed in parts), default=0)):
+        yield [packed.levels[min(depth, len(packed.lower))] for packed in parts]
+
+
+def _to_measure(parts: Sequence[PackedPart], check: Check, done: Collection[PackedPart]) -> list[list[PackedPart]]:
+    """A level is measured once, unless its finding depends on its neighbours."""
     scenes = (
         [
             level
-            for packed in parts
-            if check.domain == "pair" or depth <= len(packed.lower)
-            if (level := packed.levels[min(depth, len(packed.lower))]) not in done
+            for packed, level in zip(parts, levels, strict=True)
+            if (check.domain == "pair" or depth <= len(packed.lower)) and level not in done
         ]
-        for depth in range(max((len(packed.levels) for packed in parts), default=0))
+        for depth, levels in enumerate(by_depth(parts))
     )
     return list(filter(None, scenes))
 

@@ -9,10 +9,15 @@ from ..contacts.cache import find_contacts
 from ..contacts.search import Contact, Contacts
 
 
-def contacts_of(parts: Sequence[PackedPart], asset: Asset, code: str, sought: str) -> tuple[Contacts, Notice | None]:
-    """All that this packing can have damaged, and the notice to give if the search stopped early."""
+def contacts_among(parts: Sequence[PackedPart], asset: Asset) -> Contacts:
+    """All that this packing can have damaged."""
     errors = [packed.mesh.largest_displacement for packed in parts]
-    contacts = find_contacts([packed.part for packed in parts], errors, asset.cache)
+    return find_contacts([packed.part for packed in parts], errors, asset.cache)
+
+
+def contacts_of(parts: Sequence[PackedPart], asset: Asset, code: str, sought: str) -> tuple[Contacts, Notice | None]:
+    """Those, and the notice to give if the search stopped early."""
+    contacts = contacts_among(parts, asset)
     message = (
         f"so many triangles lie close together that only some were checked for {sought}; "
         "delete copies that lie on one another, thin out the densest pile, or take fewer objects at a time"

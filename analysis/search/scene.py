@@ -1,9 +1,7 @@
 """A search over the whole scene. What each mesh can afford alone may still crack or flicker where two of them meet."""
 
-from collections.abc import Collection, Hashable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-
-import numpy as np
 
 from ...encoding.format import Candidates, Request
 from ...encoding.parts import PackedPart
@@ -15,15 +13,16 @@ from ..checks.check import Check
 from ..checks.cracks import CRACK
 from ..edited import remeasure
 from ..measuring import MeasuredPart, measure
-from ..plan import Packer, Packing, Plan, choosing, merged, pack, plan_requests
+from ..plan import Choice, Packer, Packing, Plan, choosing, merged, pack, plan_requests
 from ..settings import Settings
+from .company import Company
 from .group import NEAR_BEST, MeshGroup, Ranks, heeding
 from .limits import ErrorRatio, Limits, Place, Reading, error_ratios, give_way, harm, limits_of, reading, worst
 from .shared_steps import share_steps
 
 Blame = dict[MeshGroup, list[ErrorRatio]]
 Faults = dict[Place, dict[Check, float]]  # the figures that are over their limits, and that each has a part in
-_MOST_LOOSENED = 32  # of the meshes that are only kept safe. Each takes several trials, and the largest gain the most
+_MOST_LOOSENED = 32  # of the meshes that gain little by it. Each takes several trials, and the largest gain the most
 
 
 class SceneSearch:
@@ -42,13 +41,17 @@ class SceneSearch:
         self.at_first: Sequence[MeasuredPart] = ()  # before any mesh was changed to keep it safe
         self.faults: Faults = {}  # the first figure for which each was blamed
 
-    def plan(self, bits: WhatIf = ALL_BITS, trial: dict[MeshGroup, Ranks] | None = None) -> Plan:
-        asked = [list(levels) for levels in self.asked]
-        for group, places in self.users.items():
-            if choice := group.choice((trial or {}).get(group, group.ranks)):
-                for part, level in places:
-                    asked[part][level] = choosing(asked[part][level], choice)
-        return plan_requests(asked, self._settings, bits)
+    def plan(self, bits: WhatIf = ALL_BITS) -> Plan:
+        return plan_requests(self._chosen(range(len(self.asked)), {}), self._settings, bits)
+
+    def _chosen(self, parts: Iterable[int], trial: Mapping[MeshGroup, Ranks]) -> list[list[Request]]:
+        """The levels of these parts, each with what its group has chosen or is to try."""
+
+        def chosen(place: Place, request: Request) -> Request:
+            choice = group.choice(trial.get(group, group.ranks)) if (group := self._group_of.get(place)) else None
+            return choosing(request, choice) if choice else request
+
+        return [[chosen((part, at), request) for at, request in enumerate(self.asked[part])] for part in parts]
 
     def run(self, earlier: Sequence[MeasuredPart]) -> Job[None]:
         """What was measured `earlier`, under the same settings, is taken over where it still holds."""
@@ -69,8 +72,10 @@ class SceneSearch:
             safe = {group: dict(group.ranks) for group in tightened}
             yield from self._loosen(tightened)
             yield from self._measure()
-            if self._blamed():  # which only a look at the whole scene shows, such as a count that adds up
-                yield from self._return_to(safe)
+            while blamed := self._blamed():  # which only the whole scene shows, such as a count that adds up
+                if not (loosened := {group: ranks for group, ranks in safe.items() if group.ranks != ranks}):
+                    break
+                yield from self._return_to({own: loosened[own] for own in blamed if own in loosened} or loosened)
 
     def unsafe(self) -> Faults:
         """Those that have a part in what still fails, by the limits as they were before any gave way."""
@@ -118,39 +123,56 @@ class SceneSearch:
 
     def _loosen(self, groups: Sequence[MeshGroup]) -> Job[None]:
         """Climbing overshoots, and takes innocent neighbours along. The largest mesh comes down first."""
-        by_size = sorted(groups, key=lambda group: len(group.requests[0].part.mesh.positions))
-        passed_over = {*[group for group in by_size if not group.is_fitted][:-_MOST_LOOSENED]}
-        groups = [group for group in groups if group not in passed_over]
-        waiting = [group for group in by_size if group not in passed_over]
+        company = Company(self.packing.parts, self._asset)
+        by_size = sorted(groups, key=lambda group: len(group.requests[0].part.mesh.positions), reverse=True)
+        gain_little = [own for own in by_size if not own.is_fitted or _share_a_grid(self._chosen(self._parts(own), {}))]
+        tried = set(by_size).difference(gain_little[_MOST_LOOSENED:])
+        waiting = dict.fromkeys(group for group in by_size if group in tried)
         while waiting:
-            group = waiting.pop()
-            if (yield from group.loosen(partial(self._tried_among, group))):
-                near = self._near([self.measured[part].packed for part, _ in self.users[group]])
-                affected = {self._group_of.get((part, at)) for part in near for at in range(len(self.asked[part]))}
-                waiting[:0] = [other for other in groups if other in affected - {group, *waiting}]
+            del waiting[group := next(iter(waiting))]
+            trial = partial(self._tried_among, company, self._packer.scratch(), [], group)
+            if (yield from group.loosen(trial)):
+                near = company.touching(company.planned_with(self._parts(group)))
+                affected = (self._group_of.get((part, at)) for part in near for at in range(len(self.asked[part])))
+                waiting |= dict.fromkeys(other for other in affected if other and other in tried and other is not group)
 
-    def _tried_among(self, group: MeshGroup, candidates: Candidates, ranks: Ranks) -> Job[ErrorRatio]:
-        planned, packer = self.plan(trial={group: ranks}), self._packer.scratch()
+    def _parts(self, group: MeshGroup) -> set[int]:
+        return {part for part, _ in self.users[group]}
 
-        def packed(parts: Collection[int]) -> Job[Sequence[PackedPart]]:
-            return (yield from pack(Plan(tuple(planned.parts[part] for part in parts), ()), packer)).parts
+    def _tried_among(
+        self,
+        company: Company,
+        packer: Packer,
+        known: list[MeasuredPart],
+        group: MeshGroup,
+        candidates: Candidates,
+        ranks: Ranks,
+    ) -> Job[ErrorRatio]:
+        """The `packer` and what is `known` are those of the group's earlier trials."""
+        family = company.planned_with(self._parts(group))
+        planned: Sequence[int] = company.planned_with(company.touching(family))
+        asked = self._chosen(planned, {group: ranks})
+        if "uv" in candidates.moves or _share_a_grid(asked):  # all meshes of a material may share a box for their UVs
+            asked = self._chosen(planned := range(len(self.asked)), {group: ranks})
+        choices = dict(zip(planned, plan_requests(asked, self._settings, ALL_BITS).parts, strict=True))
+        changed = [part for part in family if not _is_as_planned(self.packing.parts[part], choices[part])]
 
-        near = self._near((yield from packed({part for part, _ in self.users[group]})))
-        earlier = [self.measured[part] for part in near]
-        measured = yield from measure(
-            (yield from packed(near)), self._asset, self._settings, earlier, heeding(candidates)
-        )
-        return worst(
-            ratio
-            for (index, at), level in _levels(measured)
-            for ratio in error_ratios(_readings(level), self._limits[near[index], at])
-        )
+        def ratio_of(parts: Sequence[int], between_meshes: bool) -> Job[ErrorRatio]:
+            checks = [check for check in heeding(candidates) if (check.domain == "pair") == between_meshes]
+            if not (parts and checks):
+                return ErrorRatio(0)
+            packing = yield from pack(Plan(tuple(choices[part] for part in parts), ()), packer)
+            earlier = () if between_meshes else known
+            measured = yield from measure(packing.parts, self._asset, self._settings, earlier, checks)
+            known.extend(() if between_meshes else measured)
+            return worst(
+                ratio
+                for (index, at), level in _levels(measured)
+                for ratio in error_ratios(_readings(level), self._limits[parts[index], at])
+            )
 
-    def _near(self, parts: Sequence[PackedPart]) -> list[int]:
-        """The parts that packing could bring into touch with these, which are among them."""
-        low, high = np.array([part.packed.reach_m for part in self.measured]).transpose(1, 0, 2)
-        own = np.array([packed.reach_m for packed in parts])
-        return np.flatnonzero(((low <= own[:, 1].max(axis=0)) & (high >= own[:, 0].min(axis=0))).all(axis=1)).tolist()
+        ratio = yield from ratio_of(company.touching(changed), between_meshes=True)
+        return ratio if ratio.times > 1 else worst([ratio, (yield from ratio_of(changed, between_meshes=False))])
 
     def _blamed(self) -> Blame:
         blamed = self._blame(self._limits)
@@ -197,6 +219,15 @@ def _mesh_groups(
         group = MeshGroup([requests[at] for at in places], each, [limits[at] for at in places], is_fitted, asset)
         users[group] = places
     return users
+
+
+def _share_a_grid(asked: Iterable[Sequence[Request]]) -> bool:
+    """Whether any is on the shared grid, whose step depends on all the others that are."""
+    return any("shared" in (options.grid, *choice.values()) for levels in asked for _, options, choice in levels)
+
+
+def _is_as_planned(packed: PackedPart, choices: Sequence[Choice]) -> bool:
+    return all(level.spec == choice.spec for level, choice in zip(packed.levels, choices, strict=True))
 
 
 def _climb(group: MeshGroup, ratios: Collection[ErrorRatio], tried: Sequence[Ranks]) -> bool:
