@@ -3,19 +3,23 @@
 A filter turns small whole numbers, which compress well, into an accessor's values once they are decompressed.
 """
 
-import itertools
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...model.arrays import Floats, Ints, dot, length, normalized
+from ...model import columns
+from ...model.arrays import Floats, Ints, dot, length
+from ..topology.weld import once_for_repeats
 from .octahedral import on_octahedron
 
 _MOST_MANTISSA = 2**23 - 1
 _MOST_EXPONENT = 100
 _FEW = 0.02
+_BLOCK = 4096  # vectors at a time: the temporaries then stay in the cache
+_CORNERS = np.array([[0, 0, 1, 1], [0, 1, 0, 1]])[..., None]
 _NEAR_SEAM = 0.25  # of a step
 
 
@@ -34,21 +38,29 @@ def octahedral(vectors: Floats, bits: int, scalar: str) -> Filtered:
 
     Of the four codes around each, it takes the one that comes back nearest.
     """
-    one, full, exact = 2 ** (bits - 1) - 1, np.iinfo(scalar).max, vectors[:, :3].astype(np.float64)
-    flat = exact[:, :2] / np.abs(exact).sum(axis=1, keepdims=True)
-    # Where the lower half is cut open, noise must not throw neighbours to opposite sides of the square.
-    folded = np.where(flat * one < -_NEAR_SEAM, -1, 1) * (1 - np.abs(flat[:, ::-1]))
-    below = np.floor(np.where(exact[:, 2:] < 0, folded, flat) * one)
-    codes, values, best = np.zeros((len(exact), 4), scalar), np.zeros(vectors.shape, scalar), np.full(len(exact), -2.0)
-    for corner in itertools.product((0, 1), repeat=2):
-        tried = (below + corner).clip(-one, one)
-        back = np.rint(full * normalized(np.column_stack(on_octahedron(tried, one))))
-        better = (cosines := dot(back, exact) / length(back)) > best
-        codes[better, :2], values[better, :3], best[better] = tried[better], back[better], cosines[better]
+    one, full = 2 ** (bits - 1) - 1, np.iinfo(scalar).max
+    nearest = once_for_repeats(partial(_nearest_on_octahedron, one, full), vectors[:, :3])
+    codes, values = np.zeros((len(vectors), 4), scalar), np.zeros(vectors.shape, scalar)
+    codes[:, :2], values[:, :3] = nearest[:, :2], nearest[:, 2:]
     codes[:, 2] = one
     # The least code means -1 too, and wraps round to the greatest in a single step.
     values[:, 3:] = codes[:, 3 : vectors.shape[1]] = np.where(vectors[:, 3:] < 0, -full - 1, full)
     return Filtered("OCTAHEDRAL", codes, values)
+
+
+def _nearest_on_octahedron(one: int, full: int, vectors: Floats) -> Floats:
+    """(N, 5) two codes, and the three values that they decode to."""
+    nearest = np.empty((5, len(vectors)))
+    for start in range(0, len(vectors), _BLOCK):
+        exact = vectors[start : start + _BLOCK].T.astype(np.float64, order="C")
+        flat = exact[:2] / np.abs(exact).sum(axis=0)
+        # Where the lower half is cut open, noise must not throw neighbours to opposite sides of the square.
+        folded = np.where(flat * one < -_NEAR_SEAM, -1, 1) * (1 - np.abs(flat[::-1]))
+        tried = (np.floor(np.where(exact[2] < 0, folded, flat) * one)[:, None] + _CORNERS).clip(-one, one)
+        back = np.rint(full * columns.unit(np.array(on_octahedron(tried.T, one))))
+        best = (columns.dot(back, exact) / columns.length(back)).argmax(axis=0)
+        nearest[:, start : start + _BLOCK] = np.vstack([tried, back])[:, best, np.arange(len(best))]
+    return nearest.T
 
 
 def quaternions(rotations: Floats, bits: Ints) -> Filtered:

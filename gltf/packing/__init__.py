@@ -11,10 +11,19 @@ from .precision import FLOATS, candidates
 from .primitives import Primitives, encode
 from .spec import plan
 
+_ROUNDED_FOR = {
+    "position_bits": {"position", "morph"},  # morph targets are in steps of the positions' grid
+    "uv_step_texels": {"uv"},
+    "unsampled_uv_step_texels": {"uv"},
+    "normal": {"normal"},
+    "tangent": {"tangent"},
+    "uncut": set[str](),
+}
+
 
 def quantize(request: Request, attributes: Collection[Attribute]) -> Encoded[Primitives]:
-    """Rounding directions takes most of the time, so those that are not asked for stay floats."""
-    exact = {name: FLOATS[name] for name in ("normal", "tangent") if name not in attributes}
+    """Rounding takes most of the time, so what is not asked for stays as floats. No primitive is cut, either."""
+    exact = {name: FLOATS[name] for name, asked_by in _ROUNDED_FOR.items() if asked_by.isdisjoint(attributes)}
     [spec], _ = plan([request._replace(choice={**request.choice, **exact})], ALL_BITS)
     return encode(request.part.mesh, replace(spec, reorder=False))
 

@@ -26,7 +26,7 @@ from ...encoding.indexed.layout import Layout, skin_values
 from ...encoding.packed import Encoded, Layer
 from ...model.arrays import Floats, Ints
 from ...model.materials import MaterialBinding
-from ...model.mesh import Mesh, Morphs
+from ...model.mesh import Mesh, Morphs, cached_on_mesh
 from ...model.messages import Notice, listed
 from . import morphs
 from .spec import SIGNED_CODES, Y_UP, Spec, from_mesh
@@ -53,7 +53,7 @@ class Primitives(Indexed):
 
     @property
     def to_mesh(self) -> Floats:
-        return np.linalg.inv(from_mesh(self.spec.baked))
+        return np.linalg.inv(from_mesh(self.spec.baked)) if self.spec.baked else Y_UP.T
 
     @property
     def span(self) -> float:
@@ -83,7 +83,7 @@ class Primitives(Indexed):
 
 
 def encode(source: Mesh, spec: Spec) -> Encoded[Primitives]:
-    mesh, precision = source.transformed(from_mesh(spec.baked)), spec.precision
+    mesh, precision = _in_stored_axes(source, spec.baked), spec.precision
     custom = {"_" + name.lower().removeprefix("_"): name for name in mesh.attributes}
     common = {"position": mesh.positions, "normal": mesh.normals}
     common |= {} if mesh.tangents is None else {"tangent": mesh.tangents}
@@ -120,6 +120,11 @@ def encode(source: Mesh, spec: Spec) -> Encoded[Primitives]:
         layers | _color_layers(mesh, spec.material_bindings),
         tuple(_notices(mesh, spec)),
     )
+
+
+@cached_on_mesh
+def _in_stored_axes(mesh: Mesh, baked: tuple[float, ...] | None) -> Mesh:
+    return mesh.transformed(from_mesh(baked))
 
 
 def _span(spec: Spec) -> float:
