@@ -11,6 +11,7 @@ import numpy as np
 
 from . import (
     agreement,
+    checked,
     clips,
     clustering,
     exporting,
@@ -33,6 +34,9 @@ from .measuring import Inputs
 
 TOPICS = {
     "export": exporting.times,
+    "checked": checked.exports,
+    "fit-planks": checked.fits_of_planks,
+    "fit-hair": checked.fits_of_hair,
     "memory": exporting.memory,
     "preview": previewing.rows,
     "lods": lod_quality.rows,

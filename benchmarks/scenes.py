@@ -46,6 +46,50 @@ def many_objects(count: int = 2000) -> Any:
     return scene
 
 
+def planks(count: int = 400) -> Any:
+    """Boxes of three colours and no two alike, laid level in a heap. Many a face lies just over that of another."""
+    bpy.ops.wm.read_factory_settings(use_empty=True)
+    scene: Any = bpy.context.scene
+    cube, pattern, rng = bmesh.new(), bpy.data.meshes.new("Plank"), np.random.default_rng(2)
+    cube.loops.layers.uv.new()
+    bmesh.ops.create_cube(cube, size=1, calc_uvs=True)
+    cube.to_mesh(pattern)
+    woods, positions = [bpy.data.materials.new(f"Wood {index}") for index in range(3)], read_positions(pattern)
+    for index in range(count):
+        mesh: Any = pattern.copy()
+        shape = positions * rng.uniform((1, 0.1, 0.03), (3, 0.3, 0.08)) + rng.normal(0, 0.0005, positions.shape)
+        mesh.vertices.foreach_set("co", shape.ravel())
+        mesh.materials.append(woods[index % 3])
+        plank: Any = bpy.data.objects.new(f"Plank {index}", mesh)
+        plank.location = rng.uniform(0, (0.2 * count**0.5, 0.2 * count**0.5, 0.3))
+        plank.rotation_euler.z = rng.uniform(0, np.pi)
+        scene.collection.objects.link(plank)
+    return scene
+
+
+def hair(cards: int = 300, segments: int = 6) -> Any:
+    """One mesh of strips that fall from a head and cross each other. More of them make it thicker, and no larger."""
+    bpy.ops.wm.read_factory_settings(use_empty=True)
+    rng, along = np.random.default_rng(0), np.linspace(0, 1, segments + 1)[:, None]
+    around, down, lift, sway, twist = rng.uniform(
+        (0, 0.1, 0, -0.4, -0.5), (2 * np.pi, 1.2, 0.03, 0.4, 0.5), (cards, 5)
+    ).T
+    polar, azimuth = np.minimum(down + 1.4 * along, np.pi / 2), around + sway * along
+    outward = np.stack([np.sin(polar) * np.cos(azimuth), np.sin(polar) * np.sin(azimuth), np.cos(polar)], axis=-1)
+    middle = (0.1 + lift * along)[..., None] * outward
+    middle[..., 2] -= 0.2 * np.maximum(down + 1.4 * along - np.pi / 2, 0)
+    across = np.stack([-np.sin(azimuth), np.cos(azimuth), 0 * azimuth], axis=-1) + (twist * along)[..., None] * outward
+    vertices = np.stack([middle - 0.008 * across, middle + 0.008 * across], axis=2).swapaxes(0, 1)
+    firsts = np.arange(cards)[:, None] * 2 * (segments + 1) + 2 * np.arange(segments)
+    mesh: Any = bpy.data.meshes.new("Hair")
+    mesh.from_pydata(vertices.reshape(-1, 3).tolist(), [], (firsts.reshape(-1, 1) + np.array([0, 2, 3, 1])).tolist())
+    mesh.shade_smooth()
+    mesh.uv_layers.new()
+    scene: Any = bpy.context.scene
+    scene.collection.objects.link(bpy.data.objects.new("Hair", mesh))
+    return scene
+
+
 def scatter(count: int = 2000) -> Any:
     """Instances of one pebble, half sunk into rolling ground that grows with their number."""
     scene = many_objects(1)

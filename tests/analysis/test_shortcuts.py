@@ -1,0 +1,122 @@
+"""Each shortcut of the checks and of a fit, against the plain way."""
+
+import itertools
+import math
+from dataclasses import replace
+
+import bpy
+import numpy as np
+import pytest
+from builders import add_armature, add_rock
+from support import array_mesh, unit_vectors
+
+from vertpack import api
+from vertpack.analysis.contacts import search
+from vertpack.analysis.contacts.cache import find_contacts
+from vertpack.analysis.contacts.layers import LayerFinder
+from vertpack.analysis.plan import choosing, requests_of
+from vertpack.analysis.search.company import Company
+from vertpack.benchmarks import scenes
+from vertpack.encoding.codecs import directions
+from vertpack.encoding.parts import PackedMesh
+from vertpack.gltf.packing import GLTF
+from vertpack.jobs.session import Session
+from vertpack.model.asset import Part
+from vertpack.model.cache import Cache
+from vertpack.model.job import run
+from vertpack.model.materials import Material
+from vertpack.model.options.view import ALL_BITS
+from vertpack.surface import trees
+
+
+def crossing_cards(rng):
+    """Triangles on a coarse lattice, so that many touch; some lifted a little, and a thicket of nearly level ones."""
+    on_lattice = rng.integers(0, 5, (250, 3, 3)) / 4 * (1, 1, 0.25)
+    lifted = on_lattice[:60] * (1, 1, 0) + np.array([2, 0, 0]) + rng.uniform(0, 0.05, (60, 1, 1)) * (0, 0, 1)
+    thicket = rng.random((150, 3, 3)) * (1, 1, 0.02) + np.array([0, 2, 0])
+    positions = np.concatenate([on_lattice, lifted, thicket]).reshape(-1, 3)
+    return array_mesh(positions, np.arange(len(positions)).reshape(-1, 3))
+
+
+@pytest.mark.parametrize(("seed", "scale"), [(0, (1, 1, 1)), (1, (3, 3, -3)), (2, (1, 0.3, 4)), (3, (2, 5, 0.2))])
+def test_sifting_pairs_loses_no_contact(monkeypatch, seed, scale):
+    rng = np.random.default_rng(seed)
+    matrix = np.eye(4)
+    matrix[:3, :3], matrix[:3, 3] = np.linalg.qr(rng.normal(size=(3, 3)))[0] * scale, rng.normal(size=3)
+    part = Part("Cards", crossing_cards(rng), (Material(),), matrix[None])
+    monkeypatch.setattr(trees, "_BATCH", 1024)  # so that later batches gain from earlier ones
+
+    def found():
+        [[contact]] = find_contacts([part], [0.002], Cache()).by_part
+        return [{row.tobytes() for row in rows.records} for rows in contact.found[:4]]
+
+    settled, are_settled = [], LayerFinder.are_settled
+    monkeypatch.setattr(LayerFinder, "are_settled", lambda *args: settled.append(are_settled(*args)) or settled[-1])
+    layers, _, junctions, vertex_faces = sifted = found()
+    assert all([layers, junctions, vertex_faces, np.concatenate(settled).any()])
+    monkeypatch.setattr(search, "_WORTH_SIFTING", math.inf)
+    assert sifted == found()
+
+
+def test_variants_that_lie_on_each_other_are_searched_once():
+    positions = np.random.default_rng(0).random((9, 3))
+    variants = [Part("Variant", array_mesh(positions, seed=seed), (Material(),), np.eye(4)[None]) for seed in range(4)]
+    by_part = find_contacts(variants, [1e-4] * 4, Cache()).by_part
+    assert {own.parts for some in by_part for own in some} == set(itertools.permutations(range(4), 2))
+    assert len(by_part[0][0].found.size_m) == 1
+
+    variants[3] = replace(variants[3], matrices=np.diag([0.01, 0.01, 0.01, 1])[None])
+    assert search._distinct_meshes(variants)[1].tolist() == [0, 0, 0, 1]
+
+
+@pytest.mark.parametrize("options", [{"format": "dense"}, {"format": "gltf", "compress": True}])
+def test_a_fit_among_neighbours_chooses_what_one_in_the_whole_scene_does(monkeypatch, options):
+    for plank in scenes.planks(12).objects:
+        plank.location.z, plank.scale.z = plank.location.z / 30, 0.2
+
+    def chosen():
+        analysis = run(Session().analyze(bpy.context.scene, api.Settings().updated(fit=True, **options)))
+        assert analysis.report.verdict == "safe"
+        return [part.packed.spec for part in analysis.parts]
+
+    among_neighbours, asked = chosen(), []
+    for name in ("planned_with", "touching"):
+        monkeypatch.setattr(Company, name, lambda _, parts: asked.append(parts) or list(range(12)))
+    assert among_neighbours == chosen()
+    assert asked
+
+
+@pytest.mark.parametrize("attribute", ["position", "uv", "normal", "tangent"])
+def test_a_trial_for_a_glb_rounds_its_attribute_as_packing_does(attribute):
+    add_armature(add_rock(), 3, np.random.default_rng(0).random((144, 3)))
+    settings = api.Settings().updated(format="gltf", compress=True, tangents="always")
+    [[request]] = requests_of(run(Session().read(bpy.context.scene, settings)).parts, settings)
+    request = choosing(request, {own.name: own.encodings[len(own.encodings) // 4] for own in GLTF.candidates(request)})
+    [spec], _ = GLTF.plan([request], ALL_BITS)
+    source, name = request.part.mesh, attribute if attribute == "uv" else f"{attribute}s"
+
+    def rounded(encoded):
+        return getattr(PackedMesh.of(source, encoded).decoded, name)[np.argsort(encoded.source_vertices)]
+
+    packed = rounded(GLTF.encode(source, spec))
+    assert np.abs(packed - getattr(source, name)).max() > 1e-5
+    assert np.array_equal(rounded(GLTF.quantize(request, {attribute})), packed)
+
+
+@pytest.mark.parametrize(("bits", "scalar"), [(2, "i1"), (5, "i1"), (8, "i1"), (16, "<i2")])
+def test_a_direction_gets_the_nearest_of_the_codes_around_it(bits, scalar):
+    vectors = np.vstack([np.eye(3), -np.eye(3), unit_vectors(np.random.default_rng(bits), 5000)]).astype(np.float32)
+    full, steps, exact = np.iinfo(scalar).max, 2 ** (bits - 1) - 1, vectors.astype(np.float64)
+    around = (np.floor(exact * steps) + np.array(list(itertools.product((0, 1), repeat=3)))[:, None]).clip(
+        -steps, steps
+    )
+    sizes = np.linalg.norm(around, axis=-1)
+    allowed = np.abs(sizes / steps - 1) < 0.0067 if steps == full else sizes > 0
+    least = np.where(allowed, np.linalg.norm(np.cross(around, exact), axis=-1) / sizes.clip(1), 2).min(axis=0)
+
+    stored = directions.encode(vectors, bits, scalar)
+    codes = np.rint(stored * (steps / full))
+    assert (
+        np.linalg.norm(np.cross(codes, exact), axis=1) / np.linalg.norm(codes, axis=1) <= 1.001 * least + 1e-12
+    ).all()
+    assert np.array_equal(stored[:6], full * vectors[:6])
