@@ -17,8 +17,9 @@ from ...model.arrays import FLOAT32_EPSILON, Floats, Ints, length
 from ...model.asset import Asset, Part
 from ...model.messages import Notice
 from ...model.units import LENGTH
+from ..contacts.poses import Poses
 from ..contacts.search import Contact, Rows
-from ..contacts.touches import Gaps, Palettes, Touches, at_junctions, at_seams, at_vertex_faces
+from ..contacts.touches import Gaps, Touches, at_junctions, at_seams, at_vertex_faces
 from .check import Check, lengths_in_world
 from .findings import Errors
 from .hairlines import PIXELS, in_sight
@@ -30,7 +31,7 @@ from .slits import slits_m
 MOST_POSED = 400_000_000  # touching vertices times frames, between two parts: about a minute
 _KEPT = 128  # parts whose palettes are kept for their next contact
 
-_Poses = Callable[[PackedPart], tuple[Palettes, list[Moment]]]
+_PosesOf = Callable[[PackedPart], tuple[Poses, list[Moment]]]
 
 
 class _Opened(NamedTuple):
@@ -49,16 +50,16 @@ def _find(parts: Sequence[PackedPart], asset: Asset) -> Iterator[Errors]:
     contacts, partly = contacts_of(parts, asset, "cracks-partly-measured", "cracks")
 
     @lru_cache(_KEPT)
-    def poses_of(packed: PackedPart) -> tuple[Palettes, list[Moment]]:
+    def poses_of(packed: PackedPart) -> tuple[Poses, list[Moment]]:
         palettes, moments = _poses(packed.part, asset)
-        return Palettes.of(packed, palettes), moments
+        return Poses(packed, palettes), moments
 
     for packed, own in zip(parts, contacts.by_part, strict=True):
         errors = _cracks(packed, own, parts, poses_of)
         yield replace(errors, partly=partly) if partly else errors
 
 
-def _cracks(packed: PackedPart, contacts: Iterable[Contact], parts: Sequence[PackedPart], poses_of: _Poses) -> Errors:
+def _cracks(packed: PackedPart, contacts: Iterable[Contact], parts: Sequence[PackedPart], poses_of: _PosesOf) -> Errors:
     """The widest gap at each vertex of one part, between its own slots and at its contacts."""
     part, mesh = packed.part, packed.mesh
     found, partners = list(_between_slots(packed)), dict[Hashable, float]()
@@ -128,7 +129,7 @@ def _between_slots(packed: PackedPart) -> Iterator[_Opened]:
         yield _Opened(vertices, widths_m, None, slits_m=widths_m)
 
 
-def _opened(contact: Contact, touches: Touches, poses_of: _Poses) -> Iterator[_Opened]:
+def _opened(contact: Contact, touches: Touches, poses_of: _PosesOf) -> Iterator[_Opened]:
     instances = None if contact.within else contact.instances[0, touches.directed_pairs]
     opened = _in_poses(_Opened(touches.vertices[0, 0], touches.in_bind_pose(), instances), touches, poses_of)
     if touches.gaps is at_junctions:
@@ -143,7 +144,7 @@ def _opened(contact: Contact, touches: Touches, poses_of: _Poses) -> Iterator[_O
         yield _Opened(opened.vertices[cracked[which]], opened.widths_m[cracked[which]], instances)
 
 
-def _in_poses(opened: _Opened, touches: Touches, poses_of: _Poses) -> _Opened:
+def _in_poses(opened: _Opened, touches: Touches, poses_of: _PosesOf) -> _Opened:
     """Widened by what the poses open, if both sides are skinned meshes of one character."""
     armatures = {p.part.rig.armature if p.part.rig and p.mesh.decoded.skin else None for p in touches.sides}
     if len(armatures) > 1 or None in armatures:
@@ -152,7 +153,7 @@ def _in_poses(opened: _Opened, touches: Touches, poses_of: _Poses) -> _Opened:
     if not moments or moments != others:
         return opened
     stride = -(-len(touches.directed_pairs) * len(moments) // MOST_POSED)
-    widths, by_pose = touches.in_poses([first.every(stride), second.every(stride)])
+    widths, by_pose = touches.in_poses([first, second], stride)
     is_wider = by_pose.max() > opened.widths_m.max() + touches.noise_m.max()
     message = (
         f"so many of its vertices touch that cracks were looked for in one frame out of {stride}; "

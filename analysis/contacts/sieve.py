@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from ...model.arrays import Bools, Floats, Ints
-from ...model.columns import dot
+from ...model.columns import cross, dot, unit
 from .instance_pairs import InstancePairs
 from .layers import PARALLEL_DEG
 from .surfaces import Surfaces
@@ -25,26 +25,29 @@ class Sieve:
         # An uneven scale changes the tangent of half an angle by no more than its own ratio.
         widest = 2 * np.arctan(most / least * math.tan(math.radians(PARALLEL_DEG) / 2))
         self._limits = np.array([rounding, reach_m / least + rounding, np.cos(widest) - 1e-4], np.float32)
-        self._points = surfaces.triangles
-        self._corners = surfaces.corners(slice(None))
-        self._boxes = np.array([self._corners.min(axis=1), self._corners.max(axis=1)])
+        self._points, self._triangles = surfaces.points, surfaces.triangles
         self._planes = np.ascontiguousarray(surfaces.planes.T)
+        corners = surfaces.corners(slice(None))
+        inward = unit(cross(self._planes[:3, None], np.roll(corners, -1, axis=1) - corners))
+        self._edges = np.vstack([inward, dot(inward, corners)[None]])  # (4, 3, T) a plane through each, facing in
 
     def sift(self, triangles: Ints, which: Ints) -> tuple[Bools, Bools]:
         """Of (2, n) triangles in these instance pairs: those that may be layers, and those that may touch."""
         rounding, reach, parallel = self._limits.take(which, axis=1)
-        corners = [self._corners.take(own, axis=2) for own in triangles]
+        points = [self._triangles.take(own, axis=1) for own in triangles]
         planes = [self._planes.take(own, axis=1) for own in triangles]
-        touching = np.zeros(len(which), bool)
+        differ, touching = points[0][:, None] != points[1], np.zeros(len(which), bool)
         for own, other in ((1, 0), (0, 1)):
-            heights = dot(corners[own], planes[other][:3, None]) - planes[other][3]
-            corner, pair = np.divmod(np.flatnonzero(np.abs(heights) <= rounding), len(which))
-            vertices, faces = corners[own][:, corner, pair], triangles[other].take(pair)
-            low, high = self._boxes.take(faces, axis=2)
-            in_box = (np.maximum(low - vertices, vertices - high) <= rounding.take(pair)).all(axis=0)
-            is_shared = (self._points[corner, triangles[own].take(pair)] == self._points.take(faces, axis=1)).any(
-                axis=0
-            )
-            touching[pair[in_box & ~is_shared]] = True
-        near = (heights.min(axis=0) < reach) & (heights.max(axis=0) > -reach)
-        return near & (dot(planes[0][:3], planes[1][:3]) > parallel), touching
+            corners = self._points.take(points[own], axis=1)
+            heights = _over(planes[other][:, None], corners)
+            in_plane = np.flatnonzero((np.abs(heights) <= rounding) & differ.all(axis=other))
+            pair = in_plane % len(which)
+            edges = self._edges.take(triangles[other].take(pair), axis=2)
+            inside = _over(edges, corners.reshape(3, -1).take(in_plane, axis=1)).min(axis=0)
+            touching[pair[inside >= -rounding.take(pair)]] = True
+        near = (heights.min(axis=0) < reach) & (heights.max(axis=0) > -reach)  # the first's, over the second
+        return near & (dot(*planes) > parallel), touching
+
+
+def _over(planes: Floats, points: Floats) -> Floats:
+    return dot(planes, points) - planes[3]

@@ -2,15 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from ...encoding.parts import PackedPart
 from ...encoding.topology.weld import distinct
-from ...model.animation.skin import Skin
 from ...model.arrays import FLOAT32_EPSILON, Floats, Ints, Records
 from ...model.columns import cross, dot, length, unit
+from .poses import Poses
 from .search import Contact, Rows
 
 _BLOCK = 16384  # gaps at a time: the temporaries then stay in the cache
@@ -20,23 +19,6 @@ _BLOCK = 16384  # gaps at a time: the temporaries then stay in the cache
 Gaps = Callable[[Records, Floats, Floats], tuple[Floats, Floats]]
 
 
-class Palettes(NamedTuple):
-    """F poses of only those joints that a mesh is weighted to."""
-
-    joints: Ints  # (J,) ascending
-    matrices: Floats  # (F, J, 3, 4)
-
-    @classmethod
-    def of(cls, packed: PackedPart, palettes: Floats) -> "Palettes":
-        """From those of all its rig's joints."""
-        skins = filter(None, (packed.mesh.source.skin, packed.mesh.decoded.skin))
-        joints = np.unique(np.concatenate([skin.joints.ravel() for skin in skins]))
-        return cls(joints, palettes[:, joints])
-
-    def every(self, stride: int) -> "Palettes":
-        return self._replace(matrices=self.matrices[::stride])
-
-
 @dataclass(frozen=True, eq=False)
 class Touches:
     """n places of one kind where the first of two packed parts touches the second."""
@@ -44,7 +26,7 @@ class Touches:
     sides: tuple[PackedPart, PackedPart]
     records: Records
     gaps: Gaps
-    directed_pairs: Ints  # (n,) of the contact's
+    directed_pairs: Ints  # (n,) of the contact's, ascending
     vertices: Ints  # (2 sides, corners, n) decoded; the one that touches comes first
     matrices: Floats  # (2 sides, n, 3, 4)
     noise_m: Floats  # (n,) of decoding in float32
@@ -78,11 +60,11 @@ class Touches:
         first, second = np.einsum("snij,snj->sni", self.matrices[..., :3], points) + self.matrices[..., 3]
         return second - first
 
-    def in_poses(self, palettes: Sequence[Palettes]) -> tuple[Floats, Floats]:
-        """(n,) the widest of each, and (F,) the widest in each pose. `palettes` are by side."""
-        widest, by_pose = np.empty(len(self.directed_pairs)), np.zeros(len(palettes[0].matrices))
+    def in_poses(self, poses: Sequence[Poses], stride: int) -> tuple[Floats, Floats]:
+        """(n,) the widest of each, and (F,) the widest in each pose out of `stride`. `poses` are by side."""
+        widest, by_pose = np.empty(len(self.directed_pairs)), np.zeros(-(-len(poses[0]) // stride))
         for some in self._blocks(len(by_pose)):
-            posed = np.array(list(map(_posed, self.sides, self.vertices[..., some], palettes)))
+            posed = np.array([own.of(at, stride) for own, at in zip(poses, self.vertices[..., some], strict=True)])
             widths = self._widths(some, posed)
             widest[some], by_pose = widths.max(axis=1), np.maximum(by_pose, widths.max(axis=0))
         return widest, by_pose
@@ -93,10 +75,14 @@ class Touches:
 
     def _widths(self, some: slice, positions: Floats) -> Floats:
         """(n, F) from positions by side, source or decoded, corner, place, pose and axis."""
-        matrices = self.matrices[:, None, None, some]
-        placed = positions @ matrices[..., :3].swapaxes(-1, -2) + matrices[..., None, :, 3]
-        corners, count, poses = placed.shape[2:5]
-        source, decoded = placed.transpose(1, 0, 5, 2, 3, 4).reshape(2, 2, 3, corners, count * poses)
+        corners, count, poses = positions.shape[2:5]
+        if self.directed_pairs[0] == self.directed_pairs[-1]:  # all stand alike, and one product places them
+            matrices, columns = self.matrices[:, :1], positions.reshape(2, 2, -1, 3).swapaxes(2, 3)
+            placed = matrices[..., :3] @ columns + matrices[..., 3:]
+        else:
+            matrices = self.matrices[:, None, None, some]
+            placed = np.moveaxis(positions @ matrices[..., :3].swapaxes(-1, -2) + matrices[..., None, :, 3], -1, 2)
+        source, decoded = placed.reshape(2, 2, 3, corners, count * poses).swapaxes(0, 1)
         before, after = np.reshape(self.gaps(self.records[some].repeat(poses), source, decoded), (2, count, poses))
         # Where the source has half of the gap already, as under weights that differ, packing is not its cause.
         return np.where(after > 2 * before + self.noise_m[some, None], after, 0)
@@ -135,24 +121,3 @@ def _face_axes(corners: Floats) -> tuple[Floats, Floats]:
     edge = unit(face[:, 1] - face[:, 0])
     up = unit(cross(edge, face[:, 2] - face[:, 0]))
     return cross(up, edge), np.where(dot(up, own[:, 1] + own[:, 2] - 2 * own[:, 0]) < 0, -up, up)
-
-
-def _posed(packed: PackedPart, vertices: Ints, palettes: Palettes) -> Floats:
-    """(source and decoded, ..., F, 3) of some decoded vertices."""
-    mesh, flat = packed.mesh, vertices.ravel()
-    assert mesh.source.skin
-    assert mesh.decoded.skin
-    source = _skinned(mesh.positions[flat], mesh.source.skin.take(mesh.encoded.source_vertices[flat]), palettes)
-    decoded = _skinned(mesh.decoded.positions[flat], mesh.decoded.skin.take(flat), palettes)
-    return np.array([source, decoded]).reshape(2, *vertices.shape, -1, 3)
-
-
-def _skinned(positions: Floats, skin: Skin, palettes: Palettes) -> Floats:
-    """(V, F x 3). A posed position is linear in the palette, so all poses come from one matrix product."""
-    joints, columns = np.unique(skin.joints, return_inverse=True)
-    terms, points = np.zeros((len(positions), len(joints), 4)), np.column_stack([positions, np.ones(len(positions))])
-    at = np.arange(len(positions))[:, None], columns.reshape(skin.joints.shape)
-    shares = skin.weights / skin.weights.sum(axis=1, keepdims=True, dtype=np.float64)
-    np.add.at(terms, at, shares[:, :, None] * points[:, None])
-    matrices = palettes.matrices[:, np.searchsorted(palettes.joints, joints)]
-    return terms.reshape(len(positions), -1) @ matrices.transpose(1, 3, 0, 2).reshape(4 * len(joints), -1)

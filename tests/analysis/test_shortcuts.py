@@ -1,5 +1,6 @@
 """Each shortcut of the checks and of a fit, against the plain way."""
 
+import copy
 import itertools
 import math
 from dataclasses import replace
@@ -15,7 +16,7 @@ from vertpack.analysis.contacts import search
 from vertpack.analysis.contacts.cache import find_contacts
 from vertpack.analysis.contacts.layers import LayerFinder
 from vertpack.analysis.plan import choosing, requests_of
-from vertpack.analysis.search.company import Company
+from vertpack.analysis.search.scene import SceneSearch
 from vertpack.benchmarks import scenes
 from vertpack.encoding.codecs import directions
 from vertpack.encoding.parts import PackedMesh
@@ -70,20 +71,26 @@ def test_variants_that_lie_on_each_other_are_searched_once():
 
 
 @pytest.mark.parametrize("options", [{"format": "dense"}, {"format": "gltf", "compress": True}])
-def test_a_fit_among_neighbours_chooses_what_one_in_the_whole_scene_does(monkeypatch, options):
-    for plank in scenes.planks(12).objects:
-        plank.location.z, plank.scale.z = plank.location.z / 30, 0.2
+def test_a_trial_among_neighbours_passes_where_the_whole_scene_does(monkeypatch, options):
+    for plank in scenes.planks(8).objects:
+        top = max(vertex.co.z for vertex in plank.data.vertices)
+        plank.location = (*plank.location.xy / 3, plank.location.z / 100 - top)
 
-    def chosen():
-        analysis = run(Session().analyze(bpy.context.scene, api.Settings().updated(fit=True, **options)))
-        assert analysis.report.verdict == "safe"
-        return [part.packed.spec for part in analysis.parts]
+    answers, tried_among = [], SceneSearch._tried_among
 
-    among_neighbours, asked = chosen(), []
-    for name in ("planned_with", "touching"):
-        monkeypatch.setattr(Company, name, lambda _, parts: asked.append(parts) or list(range(12)))
-    assert among_neighbours == chosen()
-    assert asked
+    def beside_the_whole_scene(self, company, packer, known, group, candidates, ranks):
+        ratio = yield from tried_among(self, company, packer, known, group, candidates, ranks)
+        own, group.ranks = group.ranks, ranks
+        whole = copy.copy(self)
+        whole.measured = ()
+        yield from whole._measure()
+        answers.append((ratio.times <= 1, not whole._blame(self._limits)))
+        group.ranks = own
+        return ratio
+
+    monkeypatch.setattr(SceneSearch, "_tried_among", beside_the_whole_scene)
+    assert api.analyze(settings=api.Settings().updated(fit=True, **options)).verdict == "safe"
+    assert set(answers) == {(True, True), (False, False)}
 
 
 @pytest.mark.parametrize("attribute", ["position", "uv", "normal", "tangent"])
