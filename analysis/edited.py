@@ -15,6 +15,8 @@ from .measuring import MeasuredPart, measure
 from .settings import Settings
 
 _FIELDS = {kind: [field.name for field in fields(kind)] for kind in (PackedPart, Part, Camera)}
+_FEW = 8
+_Parts = list[MeasuredPart]
 
 
 def remeasure(
@@ -27,23 +29,53 @@ def remeasure(
     by_key = {old.packed.part.key: old for old in earlier}
     kept = [old if (old := by_key.get(new.part.key)) and alike(old.packed, new) else None for new in parts]
     gone = [old.packed for old in set(earlier).difference(kept)]
-    if any(kept) and not any(map(_stopped_early, earlier)):
+    if any(kept) and not any(old.stopped_early for old in earlier):
         current = [old.packed if old else new for old, new in zip(kept, parts, strict=True)]
         changed = [new for old, new in zip(kept, parts, strict=True) if not old]
         near = np.flatnonzero(_around([*gone, *changed], current)).tolist()
         known = [_without_pairs(old) for index in near if (old := kept[index])]
         found = yield from measure([current[index] for index in near], asset, settings, known)
-        if len(near) == len(parts) or not any(map(_stopped_early, found)):
+        if len(near) == len(parts) or not any(new.stopped_early for new in found):
             by_index = dict(zip(near, found, strict=True))
             return [by_index[index] if index in by_index or not old else old for index, old in enumerate(kept)]
     # Where a search for contacts gives up depends on all that it is given.
     return (yield from measure(parts, asset, settings, [_without_pairs(old) for old in kept if old]))
 
 
+def keeping_alike(asset: Asset, earlier: Asset) -> Asset:
+    """With the `earlier` parts in place of those that equal them, so that all which is kept with those still holds."""
+    by_key = {old.key: old for old in earlier.parts}
+    parts = (by_key[new.key] if alike(by_key.get(new.key), new) else new for new in asset.parts)
+    return replace(asset, parts=tuple(parts))
+
+
+def exchanged(earlier: Sequence[MeasuredPart], parts: Sequence[MeasuredPart]) -> tuple[_Parts, _Parts] | None:
+    """The few parts that have changed, as they were and as they are. Any sum of bytes differs by theirs.
+
+    None unless there are some, and each has either kept its buffers or shares them with no other.
+    """
+    if len(earlier) != len(parts):
+        return None
+    pairs = [(old, new) for old, new in zip(earlier, parts, strict=True) if old.packed is not new.packed]
+    if not 0 < len(pairs) <= _FEW or any(old.packed.part.key != new.packed.part.key for old, new in pairs):
+        return None
+    for old, new in pairs:
+        if old.lower or new.lower:
+            return None
+        is_repacked = (old.packed.storage, old.packed.part.mesh) != (new.packed.storage, new.packed.part.mesh)
+        if is_repacked and (_shares_a_mesh(old, earlier) or _shares_a_mesh(new, parts)):
+            return None
+    return [old for old, _ in pairs], [new for _, new in pairs]
+
+
+def _shares_a_mesh(part: MeasuredPart, parts: Sequence[MeasuredPart]) -> bool:
+    return [digest for other in parts for digest in other.packed.digests].count(part.packed.part.mesh.digest) > 1
+
+
 def alike(this: Any, that: Any) -> bool:
     """Whether two packed parts, parts or cameras are equal in every field. Meshes and rigs must be the same objects."""
-    if type(this) is not type(that):
-        return False
+    if this is that or type(this) is not type(that):
+        return this is that
     if not (names := _FIELDS.get(type(this))):
         return this.tobytes() == that.tobytes() if isinstance(this, np.ndarray) else bool(this == that)
     ours, theirs = vars(this), vars(that)
@@ -59,21 +91,17 @@ def _around(edited: Sequence[PackedPart], parts: Sequence[PackedPart]) -> Bools:
     """
     if not edited or not parts:
         return np.zeros(len(parts), bool)
-    every, numbers = [*parts, *edited], dict[bytes, int]()
-    low, high = np.array([packed.reach_m for packed in every]).transpose(1, 0, 2)
-    levels = [(index, level.part.mesh.digest) for index, packed in enumerate(every) for level in packed.levels]
-    users, meshes = np.array([(index, numbers.setdefault(digest, len(numbers))) for index, digest in levels]).T
+    every = [*parts, *edited]
+    low, high = np.concatenate([packed.reach_m for packed in every]).reshape(-1, 2, 3).transpose(1, 2, 0).copy()
     near = np.arange(len(every)) >= len(parts)
     while True:
-        wider = ((low <= high[near].max(axis=0)) & (high >= low[near].min(axis=0))).all(axis=1)
-        wider[users[np.isin(meshes, meshes[near[users]])]] = True
+        reach = low[:, near].min(axis=1, keepdims=True), high[:, near].max(axis=1, keepdims=True)
+        wider = ((high >= reach[0]) & (low <= reach[1])).all(axis=0)
+        meshes = {digest for index in np.flatnonzero(near).tolist() for digest in every[index].digests}
+        wider |= [not meshes.isdisjoint(packed.digests) for packed in every]
         if (wider == near).all():
             return near[: len(parts)]
         near = wider
-
-
-def _stopped_early(part: MeasuredPart) -> bool:
-    return any(errors.partly for level in part.levels for errors in level.errors.values())
 
 
 def _without_pairs(part: MeasuredPart) -> MeasuredPart:

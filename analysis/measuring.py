@@ -31,7 +31,7 @@ class MeasuredPart:
     # These are of a file that another tool made.
     symptoms: Mapping[Check, str] = field(default_factory=dict)  # that say more than a check's own
     as_drawn: Callable[[], PackedMesh] | None = None  # for pictures, if the file has other triangles
-    summed: dict[Hashable, Any] = field(default_factory=dict, init=False)  # the figures last made of its object
+    summed: dict[Hashable, Any] = field(default_factory=dict, init=False)  # what was last made of its object or block
 
     @property
     def levels(self) -> tuple["MeasuredPart", ...]:
@@ -61,6 +61,10 @@ class MeasuredPart:
             elif check in self.seen:
                 found[check] = self.seen[check]
         return found
+
+    @cached_property
+    def stopped_early(self) -> bool:
+        return any(errors.partly for level in self.levels for errors in level.errors.values())
 
     def over_limit(self) -> dict[Check, Judged]:
         return {check: judged for check, judged in self.judged.items() if judged.is_over}

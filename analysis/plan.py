@@ -63,18 +63,50 @@ class Packing:
     cures: tuple[Cure, ...] = ()
 
 
+class _Packed(NamedTuple):
+    choices: tuple[Choice, ...]
+    part: PackedPart
+    notices: list[Notice]
+
+
 class Packer:
     """Packs a mesh unless it has already packed one of the same content in the same way."""
 
     def __init__(self) -> None:
         self._packed: dict[Hashable, PackedMesh] = {}
-        self._used: set[Hashable] = set()
+        self._used: set[PackedMesh | Part] = set()
+        self._parts: dict[Part, _Packed] = {}  # as each was last packed
+        self._requests: dict[Part, list[Request]] = {}
+        self._requested_with: Settings | None = None
+
+    def requests(self, parts: Sequence[Part], settings: Settings) -> list[list[Request]]:
+        """`requests_of`, which it remembers for the latest parts."""
+        known = self._requests if settings == self._requested_with else {}
+        asked = [known.get(part) or requests_of([part], settings)[0] for part in parts]
+        self._requests, self._requested_with = dict(zip(parts, asked, strict=True)), settings
+        return asked
+
+    def part(self, choices: tuple[Choice, ...]) -> _Packed:
+        """A part that is packed as it was the last time stays the same object."""
+        if not (known := self.known(choices)):
+            levels, notices = [], list[Notice]()
+            for part, packed_format, spec, stored, target in choices:
+                levels.append(PackedPart(part, self.pack(stored, packed_format, spec), packed_format, spec, stored))
+                notices += left_out_notices(levels[-1], target)
+            packed = replace(levels[0], lower=tuple(levels[1:])) if levels[1:] else levels[0]
+            known = self._parts[choices[0].part] = _Packed(choices, packed, notices)
+        self._used.add(choices[0].part)
+        return known
+
+    def known(self, choices: tuple[Choice, ...]) -> _Packed | None:
+        known = self._parts.get(choices[0].part)
+        return known if known and known.choices == choices else None
 
     def pack(self, mesh: Mesh, packed_format: Format[Any], spec: Hashable) -> PackedMesh:
         key = (mesh.digest, packed_format, spec)
         if key not in self._packed:
             self._packed[key] = PackedMesh.of(mesh, packed_format.encode(mesh, spec))
-        self._used.add(key)
+        self._used.add(self._packed[key])
         return self._packed[key]
 
     def prepare(self, choices: Iterable[Choice]) -> None:
@@ -92,18 +124,22 @@ class Packer:
     def scratch(self) -> "Packer":
         """One for trials: it knows all that this one does, which learns nothing from it."""
         other = Packer()
-        other._packed = dict(self._packed)
+        other._packed, other._parts = dict(self._packed), dict(self._parts)
         return other
 
     def keep(self, parts: Iterable[PackedPart]) -> None:
         """Take over what a scratch packer has packed."""
         kept = {(own.stored.digest, own.format, own.spec): own.mesh for packed in parts for own in packed.levels}
         self._packed.update(kept.items())
-        self._used.update(kept)
+        self._used.update(kept.values())
 
     def sweep(self) -> None:
         """Forget what has not been asked for since the last sweep."""
-        self._packed, self._used = {key: self._packed[key] for key in self._used}, set()
+        self._parts = {part: known for part, known in self._parts.items() if part in self._used}
+        self._used.update(level.mesh for known in self._parts.values() for level in known.part.levels)
+        for key in [key for key, mesh in self._packed.items() if mesh not in self._used]:
+            del self._packed[key]
+        self._used = set()
 
 
 def plan(parts: Sequence[Part], settings: Settings, bits: WhatIf = ALL_BITS) -> Plan:
@@ -160,37 +196,40 @@ def merged(requests: Sequence[Request], settings: Settings) -> Sequence[Request]
 
 def plan_requests(asked: Sequence[Sequence[Request]], settings: Settings, bits: WhatIf) -> Plan:
     requests = [request for levels in asked for request in levels]
-    stored = dict(zip((request.part for request in requests), merged(requests, settings), strict=True))
+    by_format: dict[str, dict[Part, Request]] = {name: {} for name in FORMATS}
+    for request, stored in zip(requests, merged(requests, settings), strict=True):
+        by_format[request.options.format][request.part] = stored
     notices = list(_without_effect(requests, settings))
     choices: dict[Part, Choice] = {}
-    for packed_format in FORMATS.values():
-        own = {part: request for part, request in stored.items() if request.options.format == packed_format.name}
+    for packed_format, own in zip(FORMATS.values(), by_format.values(), strict=True):
         specs, about = packed_format.plan(list(own.values()), bits) if own else ([], [])
         notices += about
         for (part, request), spec in zip(own.items(), specs, strict=True):
-            target = settings.for_object(*part.names).pack.target
+            target = (settings.for_object(*part.names) if settings.rules else settings).pack.target
             choices[part] = Choice(part, packed_format, spec, request.part.mesh, target)
-    return Plan(tuple(tuple(choices[part] for part, *_ in levels) for levels in asked), tuple(notices))
+    return Plan(tuple([tuple([choices[own.part] for own in levels]) for levels in asked]), tuple(notices))
 
 
 def pack(planned: Plan, packer: Packer) -> Job[Packing]:
     parts: list[PackedPart] = []
     notices: list[Notice] = []
-    for choices in planned.parts:
-        if len(parts) % _TOGETHER == 0:
-            packer.prepare(level for some in planned.parts[len(parts) : len(parts) + _TOGETHER] for level in some)
-        levels = []
-        for part, packed_format, spec, stored, target in choices:
-            yield Progress("Packing", len(parts), len(planned.parts))
-            levels.append(PackedPart(part, packer.pack(stored, packed_format, spec), packed_format, spec, stored))
-            notices += left_out_notices(levels[-1], target)
-        parts.append(replace(levels[0], lower=tuple(levels[1:])))
+    for start in range(0, len(planned.parts), _TOGETHER):
+        some = planned.parts[start : start + _TOGETHER]
+        new = {choices[0].part: choices for choices in some if not packer.known(choices)}
+        packer.prepare(level for choices in new.values() for level in choices)
+        for choices in some:
+            for level in choices if choices[0].part in new else ():
+                yield Progress("Packing", len(parts), len(planned.parts))
+                packer.pack(level.stored, level.format, level.spec)
+            _, packed, about = packer.part(choices)
+            parts.append(packed)
+            notices += about
     return Packing(tuple(parts), (*notices, *planned.notices))
 
 
 def _without_effect(requests: Sequence[Request], settings: Settings) -> Iterator[Notice]:
     """An object's own settings that its format ignores, and attributes that were asked for in vain."""
-    own = {part: settings.for_object(*part.names).pack for part, *_ in requests}
+    own = {part: settings.for_object(*part.names).pack for part, *_ in (requests if settings.rules else requests[:1])}
     unused: Mapping[PackOptions, str] = {
         options: ", ".join(
             option.key
@@ -204,5 +243,6 @@ def _without_effect(requests: Sequence[Request], settings: Settings) -> Iterator
         if keys := unused[options]:
             yield Notice("settings-not-used", part.object, f"{options.target.label} does not use its {keys}")
     wanted = {name for options in unused for name in options.channels.values()}
-    for name in sorted(wanted - {name for part, *_ in requests for name in part.mesh.attributes}):
-        yield Notice("attribute-not-found", None, f'no mesh has an attribute "{name}"')
+    for name in sorted(wanted):
+        if not any(name in request.part.mesh.attributes for request in requests):
+            yield Notice("attribute-not-found", None, f'no mesh has an attribute "{name}"')

@@ -1,12 +1,15 @@
 """Per-vertex errors summed up: as a few figures, and as a histogram."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from ..model.arrays import Ints, transformed
+from ..model.arrays import Floats, Ints, transformed
+from .blocks import in_blocks
+from .checks import CHECKS
 from .checks.check import Check
 from .checks.findings import Errors
 from .measuring import MeasuredPart
@@ -32,22 +35,45 @@ class Spread:
     worst: Place | None  # None where there is no error at all
 
 
-def spread(parts: Sequence[MeasuredPart], check: Check) -> Spread | None:
-    """Over all levels of detail. None where the check applies to none of them."""
-    measured = [(part, level) for part in parts for level in part.levels if check in level.errors]
-    if not measured:
+class _Gathered(NamedTuple):
+    values: Floats
+    worst: MeasuredPart  # a level
+    object: str
+
+
+def spreads(parts: Sequence[MeasuredPart]) -> dict[str, Spread | None]:
+    """By the key of each check, over all levels of detail. None where it applies to none of them."""
+    blocks = in_blocks(_gathered, parts)
+    return {key: _spread([own[key] for own in blocks if key in own], check) for key, check in CHECKS.items()}
+
+
+def _gathered(parts: Sequence[MeasuredPart]) -> Iterator[dict[str, _Gathered]]:
+    by_check: dict[Check, list[tuple[Errors, MeasuredPart, str]]] = {}
+    for part in parts:
+        for level in part.levels:
+            for check, errors in level.errors.items():
+                by_check.setdefault(check, []).append((errors, level, part.packed.part.object))
+    gathered = {}
+    for check, found in by_check.items():
+        values = [errors.values if errors.among is None else errors.values[errors.among] for errors, *_ in found]
+        _, worst, name = max(found, key=lambda each: each[0].figure)
+        gathered[check.key] = _Gathered(np.concatenate(values) if values[1:] else values[0], worst, name)
+    yield gathered
+
+
+def _spread(blocks: Sequence[_Gathered], check: Check) -> Spread | None:
+    if not blocks:
         return None
-    found = (level.errors[check] for _, level in measured)
-    values = np.concatenate([e.values if e.among is None else e.values[e.among] for e in found], dtype=np.float64)
-    if not values.any():
+    if not any(block.values.any() for block in blocks):
         return Spread(0.0, 0.0, 0.0, None)
-    drawn, worst = max(measured, key=lambda pair: pair[1].errors[check].figure)
+    values = np.concatenate([block.values for block in blocks], dtype=np.float64)
+    _, worst, name = max(blocks, key=lambda block: block.worst.errors[check].figure)
     part, errors = worst.packed.part, worst.errors[check]
     vertex = worst.packed.mesh.encoded.source_vertices[
         errors.values.argmax() if errors.vertex is None else errors.vertex
     ]
     position = transformed(part.matrices[errors.instance], part.mesh.positions[vertex])
-    name, number = drawn.packed.part.object, int(part.mesh.blender_vertices[vertex])
+    number = int(part.mesh.blender_vertices[vertex])
     place = Place(name, number, tuple(position.tolist()), errors.frame, errors.clip, part.level)
     rank = math.ceil(0.99 * len(values)) - 1
     rms = math.sqrt(np.einsum("i,i", values, values) / len(values))

@@ -2,19 +2,19 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from ..model.messages import CANNOT_HOLD, INCOMPLETE, ROUTINE, Notice, counted
 from ..model.units import BYTES, DISTANCE
 from .accept_entries import SHAPE_KEY_GAP, Entry, entry_for, kind_of, parse
+from .blocks import in_blocks
 from .budgets import Budgets, Excess, excess
 from .checks import CHECKS
-from .checks.check import Check
-from .checks.findings import Judged
 from .left_out import missed, unfollowed_key
 from .measuring import MeasuredPart
+from .safe_distance import Pairs, how_safe, unseen_from_m
 from .settings import Settings
 from .totals import TOTALS, Totals
 
@@ -71,9 +71,13 @@ def by_object(parts: Iterable[MeasuredPart]) -> dict[str, list[MeasuredPart]]:
     return found
 
 
-def stored_bytes(parts: Iterable[MeasuredPart]) -> int:
+def stored_bytes(parts: Sequence[MeasuredPart]) -> int:
     """With each buffer counted once."""
-    return sum({p.storage: p.mesh.packed.sizes.total for part in parts for p in part.packed.levels}.values())
+    return sum(dict(in_blocks(_buffer_bytes, parts)).values())
+
+
+def _buffer_bytes(parts: Sequence[MeasuredPart]) -> Iterator[tuple[Hashable, int]]:
+    return ((level.storage, level.mesh.packed.sizes.total) for part in parts for level in part.packed.levels)
 
 
 def find_problems(
@@ -83,7 +87,7 @@ def find_problems(
 
     There is at most one for each object and check. What no file can hold has one for each cause.
     """
-    found = [each for name, own in by_object(parts).items() for each in _of_object(name, own, settings)]
+    found = in_blocks(_of_objects, parts, settings)
     losses = [notice for notice in notices if notice.code in CANNOT_HOLD]
     counts = Counter((lost.object, lost.code) for lost in losses)
     for lost in losses:
@@ -100,13 +104,12 @@ def find_problems(
 
 def find_notes(parts: Sequence[MeasuredPart], problems: Sequence[Problem]) -> list[Note]:
     """At most one for each object and check, and none beside a problem or a budget. By check, the largest first."""
-    failing = {(problem.object, problem.check) for problem in problems}
-    notes: dict[tuple[str, str | None], Note] = {}
-    for name, own in by_object(parts).items():
-        for note in (note for part in own for level in part.levels for note in _notes_of(name, level)):
-            key = name, note.check
-            if key not in failing and (key not in notes or (note.value or 0) > (notes[key].value or 0)):
-                notes[key] = note
+    failing = _pairs(problems)
+    notes: dict[tuple[str | None, str | None], Note] = {}
+    for note in in_blocks(_notes_of_parts, parts):
+        key = note.object, note.check
+        if key not in failing and (key not in notes or (note.value or 0) > (notes[key].value or 0)):
+            notes[key] = note
     return sorted(notes.values(), key=lambda note: (note.check, -(note.value or 0)))
 
 
@@ -134,23 +137,12 @@ def judge(
     partly = "; see the warnings for what was only partly checked" * any("partly" in n.code for n in notices)
     if not problems:
         but = f"; {counted(len(accepted), 'problem is', 'problems are')} accepted" if accepted else ""
-        return Verdict(SAFE, _how_safe(parts, accepted) + but + partly)
+        return Verdict(SAFE, how_safe(parts, _pairs(accepted)) + but + partly)
     worst = problems[0]
     more = f" (and {counted(len(problems) - 1, 'more problem')})" if problems[1:] else ""
     distance_m = safe_from_m(parts, problems, accepted)
     further = f"; safe from {DISTANCE.show(distance_m)} away" if distance_m else ""
     return Verdict(OVER_BUDGET if worst.budget else VISIBLE, f"{worst.message}{more}{further}{partly}")
-
-
-def _how_safe(parts: Sequence[MeasuredPart], accepted: Sequence[Problem]) -> str:
-    """A budget may allow more than an eye could notice, and then the closest view promises nothing."""
-    levels = [level for part in parts for level in part.levels]
-    for level, _, seen in _not_accepted(parts, accepted):
-        if seen.is_over:
-            distance = DISTANCE.show(level.settings.verdict.closest_view_m)
-            return f"Safe by your budgets, which allow errors that show from {distance} away"
-    nearest, *others = map(DISTANCE.show, sorted({level.settings.verdict.closest_view_m for level in levels}))
-    return f"Safe from each object's closest view, {nearest} to {others[-1]}" if others else f"Safe from {nearest} away"
 
 
 def safe_from_m(
@@ -159,26 +151,11 @@ def safe_from_m(
     """The least closest view from which there would be no problem."""
     if any(problem.budget or problem.check not in CHECKS for problem in problems):
         return None
-    distances = [0.0]
-    for level, check, seen in _not_accepted(parts, accepted):
-        # What a budget allows is no problem from any distance, though it shows.
-        if seen.safe_from < math.inf or level.judged[check].is_over:
-            distances.append(seen.safe_from * level.settings.verdict.closest_view_m)
-    if (furthest := max(distances)) == math.inf:
-        return None
-    return _rounded_up(furthest) if furthest else 0.0
+    return unseen_from_m(parts, _pairs(accepted))
 
 
-def _not_accepted(
-    parts: Sequence[MeasuredPart], accepted: Sequence[Problem]
-) -> Iterator[tuple[MeasuredPart, Check, Judged]]:
-    """Each level's findings, beside what an eye could notice."""
-    skipped = {(problem.object, problem.check) for problem in accepted}
-    for part in parts:
-        for level in part.levels:
-            for check, seen in level.seen.items():
-                if (part.packed.part.object, check.key) not in skipped:
-                    yield level, check, seen
+def _pairs(problems: Sequence[Problem]) -> Pairs:
+    return frozenset((problem.object, problem.check) for problem in problems)
 
 
 def incomplete(notices: Iterable[Notice], codes: Collection[str] = INCOMPLETE) -> Verdict | None:
@@ -202,6 +179,11 @@ def object_verdicts(problems: Sequence[Problem], notices: Sequence[Notice]) -> M
 
 def headline(verdict: str, message: str) -> str:
     return message if verdict == SAFE else f"{LABELS[verdict]}. {message}"
+
+
+def _of_objects(parts: Sequence[MeasuredPart], settings: Settings) -> Iterator[_Weighed]:
+    for name, own in by_object(parts).items():
+        yield from _of_object(name, own, settings)
 
 
 def _of_object(name: str, parts: Sequence[MeasuredPart], settings: Settings) -> Iterator[_Weighed]:
@@ -251,6 +233,10 @@ def _entry(check: str, value: float) -> str:
     return Entry(kind_of(check), value).text
 
 
+def _notes_of_parts(parts: Sequence[MeasuredPart]) -> Iterator[Note]:
+    return (note for part in parts for level in part.levels for note in _notes_of(part.packed.part.object, level))
+
+
 def _notes_of(name: str, level: MeasuredPart) -> Iterator[Note]:
     for check, judged in level.judged.items():
         errors = level.errors[check]
@@ -275,9 +261,3 @@ def _over_budgets(totals: Totals, budgets: Budgets) -> Iterator[Problem]:
         if value is not None and limit is not None and value > limit:
             message = f"{total.symptom.format(total.unit.show(value))}; the budget is {total.unit.show(limit)}"
             yield Problem(None, key, value, limit, budget, message)
-
-
-def _rounded_up(value: float) -> float:
-    """To two digits, so that the distance as it is shown is far enough."""
-    step = 10.0 ** (math.floor(math.log10(value)) - 1)
-    return math.ceil(value / step) * step

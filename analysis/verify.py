@@ -7,13 +7,13 @@ import numpy as np
 
 from ..encoding.flex.engines.engine import LODS
 from ..encoding.flex.text import words_of
-from ..encoding.parts import PackedPart
 from ..gltf.packing import GLTF
 from ..model.asset import Asset, Part
 from ..model.job import Job, Progress
 from ..model.messages import Notice, counted
 from ..model.optics import Lamp
 from ..model.options.view import ALL_BITS, WhatIf
+from .blocks import in_blocks
 from .checks.findings import Errors
 from .checks.posed import POSED
 from .checks.position import POSITION
@@ -92,7 +92,7 @@ def verify(
     if vpack_sizer and parts and file != GLTF.file:
         yield Progress("Putting the file together", 0, 1)
         sizes = vpack_sizer(parts, held, settings)
-    draw_calls = played.draw_calls if played else vpack_draw_calls(packing.parts)
+    draw_calls = played.draw_calls if played else sum(in_blocks(_draw_calls, parts))
     whole = whole_of(held, file, sizes, stored_bytes(parts), draw_calls)
     report = yield from summed_up(parts, held, settings, notices, packing, whole)
     return Analysis(asset, settings, bits, tuple(parts), report, played, packing.at_first or measured)
@@ -135,6 +135,10 @@ def _with_key_gap(part: MeasuredPart) -> MeasuredPart:
     return replace(part, played=played)
 
 
+def _draw_calls(parts: Sequence[MeasuredPart]) -> Iterator[int]:
+    yield vpack_draw_calls([part.packed for part in parts])
+
+
 def _still_known(earlier: Analysis | None, asset: Asset, settings: Settings) -> Sequence[MeasuredPart]:
     if not earlier or earlier.settings != settings or earlier.asset.poses is not asset.poses:
         return ()
@@ -149,7 +153,7 @@ def summed_up(
     packing: Packing,
     whole: Whole,
 ) -> Job[Report]:
-    own = (*measuring_notices(parts), *_notices(packing.parts), *unlikely_scales(asset, settings))
+    own = (*in_blocks(measuring_notices, parts), *in_blocks(_notices, parts), *unlikely_scales(asset, settings))
     warnings, remarks = warnings_and_notes((*notices, *own))
     tally = Tally(parts, asset.camera)
     totals = Totals(**vars(tally.total(parts)), **vars(whole))
@@ -157,7 +161,8 @@ def summed_up(
     verdicts = object_verdicts(problems, warnings)
     objects: list[ObjectFigures] = []
     for name, of_object in by_object(parts).items():
-        yield Progress("Summing up", len(objects), len(parts))
+        if not tally.knows(of_object):
+            yield Progress("Summing up", len(objects), len(parts))
         objects.append(tally.of_object(of_object, verdicts.get(name, SAFE)))
     ranks = {problem.object: rank for rank, problem in reversed(list(enumerate(problems)))}
     objects.sort(key=lambda of: (ranks.get(of.name, len(problems)), -(of.of(POSITION) or 0)))
@@ -180,10 +185,10 @@ def summed_up(
     )
 
 
-def _notices(parts: Sequence[PackedPart]) -> Iterator[Notice]:
+def _notices(parts: Sequence[MeasuredPart]) -> Iterator[Notice]:
     if not parts:
         yield Notice("nothing-to-pack", None, "there is nothing to pack: no visible object has faces")
-    for packed in parts:
+    for packed in (part.packed for part in parts):
         if flat := packed.mesh.damaged[2]:
             message = f"{counted(flat, 'triangle')} without area in the source"
             yield Notice("zero-area-triangles", packed.part.mesh.name, message)

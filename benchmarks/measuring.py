@@ -1,5 +1,6 @@
 """What every benchmark needs: its scenes, and a clock."""
 
+import gc
 import statistics
 import time
 from collections.abc import Callable, Iterator
@@ -45,6 +46,7 @@ class Time(NamedTuple):
 
 
 def timed(case: Callable[[], object]) -> Time:
+    gc.collect()  # so that no case pays for the garbage of another
     cpu, wall = time.process_time(), time.perf_counter()
     case()
     return Time(time.process_time() - cpu, time.perf_counter() - wall)

@@ -1,6 +1,7 @@
 """The live preview catching up with one edit, beside analysing the whole scene."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import bpy
 
@@ -10,6 +11,8 @@ from ..preview.live import live
 from ..scene.settings import saved
 from . import scenes
 from .measuring import Inputs, Row, medians
+
+_SETTINGS = {"no settings": {}, "without keep-safe": {"format": "vertex20", "keep_safe": False}}
 
 
 def rows(inputs: Inputs, count: int = 2000) -> Iterator[Row]:
@@ -26,19 +29,28 @@ def rows(inputs: Inputs, count: int = 2000) -> Iterator[Row]:
     def move() -> None:
         pebble.location.z += 0.1
 
-    def caught_up(edit: Callable[[], None]) -> Callable[[], None]:
-        def case() -> None:
-            edit()
-            bpy.context.evaluated_depsgraph_get()  # which tells the preview what has changed
-            run(live.update(scene, live.begin(scene)))
+    def evaluated(edit: Callable[[], None]) -> None:
+        edit()
+        bpy.context.evaluated_depsgraph_get()  # which tells the preview what has changed
 
-        return case
+    def caught_up(edit: Callable[[], None]) -> None:
+        evaluated(edit)
+        run(live.update(scene, live.begin(scene)))
 
     register()
     try:
-        saved.save(scene, {"format": "vertex20", "keep_safe": False})
-        full, *edits = medians(inputs.runs, analyze, caught_up(reshape), caught_up(move))
+        for name, values in _SETTINGS.items():
+            saved.save(scene, values)
+            full, *edits = medians(inputs.runs, analyze, *(partial(caught_up, edit) for edit in (reshape, move)))
+            live.clear()
+            alone = medians(inputs.runs, *(partial(evaluated, edit) for edit in (reshape, move)))
+            for edit, time, own in zip(("A vertex moved", "An object moved"), edits, alone, strict=True):
+                yield {
+                    "Edit": f"{edit}, {name}",
+                    "Catching up": str(time),
+                    "Blender's own update": str(own),
+                    "Full analysis": str(full),
+                    "Ratio": time.over(full),
+                }
     finally:
         unregister()
-    for name, time in zip(("A vertex moved", "An object moved"), edits, strict=True):
-        yield {"Edit": name, "Catching up": str(time), "Full analysis": str(full), "Ratio": time.over(full)}

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from operator import add
 from typing import Any, Generic, Literal, NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -25,7 +26,7 @@ class Sizes:
         return self.vertices + self.indices + self.weights + self.tables
 
     def __add__(self, other: "Sizes") -> "Sizes":
-        return Sizes(*(mine + theirs for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True)))
+        return Sizes(*map(add, vars(self).values(), vars(other).values()))
 
 
 class ClusterFigures(NamedTuple):

@@ -101,9 +101,9 @@ class PackedMesh:
         materials[self.decoded.triangles] = self.decoded.materials[:, None]
         return materials
 
-    @cached_property
+    @property
     def material_slots(self) -> list[int]:
-        return np.flatnonzero(np.bincount(self.source.materials)).tolist()
+        return self.source.material_slots
 
     @cached_property
     def source_sizes(self) -> Sizes:
@@ -185,6 +185,11 @@ class PackedPart:
     def storage(self) -> tuple[Mesh, PackedMesh]:
         """Equal for parts that an engine would draw from the same buffers."""
         return self.stored, self.mesh
+
+    @cached_property
+    def digests(self) -> tuple[bytes, ...]:
+        """Of the mesh of each level."""
+        return tuple(level.part.mesh.digest for level in self.levels)
 
     @cached_property
     def reach_m(self) -> Floats:

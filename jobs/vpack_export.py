@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from ..analysis.edited import exchanged
 from ..analysis.lods import Lod, distance_between, lods_of
 from ..analysis.measuring import MeasuredPart
 from ..analysis.plan import Packing
@@ -13,7 +14,7 @@ from ..analysis.totals import ContentBytes, vpack_draw_calls, whole_of
 from ..analysis.verdict import incomplete, warnings_and_notes
 from ..analysis.verify import Analysis
 from ..encoding.parts import PackedPart
-from ..files.vpack.layout import FORMATS, SUFFIX
+from ..files.vpack.layout import FORMATS, SUFFIX, Vpack
 from ..files.vpack.writer import assemble, file_size, write_vpack
 from ..model.asset import Asset
 from ..model.job import Job, Progress
@@ -45,17 +46,41 @@ def write_unchecked_vpack_job(path: Path, asset: Asset, settings: Settings, pack
     return replace(result, verdict=verdict, verdict_message=message, kept_safe=packing.cures)
 
 
-def vpack_sizes(parts: Sequence[MeasuredPart], asset: Asset, settings: Settings) -> ContentBytes | None:
+def vpack_sizes(
+    parts: Sequence[MeasuredPart], asset: Asset, settings: Settings, earlier: Analysis | None = None
+) -> ContentBytes | None:
     """Those of the file that an export would write. None if it would refuse."""
+    if (
+        earlier
+        and (sizes := earlier.report.totals.file_bytes_by_content)
+        and _is_as_large(parts, asset, settings, earlier)
+    ):
+        return sizes
+    content = _assembled(parts, asset, settings)
+    return bytes_by_content(content, file_size(content)) if content else None
+
+
+def _is_as_large(parts: Sequence[MeasuredPart], asset: Asset, settings: Settings, earlier: Analysis) -> bool:
+    """Whether only matrices and meshes have changed, and those meshes alone would fill each section as before."""
+    then = earlier.asset
+    is_same_scene = asset.placements is then.placements and asset.clips is then.clips  # it has not been read again
+    if not (is_same_scene and settings == earlier.settings and (changed := exchanged(earlier.parts, parts))):
+        return False
+    before, now = (_assembled(own, None, settings) for own in changed)
+    if not (before and now) or before["strings"].tobytes() != now["strings"].tobytes():
+        return False
+    return all(len(records) == len(now.sections[name]) for name, records in before.sections.items())
+
+
+def _assembled(parts: Sequence[MeasuredPart], asset: Asset | None, settings: Settings) -> Vpack | None:
     packed = [part.packed for part in parts]
     if any(level.format.name not in FORMATS for part in packed for level in part.levels):
         return None
     switches = _switch_distances(packed, [[level.lod for level in part.levels] for part in parts])
     try:
-        content = assemble(packed, settings.vpack, asset, switch_distances=switches, through_clips=False)
+        return assemble(packed, settings.vpack, asset, switch_distances=switches, through_clips=False)
     except InputError:
         return None
-    return bytes_by_content(content, file_size(content))
 
 
 def _switch_distances(parts: Sequence[PackedPart], lods: Sequence[Sequence[Lod]]) -> dict[PackedPart, float]:

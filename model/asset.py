@@ -10,7 +10,7 @@ import numpy as np
 from .animation.clips import BoneMotion, Clip, KeyGap, Moment
 from .animation.hierarchy import Node, Placements, Properties, Source
 from .animation.skin import Binding, Pose, Rig
-from .arrays import Floats, Ints, bounds
+from .arrays import Floats, Ints
 from .cache import Cache
 from .camera import Camera
 from .departure import Departure
@@ -104,6 +104,19 @@ class Part:
         """(N, 3) the metres that one unit of the mesh becomes along each instance's own three axes, largest first."""
         return np.linalg.svd(self.matrices[:, :3, :3], compute_uv=False)
 
+    @cached_property
+    def size_m(self) -> list[float]:
+        """Along the world's three axes, in its largest instance."""
+        low, high = self.mesh.box
+        return (np.abs(self.matrices[:, :3, :3]) @ (high - low)).max(axis=0).tolist()
+
+    @cached_property
+    def fingerprint(self) -> Hashable:
+        """All of it that a report depends on, but for its poses."""
+        content = self.mesh.name, self.mesh.digest, self.morphed and self.morphed.digest, self.materials
+        placing = self.matrices.tobytes(), self.moves, self.animated_keys
+        return self.key, self.object, content, placing, tuple(level.fingerprint for level in self.lower)
+
     @property
     def stretch(self) -> Floats:
         """(N,) the most metres that one unit of the mesh can become, in each instance."""
@@ -164,7 +177,7 @@ class Asset:
         """(P, 2, 3) a box in the world around the first instance of each part, and what only touches it."""
         boxes = np.empty((len(self.parts), 2, 3))
         for box, part in zip(boxes, self.parts, strict=True):
-            (low, high), matrix = bounds(part.mesh.positions), part.matrices[0, :3]
+            (low, high), matrix = part.mesh.box, part.matrices[0, :3]
             centre, half = matrix[:, :3] @ (low + high) / 2 + matrix[:, 3], np.abs(matrix[:, :3]) @ (high - low) / 2
             half += 1e-6 * (np.abs(centre) + half).max()
             box[:] = centre - half, centre + half

@@ -1,11 +1,14 @@
 """Long work as generators, so that one implementation serves scripts and a window that must stay responsive."""
 
+import gc
 from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import dataclass
 from typing import TypeVar
 
 T = TypeVar("T")
+# A full garbage collection walks all that a job has made so far: with thousands of objects, a fifth of its time.
+_FULL_COLLECTION_AFTER = 300  # smaller ones, where Python has 10
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,8 @@ def as_step(job: Job[T], progress: Progress) -> Job[T]:
 
 
 def run(job: Job[T], on_progress: OnProgress | None = None) -> T:
+    young, middle, old = gc.get_threshold()
+    gc.set_threshold(young, middle, max(old, _FULL_COLLECTION_AFTER))
     try:
         while True:
             progress = next(job)
@@ -47,4 +52,5 @@ def run(job: Job[T], on_progress: OnProgress | None = None) -> T:
     except StopIteration as finished:
         return finished.value
     finally:
+        gc.set_threshold(young, middle, old)
         job.close()

@@ -8,7 +8,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 import numpy as np
 
 from .animation.skin import Skin
-from .arrays import Bools, Floats, Ints, digest_of, normalized
+from .arrays import Bools, Floats, Ints, bounds, digest_of, normalized
 
 Weights = Mapping[str, float]  # the value of each shape key, by name
 P = ParamSpec("P")
@@ -87,6 +87,16 @@ class Mesh:
     def uv(self) -> Floats:
         """(V, 2) the UV map that matters most; zeros where there is none."""
         return self.uvs[self.ranked_uv_maps[0]] if self.uvs else np.zeros((len(self.positions), 2), np.float32)
+
+    @cached_property
+    def material_slots(self) -> list[int]:
+        """Those that have faces."""
+        return np.bincount(self.materials).nonzero()[0].tolist()
+
+    @cached_property
+    def box(self) -> tuple[Floats, Floats]:
+        """The `bounds` of its positions."""
+        return bounds(self.positions)
 
     @property
     def blended(self) -> Bools:

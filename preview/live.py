@@ -205,7 +205,7 @@ class Live:
 
         session, names, compare = results.session, names_in_scope(scene, results.selection), controls().compare
         bits = chosen(WhatIf) if controls().what_if else ALL_BITS
-        asset = yield from session.read_meshes(scene, settings, names)
+        asset = yield from session.read_edited(scene, settings, names)
         inputs = (_fingerprint(asset), _in_the_file(scene, asset, settings), settings, compare, bits)
         if inputs == results.inputs:
             return
@@ -257,22 +257,7 @@ class Live:
 
 def _fingerprint(asset: Asset) -> object:
     """All of an asset that a report depends on. Poses are not part of it: they are sampled on Analyze."""
-    parts = [
-        (
-            part.key,
-            part.object,
-            part.mesh.name,
-            part.mesh.digest,
-            part.morphed and part.morphed.digest,
-            part.materials,
-            part.matrices.tobytes(),
-            part.moves,
-            part.animated_keys,
-        )
-        for drawn in asset.parts
-        for part in (drawn, *drawn.lower)
-    ]
-    return parts, asset.notices, asset.camera and asset.camera.digest
+    return [part.fingerprint for part in asset.parts], asset.notices, asset.camera and asset.camera.digest
 
 
 def _in_the_file(scene: Any, asset: Asset, settings: Settings) -> object:

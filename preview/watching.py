@@ -18,6 +18,8 @@ from .live import Results, live, redraw
 _SETTLE_S = 0.2  # without further changes, before any work begins
 _STEP_S = 0.03
 
+_Updates = dict[Any, Any]  # by the original datablock
+
 
 def on_setting(_group: Any, _context: Any) -> None:
     _catch_up_soon()
@@ -45,20 +47,29 @@ def _leave_crowd_mode() -> None:
 
 @handlers.persistent  # type: ignore[untyped-decorator]
 def _on_edit(scene: Any, depsgraph: Any) -> None:
+    if not (_results_of(scene, depsgraph) or _is_shown(scene, depsgraph)):
+        return
+    updates = _updates(depsgraph)
     if results := _results_of(scene, depsgraph):
-        results.outdated |= not live.is_paused and any(map(_affects_motion, depsgraph.updates))
-    if _is_shown(scene, depsgraph) and _changes_clips(depsgraph):
+        results.outdated |= not live.is_paused and any(map(_affects_motion, updates.values()))
+    if _is_shown(scene, depsgraph) and _changes_clips(updates):
         for results in live.by_scene.values():  # scenes can share actions
             results.forget_clips()
-    _on_frame(scene, depsgraph)
+    _note(scene, depsgraph, updates, _edited_alone(updates))
 
 
 @handlers.persistent  # type: ignore[untyped-decorator]
 def _on_frame(scene: Any, depsgraph: Any) -> None:
-    if _is_shown(scene, depsgraph):
-        for results in live.by_scene.values():  # scenes can share objects
-            results.session.forget(_reshaped(depsgraph))
-    if _results_of(scene, depsgraph):
+    if _results_of(scene, depsgraph) or _is_shown(scene, depsgraph):
+        _note(scene, depsgraph, _updates(depsgraph), None)
+
+
+def _note(scene: Any, depsgraph: Any, updates: _Updates, edited: set[str] | None) -> None:
+    own, reshaped = _results_of(scene, depsgraph), _reshaped(updates) if _is_shown(scene, depsgraph) else None
+    for results in live.by_scene.values():  # scenes can share objects
+        results.session.note_edits(edited if results is own and reshaped is not None else None)
+        results.session.forget(reshaped or ())
+    if own:
         _catch_up_soon()
 
 
@@ -168,19 +179,31 @@ def _is_shown(scene: Any, depsgraph: Any) -> bool:
     return bool(live.by_scene and depsgraph and depsgraph.mode == "VIEWPORT" and scene in _shown_scenes())
 
 
-def _changes_clips(depsgraph: Any) -> bool:
+def _updates(depsgraph: Any) -> _Updates:
+    return {update.id.original: update for update in depsgraph.updates}
+
+
+def _edited_alone(updates: _Updates) -> set[str] | None:
+    """The names of the objects, if only they and their meshes have changed. A selection changes the scene alone."""
+    objects = [data for data in updates if isinstance(data, bpy.types.Object)]
+    others = updates.keys() - {*objects, *(obj.data for obj in objects if obj.type == "MESH")}
+    if others and (objects or not all(isinstance(data, bpy.types.Scene) for data in others)):
+        return None
+    return {obj.name_full for obj in objects}
+
+
+def _changes_clips(updates: _Updates) -> bool:
     """An action has been edited, or how a skinned mesh follows its bones. An edit to the mesh shows in its digest."""
-    updated, reshaped = [update.id.original for update in depsgraph.updates], _reshaped(depsgraph)
+    reshaped = _reshaped(updates)
     return any(
         isinstance(data, bpy.types.Action)
         or (data.session_uid in reshaped and data.mode == "OBJECT" and armature_of(data))
-        for data in updated
+        for data in updates
     )
 
 
-def _reshaped(depsgraph: Any) -> set[int]:
+def _reshaped(updates: _Updates) -> set[int]:
     """The objects whose geometry must be read again. Posing reports a geometry update too, but changes no bind mesh."""
-    updates = {update.id.original: update for update in depsgraph.updates}
 
     def is_edit(obj: Any) -> bool:
         armature = armature_of(obj)

@@ -21,6 +21,8 @@ def advise(
     """Worst first. Every problem gets a fix, an edit of the mesh, or the reason why it has neither."""
     # What is not held says in its own message what to do, and the totals have advice of their own.
     problems = [problem for problem in problems if problem.check not in (NOT_HELD, *TOTALS)]
+    if not problems:
+        return []
     edits, left = yield from advise_edits(parts, problems, asset, settings, packer)
     fixes, lasting = yield from advise_fixes(parts, problems, left, asset, settings, packer)
     reasons = advise_reasons(parts, _unanswered(left, edits, fixes), lasting, asset)

@@ -15,8 +15,10 @@ from ...model.job import Job
 from ...model.messages import Notice
 from ...model.options.view import ALL_BITS, WhatIf
 from ...model.units import BYTES
+from ..blocks import in_blocks
+from ..edited import remeasure
 from ..measuring import MeasuredPart, measure
-from ..plan import Packer, Packing, formats_for, pack, plan_requests, request_for, requests_of
+from ..plan import Packer, Packing, formats_for, pack, plan_requests, request_for
 from ..settings import Settings
 from ..verdict import stored_bytes
 from .bisection import first_passing
@@ -32,10 +34,17 @@ def pack_asset(
     asset: Asset, settings: Settings, packer: Packer, bits: WhatIf = ALL_BITS, earlier: Sequence[MeasuredPart] = ()
 ) -> Job[Packing]:
     """The one plan that is previewed, measured and written. `earlier` is the `at_first` of a packing before an edit."""
-    asked = requests_of(asset.parts, settings)
+    asked = packer.requests(asset.parts, settings)
     if not (settings.searches and asked):
         packing = yield from pack(plan_requests(asked, settings, bits), packer)
         return replace(packing, cures=tuple(cures_of(asked, asset, settings, {}, {})))
+
+    if earlier and bits == ALL_BITS and not settings.fits and _nothing_shows(earlier):  # as after most edits
+        packing = yield from pack(plan_requests(asked, settings, bits), packer)
+        earlier = tuple((yield from remeasure(packing.parts, asset, settings, earlier)))
+        if _nothing_shows(earlier):
+            cures = tuple(cures_of(asked, asset, settings, {}, {}))
+            return replace(packing, measured=earlier, at_first=earlier, cures=cures)
 
     scale, notices = 1.0, list[Notice]()
     if (size := settings.budgets.fit_bytes) is not None:
@@ -56,6 +65,16 @@ def pack_asset(
         measured = yield from measure(packing.parts, asset, settings, measured)
     cures = tuple(cures_of(search.asked, asset, settings, cured, search.faults))
     return Packing(packing.parts, (*packing.notices, *notices), tuple(measured), tuple(search.at_first), cures)
+
+
+def _nothing_shows(parts: Sequence[MeasuredPart]) -> bool:
+    """Then a search would change nothing. A gap between keys leaves less than the limit, so it needs one."""
+    return not any(in_blocks(_may_show, parts))
+
+
+def _may_show(parts: Sequence[MeasuredPart]) -> Iterator[bool]:
+    levels = [level for part in parts for level in part.levels]
+    yield any(level.packed.part.key_gap or any(seen.is_over for seen in level.seen.values()) for level in levels)
 
 
 def _search(

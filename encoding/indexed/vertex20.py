@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import accumulate, chain, islice
 from typing import NamedTuple
 
@@ -60,6 +60,8 @@ SLOT = np.dtype(
 )
 _MAX_TABLE_JOINTS = 256
 _GRIDS = {"position": "position", "uv0": "uv"}  # semantic -> its name in a slot
+_Box = tuple[float, ...] | None
+_Palettes = tuple[Palette, ...]
 
 
 @dataclass(frozen=True)
@@ -119,18 +121,14 @@ def plan(requests: Sequence[Request], bits: WhatIf) -> tuple[list[Spec], list[No
     sharing = [part.mesh for (part, *_), grid in zip(requests, grids, strict=True) if grid == "shared"]
     step, notices = shared_grid.plan_step(sharing, bits.position_bits)
     palettes = plan_palettes(request.part for request in requests)
+
+    @cache  # most meshes of a large scene have one spec, and as one object it is quick to compare
+    def spec(grid: str, box: _Box, uv_box: _Box, weight_bytes: int | None, reorder: bool, own: _Palettes) -> Spec:
+        return Spec(grid, step if grid == "shared" else None, box, uv_box, weight_bytes, reorder, bits, own)
+
     specs = [
-        Spec(
-            grid=grid,
-            shared_step=step if grid == "shared" else None,
-            box=options.box,
-            uv_box=options.uv_box,
-            palettes=palettes[part.mesh],
-            weight_bytes=options.weight_bytes if part.mesh.skin else None,
-            reorder=options.reorder,
-            bits=bits,
-        )
-        for (part, options, _), grid in zip(requests, grids, strict=True)
+        spec(grid, own.box, own.uv_box, own.weight_bytes if part.mesh.skin else None, own.reorder, palettes[part.mesh])
+        for (part, own, _), grid in zip(requests, grids, strict=True)
     ]
     return specs, notices
 

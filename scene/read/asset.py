@@ -145,7 +145,7 @@ def read_placements(depsgraph: Any, parts: Iterable[Part]) -> dict[Hashable, Par
         part = by_key.get(use.identity)
         if part and (not part.rig or len(part.rig.bones) == len(use.armature.pose.bones)):
             palette = _palette(part.rig, use, depsgraph) if part.rig else None
-            placed[part.key] = part.placed(_matrices_m(use, metres), palette, read_weights(use.source, depsgraph))
+            placed[part.key] = part.placed(matrices_m(use, metres), palette, read_weights(use.source, depsgraph))
     return placed
 
 
@@ -233,7 +233,7 @@ def _part(
     material_of: Callable[[Any], Material],
     rig_of: Callable[[Any], Rig],
 ) -> Part:
-    matrices = _matrices_m(use, metres)
+    matrices = matrices_m(use, metres)
     rig = replace(rig_of(use.armature), object=use.source.name_full) if use.armature else None
     palette = _palette(rig, use, depsgraph) if rig else None
 
@@ -268,7 +268,7 @@ def _part(
     return part(use, 0, tuple(part(level, number) for number, level in enumerate(lower, 1)))
 
 
-def _matrices_m(use: Use, metres: float) -> Floats:
+def matrices_m(use: Use, metres: float) -> Floats:
     # Several times faster than letting numpy walk through mathutils matrices.
     matrices = np.array([row[:] for matrix in use.matrices for row in matrix.row]).reshape(-1, 4, 4)
     if not np.isfinite(matrices).all():
@@ -283,7 +283,7 @@ def _palette(rig: Rig, use: Use, depsgraph: Any) -> Floats:
 
 def _materials_on_faces(uses: Iterable[Use], known: Known) -> dict[Use, list[Any]]:
     """A slot without faces is not exported."""
-    slots = {key: np.flatnonzero(np.bincount(each.mesh.materials)) for key, each in known.items() if each.mesh}
+    slots = {key: each.mesh.material_slots for key, each in known.items() if each.mesh}
     return {
         use: [material for slot, material in enumerate(use.materials) if material and slot in slots.get(use.key, ())]
         for use in uses

@@ -70,21 +70,22 @@ def survey(depsgraph: Any, names: Collection[str] | None) -> list[Use]:
     for key, instance, armature in drawn(depsgraph):
         owner = owner_of(instance)
         if names is None or owner.name_full in names:
-            source = instance.object.original
-            materials = tuple(slot.material and slot.material.original for slot in instance.object.material_slots)
-            identity = (
-                key,
-                source.hide_render,
-                *(data and data.session_uid for data in (owner, armature and source, *materials)),
-            )
-            if identity not in uses:
+            found = use_of(key, instance.object, owner, armature)
+            if (use := uses.setdefault(found.identity, found)) is found:
                 data = instance.object.data
-                triangles = len(data.loops) - 2 * len(data.polygons)
-                uses[identity] = Use(identity, key, owner, source, armature, materials, triangles=triangles)
-            uses[identity].matrices.append(instance.matrix_world.copy())
-            if source != owner:
-                uses[identity].inner[source.name_full] = None
+                use.triangles = len(data.loops) - 2 * len(data.polygons)
+            use.matrices.append(instance.matrix_world.copy())
+            if found.source != owner:
+                use.inner[found.source.name_full] = None
     return list(uses.values())
+
+
+def use_of(key: Key, evaluated: Any, owner: Any, armature: Any) -> Use:
+    """Without any instance yet."""
+    source = evaluated.original
+    materials = tuple(slot.material and slot.material.original for slot in evaluated.material_slots)
+    uids = (data and data.session_uid for data in (owner, armature and source, *materials))
+    return Use((key, source.hide_render, *uids), key, owner, source, armature, materials)
 
 
 def hidden_uses(scene: Any, depsgraph: Any, names: Collection[str] | None) -> list[Use]:
