@@ -1,7 +1,8 @@
 """Deciding how every level of every part is packed, and packing each distinct mesh only once."""
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from ..encoding.format import Format, Request
@@ -72,7 +73,9 @@ class _Packed(NamedTuple):
 class Packer:
     """Packs a mesh unless it has already packed one of the same content in the same way."""
 
-    def __init__(self) -> None:
+    def __init__(self, by_content: bool = True) -> None:
+        """Where meshes are packed only once, it is quicker to go by what object each is."""
+        self._key: Callable[[Mesh], Hashable] = attrgetter("digest") if by_content else lambda mesh: mesh
         self._packed: dict[Hashable, PackedMesh] = {}
         self._used: set[PackedMesh | Part] = set()
         self._parts: dict[Part, _Packed] = {}  # as each was last packed
@@ -103,7 +106,7 @@ class Packer:
         return known if known and known.choices == choices else None
 
     def pack(self, mesh: Mesh, packed_format: Format[Any], spec: Hashable) -> PackedMesh:
-        key = (mesh.digest, packed_format, spec)
+        key = (self._key(mesh), packed_format, spec)
         if key not in self._packed:
             self._packed[key] = PackedMesh.of(mesh, packed_format.encode(mesh, spec))
         self._used.add(self._packed[key])
@@ -111,25 +114,25 @@ class Packer:
 
     def prepare(self, choices: Iterable[Choice]) -> None:
         """Pack those that are small together, where their format can."""
-        groups: dict[tuple[Format[Any], Hashable], dict[bytes, Mesh]] = {}
+        groups: dict[tuple[Format[Any], Hashable], dict[Hashable, Mesh]] = {}
         for _, own, spec, mesh, _ in choices:
-            if len(mesh.positions) <= _SMALL and (mesh.digest, own, spec) not in self._packed:
-                groups.setdefault((own, spec), {}).setdefault(mesh.digest, mesh)
-        for (own, spec), by_digest in groups.items():
+            if len(mesh.positions) <= _SMALL and (self._key(mesh), own, spec) not in self._packed:
+                groups.setdefault((own, spec), {}).setdefault(self._key(mesh), mesh)
+        for (own, spec), by_key in groups.items():
             if own.encode_together:
-                meshes = list(by_digest.values())
+                meshes = list(by_key.values())
                 for mesh, encoded in zip(meshes, own.encode_together(meshes, spec), strict=True):
-                    self._packed[mesh.digest, own, spec] = PackedMesh.of(mesh, encoded)
+                    self._packed[self._key(mesh), own, spec] = PackedMesh.of(mesh, encoded)
 
     def scratch(self) -> "Packer":
         """One for trials: it knows all that this one does, which learns nothing from it."""
         other = Packer()
-        other._packed, other._parts = dict(self._packed), dict(self._parts)
+        other._key, other._packed, other._parts = self._key, dict(self._packed), dict(self._parts)
         return other
 
     def keep(self, parts: Iterable[PackedPart]) -> None:
         """Take over what a scratch packer has packed."""
-        kept = {(own.stored.digest, own.format, own.spec): own.mesh for packed in parts for own in packed.levels}
+        kept = {(self._key(own.stored), own.format, own.spec): own.mesh for packed in parts for own in packed.levels}
         self._packed.update(kept.items())
         self._used.update(kept.values())
 

@@ -19,14 +19,17 @@ def unlikely_scales(asset: Asset, settings: Settings) -> Iterator[Notice]:
     def view_m(part: Part) -> float:
         return settings.for_object(*part.names).verdict.closest_view_m
 
-    largest, is_alone = max(asset.parts, key=_length_m), len(asset.parts) == 1
     characters = sorted((part for part in asset.parts if part.rig), key=_length_m, reverse=True)
     suspects = [part for part in characters if _length_m(part) > _LARGE * view_m(part)]
-    is_flat = largest.size_m[2] < _length_m(largest) / 2
-    if is_alone and not is_flat and min(largest.size_m) > _LARGE * view_m(largest):
-        suspects.append(largest)
-    if 0 < _length_m(largest) < _TINY * view_m(largest):
-        suspects.append(largest)
+    first, is_alone = asset.parts[0], len(asset.parts) == 1
+    is_flat = first.size_m[2] < _length_m(first) / 2
+    if is_alone and not is_flat and min(first.size_m) > _LARGE * view_m(first):
+        suspects.append(first)
+    tiny_m = _TINY * max(own.verdict.closest_view_m for own in settings.variants)
+    if all(_length_m(part) < tiny_m for part in asset.parts):  # which seldom looks beyond the first
+        largest = max(asset.parts, key=_length_m)
+        if 0 < _length_m(largest) < _TINY * view_m(largest):
+            suspects.append(largest)
     for part in suspects[:1]:
         message = (
             f"is {LENGTH.show(_length_m(part))} long, and is judged from {DISTANCE.show(view_m(part))} away. "

@@ -1,12 +1,28 @@
 """Arrays that hold runs of unequal length end to end, such as the vertices of clusters."""
 
-import numpy as np
+from collections.abc import Sequence
+from typing import Any
 
-from ..model.arrays import Ints
+import numpy as np
+from numpy.typing import NDArray
+
+from ..model.arrays import Floats, Ints
 
 
 def starts(counts: Ints) -> Ints:
     return np.cumsum(counts) - counts
+
+
+def joined(runs: Sequence[NDArray[Any]]) -> NDArray[Any]:
+    """A single one is not copied."""
+    return runs[0] if len(runs) == 1 else np.concatenate(runs)
+
+
+def bounds(points: NDArray[Any], counts: Ints) -> tuple[Floats, Floats]:
+    """(runs, columns) the least and the greatest values of each, as float64. None may be empty."""
+    columns, firsts = np.ascontiguousarray(points.T), starts(counts)
+    low, high = (extreme.reduceat(columns, firsts, axis=1).T.astype(np.float64) for extreme in (np.minimum, np.maximum))
+    return low, high
 
 
 def spread(firsts: Ints, counts: Ints, strides: Ints | int = 1) -> Ints:

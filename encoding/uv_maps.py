@@ -16,6 +16,8 @@ _FLAT_SHARE = 0.25  # of the triangles. An unwrapping leaves next to none withou
 
 def with_room_for(mesh: Mesh, room: int) -> Mesh:
     """With the maps that matter most in the first so many places, in Blender's order."""
+    if len(mesh.uvs) <= 1:
+        return mesh
     kept = set(mesh.ranked_uv_maps[:room])
     order = tuple(sorted(mesh.uvs, key=lambda name: name not in kept))
     return mesh if order == tuple(mesh.uvs) else _in_order(mesh, order)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..analysis.budgets import Budgets
+from ..analysis.plan import Packer
 from ..analysis.search import pack_asset
 from ..analysis.settings import Settings
 from ..analysis.verdict import incomplete
@@ -51,7 +52,7 @@ def export_job(
     checked = file != ".vpack" or _asks_for_checks(in_file)
     asset = yield from session.read_rest(scene, asset, in_file, names, checked=checked)
     if not checked:
-        packing = yield from pack_asset(asset, in_file, session.packer)
+        packing = yield from pack_asset(asset, in_file, Packer(by_content=False))
         return (yield from write_unchecked_vpack_job(path, asset, settings, packing))
     if file == GLTF.file:
         asset = replace(asset, notices=(*asset.notices, *unused_in_a_glb(asset, settings)))

@@ -40,7 +40,7 @@ class OutsideFile(NamedTuple):
 
 def outside_files(datablocks: Iterable[Any]) -> list[OutsideFile]:
     found = []
-    for data in datablocks:
+    for data in (data for data in datablocks if data.id_type != "MESH"):  # which are many, and name none
         name = data.name_full if isinstance(data, bpy.types.Object) else None
         for kind, path, owner in _named_by(data):
             if path:

@@ -19,6 +19,8 @@ def armature_of(obj: Any) -> Any:
         return None
     if obj.parent and obj.parent_type == "ARMATURE":  # deforms without any modifier
         candidates = [obj.parent]
+    elif not obj.modifiers:
+        return None
     else:
         candidates = [m.object for m in obj.modifiers if m.type == "ARMATURE" and m.show_viewport]
     return next((armature for armature in candidates if armature and armature.type == "ARMATURE"), None)

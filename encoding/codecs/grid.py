@@ -11,7 +11,10 @@ from ...model.arrays import Floats, bounds
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """`offset + scale * code` on each axis. Both are float32, as a slot stores them."""
+    """`offset + scale * code` on each axis. Both are float32, as a slot stores them.
+
+    They may have a row for each of the values to be encoded.
+    """
 
     offset: Floats
     scale: Floats
@@ -27,7 +30,8 @@ class Grid:
 
     def encode(self, values: Floats) -> Floats:
         """How many steps along the grid each value lies, as float64. An axis without extent gets code 0."""
-        offset, scale = np.array([self.offset, np.where(self.scale != 0, self.scale, np.inf)], np.float64)[..., None]
+        scale = np.where(self.scale != 0, self.scale, np.inf)
+        offset, scale = (np.atleast_2d(own).T.astype(np.float64, order="C") for own in (self.offset, scale))
         columns = values.T.astype(np.float64, order="C")  # numpy is slow on rows of three
         if self.anchored:
             # Ties go to the even step counted from the origin, so that two meshes round a common vertex alike.

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -19,7 +19,6 @@ from ..packed import Sizes
 from ..topology.weld import distinct
 from .layout import Layout
 
-_BATCH = 4096  # vertices
 _CHANNELS = {"uvs": "uv", "colors": "color"}
 
 
@@ -74,27 +73,6 @@ def encode_streams(
         for column, own in zip(target.T, codes.reshape(target.shape).T, strict=True):  # numpy is slow on short rows
             column[:] = own
     return streams
-
-
-def encode_in_batches(
-    layout: Layout, submeshes: Iterable[Mapping[str, Floats]], bits: WhatIf
-) -> Iterator[tuple[Records, ...]]:
-    """`encode_streams` for each, without grids. Small ones are joined for it, since their time is numpy's overhead."""
-    remaining = iter(submeshes)
-    while batch := _next_batch(remaining):
-        values = {name: np.concatenate([own[name] for own in batch]) for name in batch[0]} if batch[1:] else batch[0]
-        streams, end = encode_streams(layout, values, {}, bits), 0
-        for own in batch:
-            start, end = end, end + len(own["position"])
-            yield tuple(stream[start:end] for stream in streams)
-
-
-def _next_batch(submeshes: Iterator[Mapping[str, Floats]]) -> list[Mapping[str, Floats]]:
-    batch, vertices = [], 0
-    while vertices < _BATCH and (values := next(submeshes, None)):
-        batch.append(values)
-        vertices += len(values["position"])
-    return batch
 
 
 class Indexed(ABC):

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...model.arrays import Bools, Floats, Ints
+from ...model.mesh import Mesh
+from .. import runs
 
 MAX_VERTICES = 65535  # index 0xFFFF restarts a strip, so it is never used
 _BORDER_ALLOWANCE = 1.02  # vertices on a cut are stored on both sides of it
@@ -21,6 +23,18 @@ class Slot:
     vertices: Ints  # (v,) the mesh's vertices
     indices: Ints  # (t, 3) into `vertices`
     in_order: bool = False  # whether its triangles must keep their order
+    is_whole: bool = False  # whether it has all the vertices of its mesh, in their order
+
+
+def whole(mesh: Mesh, fits: Callable[[Ints], bool]) -> Slot | None:
+    """The one slot that `split` gives a mesh which needs no cut, in a fraction of its time. Otherwise None."""
+    if len(mesh.positions) > MAX_VERTICES or len(mesh.material_slots) > 1:
+        return None
+    vertices, triangles = (np.arange(len(own), dtype=np.int32) for own in (mesh.positions, mesh.triangles))
+    material, indices = mesh.material_slots[0], mesh.triangles.astype(np.uint16)
+    return (
+        Slot(material, triangles, vertices, indices, material in mesh.usage.blended, True) if fits(vertices) else None
+    )
 
 
 def split(
@@ -69,7 +83,7 @@ def split(
 
 def origins(pieces: Sequence[Slot]) -> tuple[Ints, Ints]:
     """The mesh's vertices and its triangles, in the order in which these slots store them."""
-    return np.concatenate([slot.vertices for slot in pieces]), np.concatenate([slot.triangles for slot in pieces])
+    return runs.joined([slot.vertices for slot in pieces]), runs.joined([slot.triangles for slot in pieces])
 
 
 def _centres(positions: Floats, triangles: Ints) -> Floats:

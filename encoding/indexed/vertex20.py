@@ -1,9 +1,9 @@
 """The 20-byte vertex with 16-bit indices. Its bytes never change."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import accumulate, chain, islice
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from ...model.asset import Part
 from ...model.mesh import Mesh
 from ...model.messages import InputError, Notice
 from ...model.options.view import WhatIf
+from .. import runs
 from ..codecs import weights
 from ..codecs.codec import OCTAHEDRAL16, SIGN_FLAG, UINT8, UINT16, UNORM8, UNORM16, Field
 from ..codecs.grid import Grid
@@ -22,7 +23,7 @@ from ..packed import Encoded, Layer
 from ..side_morphs import parts_corners
 from ..topology.weld import distinct
 from . import shared_grid, slots, vertex_cache
-from .buffers import Indexed, Submesh, encode_in_batches
+from .buffers import Indexed, Submesh, encode_streams
 from .layout import Layout, skin_values
 
 RIGID = Layout.aligned(
@@ -59,6 +60,9 @@ SLOT = np.dtype(
     ]
 )
 _MAX_TABLE_JOINTS = 256
+_NO_JOINTS = np.empty(0, "<u2")
+_BATCH = 4096  # vertices
+_RUNS = {"vertex_offset": "vertex_count", "first_index": "index_count", "joint_offset": "joint_count"}
 _GRIDS = {"position": "position", "uv0": "uv"}  # semantic -> its name in a slot
 _Box = tuple[float, ...] | None
 _Palettes = tuple[Palette, ...]
@@ -154,13 +158,13 @@ def lacks(part: Part) -> list[str]:
     return [words for words, present in has.items() if present]
 
 
-class _Cut(NamedTuple):
-    """A mesh in slots, with its vertices yet to be encoded."""
+class _Piece(NamedTuple):
+    """A slot whose vertices are yet to be encoded."""
 
-    pieces: list[slots.Slot]
-    records: Records  # SLOT. Each gets its grids when its values are made
-    joint_tables: list[Ints]
-    values: Iterator[dict[str, Floats]]  # of each slot, by semantic; positions and UVs in steps of their grids
+    slot: slots.Slot
+    joint_table: Ints
+    values: Mapping[str, Floats]  # of its whole mesh, by semantic
+    grids: Mapping[str, Grid | None]  # None where it spans the slot
 
 
 def encode(mesh: Mesh, spec: Spec) -> Encoded[Vertex20]:
@@ -168,24 +172,35 @@ def encode(mesh: Mesh, spec: Spec) -> Encoded[Vertex20]:
 
 
 def encode_together(meshes: Sequence[Mesh], spec: Spec) -> list[Encoded[Vertex20]]:
+    """Small slots are encoded in one go, since their time is that of calling numpy."""
     layout = SKINNED[spec.weight_bytes] if spec.weight_bytes else RIGID
     cuts = [_cut(mesh, spec, layout) for mesh in meshes]
-    by_slot = encode_in_batches(layout, chain.from_iterable(cut.values for cut in cuts), spec.bits)
-    encoded = []
-    for mesh, (pieces, records, tables, _) in zip(meshes, cuts, strict=True):
-        streams = [bytearray() for _ in layout.dtypes]  # numpy would join records field by field, and all at once
-        for parts in islice(by_slot, len(pieces)):
-            for stream, part in zip(streams, parts, strict=True):
-                stream += part.view(np.uint8).data
-        vertices, *skin = map(np.frombuffer, streams, layout.dtypes)
-        indices = np.concatenate([slot.indices.ravel() for slot in pieces])
-        packed = Vertex20(records, vertices.view(VERTEX), indices, skin[0] if skin else None, np.concatenate(tables))
+    pieces = [piece for cut in cuts for piece in cut]
+    records = _records(pieces, np.array([len(cut) for cut in cuts]))
+    starts = [0, *accumulate(len(piece.slot.vertices) for piece in pieces)]
+    streams = [np.empty(starts[-1], dtype) for dtype in layout.dtypes]
+    batches = [
+        0,
+        *(at for at in range(1, len(pieces)) if starts[at] // _BATCH != starts[at - 1] // _BATCH),
+        len(pieces),
+    ]
+    for first, end in pairwise(batches):
+        values = _in_steps(pieces[first:end], records[first:end], spec.bits)
+        for stream, part in zip(streams, encode_streams(layout, values, {}, spec.bits), strict=True):
+            stream[starts[first] : starts[end]].view(np.uint8)[:] = part.view(np.uint8)  # or numpy goes field by field
+
+    encoded, vertices = [], streams[0].view(VERTEX)
+    for mesh, cut, (first, end) in zip(meshes, cuts, pairwise([0, *accumulate(map(len, cuts))]), strict=True):
+        own = slice(starts[first], starts[end])
+        indices = runs.joined([piece.slot.indices.ravel() for piece in cut])
+        tables = runs.joined([piece.joint_table for piece in cut])
+        packed = Vertex20(records[first:end], vertices[own], indices, streams[1][own] if streams[1:] else None, tables)
         layers = {"uv0": Layer("uvs", mesh.ranked_uv_maps[0], 2)} if mesh.uvs else {}
-        encoded.append(Encoded(packed, *slots.origins(pieces), layers=layers))
+        encoded.append(Encoded(packed, *slots.origins([piece.slot for piece in cut]), layers=layers))
     return encoded
 
 
-def _cut(mesh: Mesh, spec: Spec, layout: Layout) -> _Cut:
+def _cut(mesh: Mesh, spec: Spec, layout: Layout) -> list[_Piece]:
     assert mesh.tangents is not None
     values = {"position": mesh.positions, "uv0": _uvs(mesh, spec), "normal": mesh.normals, "tangent": mesh.tangents}
     if mesh.skin:
@@ -193,45 +208,67 @@ def _cut(mesh: Mesh, spec: Spec, layout: Layout) -> _Cut:
 
     def joint_table(vertices: Ints) -> Ints:
         if spec.weight_bytes != 8:
-            return np.empty(0, "<u2")
+            return _NO_JOINTS
         joints, shares = (values[name][vertices] for name in layout.skin)
         return np.unique(joints[shares > 0]).astype("<u2")
 
     def fits(vertices: Ints) -> bool:
         return len(joint_table(vertices)) <= _MAX_TABLE_JOINTS
 
-    pieces = slots.split(mesh.positions, _storable_triangles(mesh), mesh.materials, fits, mesh.usage.blended)
+    triangles = _storable_triangles(mesh)
+    whole = slots.whole(mesh, fits) if triangles is mesh.triangles else None
+    cut = [whole] if whole else slots.split(mesh.positions, triangles, mesh.materials, fits, mesh.usage.blended)
     if spec.reorder:
-        pieces = [vertex_cache.reordered(slot, mesh.positions) for slot in pieces]
-    tables = [joint_table(slot.vertices) for slot in pieces]
-    records = np.zeros(len(pieces), SLOT)
-    records["material"] = [slot.material for slot in pieces]
-    _lay_out(records, "vertex_offset", "vertex_count", [len(slot.vertices) for slot in pieces])
-    _lay_out(records, "first_index", "index_count", [slot.indices.size for slot in pieces])
-    _lay_out(records, "joint_offset", "joint_count", [len(table) for table in tables])
-
-    widths = {"position": spec.bits.position_bits, "uv0": spec.bits.uv_bits}
-    common = {
-        "position": _position_grid(mesh, spec),
-        "uv0": _given_grid(mesh, "uv-box", spec.uv_box, mesh.uv, widths["uv0"]),
+        cut = [vertex_cache.reordered(slot, mesh.positions) for slot in cut]
+    grids = {
+        "position": None if whole and spec.grid == "mesh" else _position_grid(mesh, spec),
+        "uv0": _given_grid(mesh, "uv-box", spec.uv_box, mesh.uv, spec.bits.uv_bits),
     }
-
-    def of_slot(record: Records, slot: slots.Slot, table: Ints) -> dict[str, Floats]:
-        own = {name: rows.take(slot.vertices, axis=0) for name, rows in values.items()}
-        own["tangent"], own["flags"] = own["tangent"][:, :3], own["tangent"][:, 3:]
-        if len(table):
-            own["joints"] = np.searchsorted(table, own["joints"]).astype(np.float32)
-        for semantic, name in _GRIDS.items():
-            grid = common[semantic] or Grid.spanning(*bounds(own[semantic]), widths[semantic])
-            record[f"{name}_offset"], record[f"{name}_scale"] = grid.offset, grid.scale
-            own[semantic] = grid.encode(own[semantic])
-        return own
-
-    return _Cut(pieces, records, tables, map(of_slot, records, pieces, tables))
+    return [_Piece(slot, joint_table(slot.vertices), values, grids) for slot in cut]
 
 
-def _lay_out(records: Records, offset: str, count: str, counts: list[int]) -> None:
-    records[count], records[offset] = counts, [0, *accumulate(counts[:-1])]
+def _records(pieces: Sequence[_Piece], by_mesh: Ints) -> Records:
+    """Without their grids. `by_mesh` counts the slots of each mesh, within which they lie end to end."""
+    records = np.zeros(len(pieces), SLOT)
+    records["material"] = [piece.slot.material for piece in pieces]
+    records["vertex_count"] = [len(piece.slot.vertices) for piece in pieces]
+    records["index_count"] = [piece.slot.indices.size for piece in pieces]
+    records["joint_count"] = [len(piece.joint_table) for piece in pieces]
+    firsts = runs.starts(by_mesh).repeat(by_mesh)
+    for offset, count in _RUNS.items():
+        starts = runs.starts(records[count].astype(np.int64))
+        records[offset] = starts - starts[firsts]
+    return records
+
+
+def _in_steps(pieces: Sequence[_Piece], records: Records, bits: WhatIf) -> dict[str, Floats]:
+    """Their values end to end, with positions and UVs in steps of their grids, which go into the `records`."""
+    each = [_values_of(piece) for piece in pieces]
+    values = {name: runs.joined([own[name] for own in each]) for name in each[0]}
+    values["tangent"], values["flags"] = values["tangent"][:, :3], values["tangent"][:, 3:]
+    counts = records["vertex_count"].astype(np.intp)
+    for (semantic, name), width in zip(_GRIDS.items(), (bits.position_bits, bits.uv_bits), strict=True):
+        offsets, scales = records[f"{name}_offset"], records[f"{name}_scale"]
+        given = {index: grid for index, piece in enumerate(pieces) if (grid := piece.grids[semantic])}
+        if len(given) < len(pieces):
+            spanning = Grid.spanning(*runs.bounds(values[semantic], counts), width)
+            offsets[:], scales[:] = spanning.offset, spanning.scale
+        for index, grid in given.items():
+            offsets[index], scales[index] = grid.offset, grid.scale
+        offset, scale = (own.repeat(counts, axis=0) if len(own) > 1 else own[0] for own in (offsets, scales))
+        is_anchored = any(grid.anchored for grid in given.values())  # and then all are
+        values[semantic] = Grid(offset, scale, is_anchored).encode(values[semantic])
+    return values
+
+
+def _values_of(piece: _Piece) -> Mapping[str, Floats]:
+    values = piece.values
+    if not piece.slot.is_whole:
+        vertices = piece.slot.vertices.astype(np.intp)
+        values = {name: rows.take(vertices, axis=0) for name, rows in values.items()}
+    if len(piece.joint_table):
+        return {**values, "joints": np.searchsorted(piece.joint_table, values["joints"]).astype(np.float32)}
+    return values
 
 
 def _storable_triangles(mesh: Mesh) -> Ints:
@@ -255,7 +292,7 @@ def _position_grid(mesh: Mesh, spec: Spec) -> Grid | None:
     """The grid of all slots; None where each has its own."""
     if spec.grid in ("box", "slot"):
         return _given_grid(mesh, "box", spec.box, mesh.positions, spec.bits.position_bits)
-    low, high = bounds(mesh.positions)
+    low, high = mesh.box
     return (
         Grid.stepping(low, spec.shared_step) if spec.shared_step else Grid.spanning(low, high, spec.bits.position_bits)
     )

@@ -4,8 +4,6 @@ The model is that of meshoptimizer's `analyzeVertexCache(32, 32, 32)`, after NVI
 batches of at most 32, on at most 32 vertices, and nothing is reused between batches. So the best order is a clustering.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
 from ...model.arrays import Floats, Ints
@@ -33,9 +31,8 @@ def reordered(slot: Slot, positions: Floats) -> Slot:
     vertices = np.argsort(first_uses)
     numbers = np.empty(len(vertices), slot.indices.dtype)
     numbers[vertices] = np.arange(len(vertices))
-    return replace(
-        slot, triangles=slot.triangles.take(order), vertices=slot.vertices.take(vertices), indices=numbers.take(indices)
-    )
+    triangles = slot.triangles.take(order)
+    return Slot(slot.material, triangles, slot.vertices.take(vertices), numbers.take(indices), slot.in_order)
 
 
 def _best_order(positions: Floats, indices: Ints) -> Ints:

@@ -37,6 +37,8 @@ def weld(corner_vertices: Ints, per_vertex: Sequence[Rows], per_corner: Sequence
         leader[block] = np.where(differs, corners[block], first)
 
     candidates = np.flatnonzero(leader == corners)
+    if len(candidates) > _WORTH_SKIPPING * len(corners):  # as where faces are flat
+        return distinct([*(rows.take(corner_vertices, axis=0) for rows in per_vertex), *per_corner])
     vertices = corner_vertices.take(candidates)
     kept, merged = distinct(
         [*(rows.take(vertices, axis=0) for rows in per_vertex), *(rows.take(candidates, axis=0) for rows in per_corner)]

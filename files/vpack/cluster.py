@@ -12,7 +12,7 @@ from ...encoding.cluster.header import HEADER
 from ...encoding.packed import Layer
 from ...model.arrays import Floats, Ints
 from ...model.options.export import VpackOptions
-from .storage import Buffers, Storage, check_counts, check_ranges, require, tile
+from .storage import Buffers, Storage, check_counts, check_ranges, one_by_one, require, tile
 
 
 def _buffers(packed: Clusters, options: VpackOptions) -> Buffers:
@@ -90,6 +90,6 @@ STORAGE = Storage(
     packed=_packed,
     check=_check,
     channels=_channels,
-    box=_box,
+    boxes=one_by_one(_box),
     lossless_options=_lossless_options,
 )

@@ -16,7 +16,7 @@ from ...model.arrays import Floats, bounds
 from ...model.options.export import VpackOptions
 from ...targets.options import PackOptions
 from . import dense_checks
-from .storage import Buffers, Storage, check_counts, check_ranges
+from .storage import Buffers, Storage, check_counts, check_ranges, one_by_one
 
 
 def _buffers(packed: Dense, _: VpackOptions) -> Buffers:
@@ -67,6 +67,6 @@ STORAGE = Storage(
     check=_check,
     channels=_channels,
     morph_count=lambda packed: packed.descriptor.morph_targets,
-    box=_box,
+    boxes=one_by_one(_box),
     lossless_options=_lossless_options,
 )

@@ -12,7 +12,7 @@ from ...encoding.flex.packed import Flex
 from ...encoding.flex.records import DELTA, FIELD, GRID, JOINTS, MORPH, NO_GRID, SEMANTICS, SLOT, WEIGHTS, role_of
 from ...encoding.packed import Layer
 from ...model.arrays import bounds
-from .storage import Buffers, Storage, check_slots, require, tile
+from .storage import Buffers, Storage, check_slots, one_by_one, require, tile
 
 _SECTIONS = {
     "flex_fields": FIELD,
@@ -141,7 +141,7 @@ STORAGE: Storage[Flex] = Storage(
     packed=lambda buffers: Flex(*(buffers[name] for name in _SECTIONS)),
     check=_check,
     channels=_channels,
-    box=lambda packed: bounds(packed.values("position")),
+    boxes=one_by_one(lambda packed: bounds(packed.values("position"))),
     lossless_options=_lossless_options,
     morph_count=lambda packed: len(packed.morphs),
 )

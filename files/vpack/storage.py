@@ -1,6 +1,6 @@
 """What a .vpack must know of a packed format, and what the checks of all formats have in common."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, Literal, TypeVar
 
@@ -18,6 +18,7 @@ SPAN = np.dtype([("first", "<u4"), ("count", "<u4")])
 
 P = TypeVar("P", bound=Packed)
 Buffers = Mapping[str, Records]  # one mesh's elements, by section
+Box = tuple[Floats, Floats]  # the least and the greatest corner
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -32,10 +33,18 @@ class Storage(Generic[P]):
     check: Callable[[P, Buffers, Any], None]  # against the mesh's record. Its floats are known to be finite
     channels: Callable[[P], Mapping[str, int]]  # the components of each channel that is stored
     morph_count: Callable[[P], int] | None = None  # of the targets that it holds. None if they must lie beside it
-    box: Callable[[P], tuple[Floats, Floats]]  # of the decoded positions
+    boxes: Callable[[Sequence[P]], Box]  # of the decoded positions, with a row for each mesh
     # The options that pack the decoded mesh to the same codes again, from what its channels hold
     # and the most metres that one unit of it becomes in the world.
     lossless_options: Callable[[P, Mapping[str, Layer], float], dict[str, Any]]
+
+
+def one_by_one(box: Callable[[P], Box]) -> Callable[[Sequence[P]], Box]:
+    def boxes(meshes: Sequence[P]) -> Box:
+        low, high = zip(*map(box, meshes), strict=True)
+        return np.array(low), np.array(high)
+
+    return boxes
 
 
 def require(holds: Any, otherwise: str) -> None:

@@ -1,16 +1,17 @@
 """Meshes of the 20-byte vertex in a .vpack."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from ...encoding import runs
 from ...encoding.codecs.grid import Grid
 from ...encoding.indexed.vertex20 import SLOT, VERTEX, WEIGHTS, Vertex20
 from ...encoding.packed import Layer
-from ...model.arrays import Floats, Records
+from ...model.arrays import Records
 from ...model.options.export import VpackOptions
-from .storage import Buffers, Storage, check_slots, require, tile
+from .storage import Box, Buffers, Storage, check_slots, require, tile
 
 _CODES = 65535
 
@@ -44,13 +45,13 @@ def _check_weights(packed: Vertex20, wide: int, narrow: int, mesh: Any) -> None:
         require(greatest < limits, "a joint is out of range")
 
 
-def _box(packed: Vertex20) -> tuple[Floats, Floats]:
-    slots, codes = packed.slots, packed.vertices["position"]
-    low, high = (
-        slots["position_offset"] + slots["position_scale"] * extreme.reduceat(codes, slots["vertex_offset"])
-        for extreme in (np.minimum, np.maximum)
-    )
-    return low.min(axis=0), high.max(axis=0)
+def _boxes(meshes: Sequence[Vertex20]) -> Box:
+    slots = np.frombuffer(b"".join(packed.slots.tobytes() for packed in meshes), SLOT)
+    codes = runs.joined([packed.vertices["position"] for packed in meshes])
+    extremes = runs.bounds(codes, slots["vertex_count"].astype(np.intp))
+    low, high = (slots["position_offset"] + slots["position_scale"] * own.astype(np.float32) for own in extremes)
+    firsts = runs.starts(np.array([len(packed.slots) for packed in meshes]))
+    return np.minimum.reduceat(low, firsts), np.maximum.reduceat(high, firsts)
 
 
 def _lossless_options(packed: Vertex20, layers: Mapping[str, Layer], _: float) -> dict[str, Any]:
@@ -94,6 +95,6 @@ STORAGE = Storage(
     packed=_packed,
     check=_check,
     channels=lambda _: {"uv0": 2},
-    box=_box,
+    boxes=_boxes,
     lossless_options=_lossless_options,
 )

@@ -41,11 +41,12 @@ def assemble(
     `distances` say how far each lower level of detail lies from the drawn one, and `switch_distances` from where it
     takes its place. Both are in the mesh's units. Bounds `through_clips` take long to find, and change no size.
     """
-    builder, metres = _Builder(asset, options), layout.METRES[options.units]
+    builder, metres = _Builder(asset), layout.METRES[options.units]
     from_metres = layout.from_blender(options.axes, metres)
     sections, levels = builder.sections, [(level, drawn) for drawn in parts for level in drawn.levels]
     with np.errstate(over="ignore", invalid="ignore"):  # refused when the sections are finished
         builder.add_objects(parts, from_metres)
+        _add_meshes(sections, [level for level, _ in builder.meshes], options)
         details.write_meshes(sections, builder.meshes, asset)
         if asset:
             details.write_scene(sections, parts, builder.materials, asset, from_metres)
@@ -97,8 +98,8 @@ def write_vpack(path: Path, content: Vpack) -> int:
 class _Builder:
     """Of the objects, and all that they draw."""
 
-    def __init__(self, asset: Asset | None, options: VpackOptions) -> None:
-        self._asset, self._options = asset, options
+    def __init__(self, asset: Asset | None) -> None:
+        self._asset = asset
         self.sections = Sections()
         self.meshes: list[tuple[PackedPart, PackedPart]] = []  # the first level that has each, and that level's part
         self.materials: list[str] = []
@@ -133,28 +134,40 @@ class _Builder:
         return self.sections.once(add, "material", name)
 
     def _mesh(self, level: PackedPart, drawn: PackedPart) -> int:
-        self.meshes.append((level, drawn))
-        sections, source, packed = self.sections, level.part.mesh, level.mesh.packed
-        code = layout.FORMATS.index(level.format.name)
+        """Its record and its buffers are added later, with all the others."""
+        sections, source = self.sections, level.part.mesh
         layers = sorted((layout.CHANNELS.index(channel), layer) for channel, layer in level.mesh.encoded.layers.items())
         channels = [(sections.name(name), at, width, kind == "attributes") for at, (kind, name, width) in layers]
-        spans = {"channels": sections.rows("channels", channels)}
+        sections.rows("channels", channels)
         render = "uvs", source.uv_map_for("")
         sections.rows("channel_details", [(at > 0 and layer[:2] == render,) for at, layer in layers])
-        for section, elements in STORAGES[code].buffers(packed, self._options).items():
-            spans[section] = sections.array(section, elements)
-        rows = {table: [spans.get(s) or sections.nothing(s) for s in names] for table, names in _MESH_SPANS.items()}
-        first_spans = rows.pop("meshes")
-        for table, row in rows.items():
-            sections.row(table, *row)
-        return sections.row(
-            "meshes",
-            sections.name(source.name),
-            code,
-            packed.piece_vertices.sum(),
-            len(source.triangles),
-            source.materials.max() + 1,
-            source.skin.joints.max() + 1 if source.skin else 0,
-            *STORAGES[code].box(packed),
-            *first_spans,
-        )
+        sections.name(source.name)
+        self.meshes.append((level, drawn))
+        return len(self.meshes) - 1
+
+
+def _add_meshes(sections: Sections, levels: Sequence[PackedPart], options: VpackOptions) -> None:
+    """Their records and their buffers."""
+    tables = {name: np.zeros(len(levels), SECTIONS[name]) for name in _MESH_SPANS}
+    meshes, sources = tables["meshes"], [level.part.mesh for level in levels]
+    meshes["name"] = [sections.name(source.name) for source in sources]
+    meshes["format"] = [layout.FORMATS.index(level.format.name) for level in levels]
+    meshes["triangle_count"] = [len(source.triangles) for source in sources]
+    meshes["material_count"] = [source.material_slots[-1] + 1 for source in sources]
+    meshes["joint_count"] = [source.skin.joints.max() + 1 if source.skin else 0 for source in sources]
+    meshes["vertex_count"] = [len(level.mesh.encoded.source_vertices) for level in levels]
+    counts = {section: [0] * len(levels) for names in _MESH_SPANS.values() for section in names}
+    counts["channels"] = [len(level.mesh.encoded.layers) for level in levels]
+    for index, (level, code) in enumerate(zip(levels, meshes["format"].tolist(), strict=True)):
+        for section, elements in STORAGES[code].buffers(level.mesh.packed, options).items():
+            counts[section][index] = sections.array(section, elements)[1]
+    for code in np.unique(meshes["format"]).tolist():
+        own = np.flatnonzero(meshes["format"] == code)
+        boxes = STORAGES[code].boxes([levels[index].mesh.packed for index in own.tolist()])
+        meshes["box_min"][own], meshes["box_max"][own] = boxes
+    for name, records in tables.items():
+        for section in _MESH_SPANS[name]:
+            spans = records[section]
+            spans["count"] = counts[section]
+            spans["first"] = runs.starts(spans["count"])
+        sections.array(name, records)

@@ -29,7 +29,7 @@ from .cameras import read_camera
 from .key_weights import read_weights
 from .levels import find_families, lower_levels
 from .materials import images_of, missing_images, read_details, read_material
-from .meshes import Geometry, read_geometry
+from .meshes import Geometry, Unwelded, read_geometry, read_unwelded, welded
 from .morphs import has_animated_keys, shape_keys, with_morphs
 from .not_held import of_materials, of_optics
 from .survey import (
@@ -50,6 +50,7 @@ from .usage import UsageReader
 
 _SLICE_S = 0.25  # of reading between two chances to redraw the window
 _LARGE_IMAGE = 1024  # texels along a side
+_TOGETHER, _LARGE_MESH = 64, 1000  # meshes are welded so many at a time, or up to one of so many triangles
 
 Known = dict[Key, Geometry]
 
@@ -192,18 +193,25 @@ def _read_until(
     assigned: dict[Key, list[tuple[int, Any]]] = {}
     for use in uses:
         assigned.setdefault(use.key, []).extend(enumerate(use.materials))
+    named = {use.key for use in uses if use.key in known and known[use.key].name == use.source.name_full}
     usages = {key: usage_of(pairs) for key, pairs in assigned.items()}
-    for key in [key for key, usage in usages.items() if key in known and known[key].usage != usage]:
+    for key in [
+        key for key, usage in usages.items() if key in known and (known[key].usage != usage or key not in named)
+    ]:
         del known[key]
     missing = {use.key: use for use in uses if use.key not in known}
     copied = {key: (use.source, use.armature) for key, use in missing.items() if _needs_copy(use)}
     if len(copied) < len(missing):
+        read: dict[Key, Unwelded] = {}
         for key, instance, _ in drawn(depsgraph):
-            if key in missing and key not in known and key not in copied:
-                name = missing[key].source.name_full
-                known[key] = read_geometry(instance.object, name, attributes, usage=usages[key])
-                if time.monotonic() > deadline:
-                    return False
+            if key in missing and key not in known and key not in copied and key not in read:
+                read[key] = read_unwelded(instance.object, missing[key].source.name_full, attributes, None, usages[key])
+                if len(read) == _TOGETHER or missing[key].triangles > _LARGE_MESH:
+                    known.update(zip(read, welded(list(read.values())), strict=True))
+                    read = {}
+                    if time.monotonic() > deadline:
+                        return False
+        known.update(zip(read, welded(list(read.values())), strict=True))
     if copied:
         geometries = read_bind_poses(scene, list(copied.values()), attributes, [usages[key] for key in copied])
         for key, geometry in zip(copied, geometries, strict=True):

@@ -31,7 +31,7 @@ _BUILT_IN_PREFIXES = (BAKED_PREFIX, ".", "sharp_", "crease_", "bevel_weight_", "
 
 def uv_names(mesh: Any, sampled: Iterable[str] = ()) -> list[str]:
     """Its UV maps, and then the vector attributes among the names that images are `sampled` by."""
-    names = [layer.name for layer in mesh.uv_layers]
+    names: list[str] = mesh.uv_layers.keys()
     for name in dict.fromkeys(sampled):
         attribute = mesh.attributes.get(name) if name not in (*names, *_BUILT_IN) else None
         if attribute and attribute.data_type in ("FLOAT2", "FLOAT_VECTOR") and attribute.domain != "EDGE":
@@ -45,14 +45,13 @@ def render_uv_name(mesh: Any) -> str:
 
 
 def color_names(mesh: Any) -> list[str]:
-    default = mesh.color_attributes.default_color_name
-    return sorted((layer.name for layer in mesh.color_attributes), key=lambda name: name != default)
+    colors = mesh.color_attributes
+    return sorted(colors.keys(), key=lambda name: name != colors.default_color_name)
 
 
-def custom_names(mesh: Any) -> list[str]:
-    known = {*_BUILT_IN, *uv_names(mesh), *color_names(mesh)}
-    names = (attribute.name for attribute in mesh.attributes)
-    return [name for name in names if name not in known and not name.startswith(_BUILT_IN_PREFIXES)]
+def is_custom(name: str) -> bool:
+    """Whether an attribute is the user's own, unless it is a UV map or a colour."""
+    return name not in _BUILT_IN and not name.startswith(_BUILT_IN_PREFIXES)
 
 
 def read_layer(mesh: Any, name: str, owner: str, corner_vertices: Ints) -> Floats:
