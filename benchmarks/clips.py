@@ -74,7 +74,7 @@ def _scaled(what: str, usual: int, factor: int) -> None:
 
 
 def _waving_limbs(clips: int = 8, bones: int = 50, keys: int = 12) -> None:
-    """Upright limbs in a row, skinned by one ribbon each. Every bone has a Bezier key on every fifth frame."""
+    """Upright limbs in a row, skinned by one ribbon each. After its first, a bone has `keys` Bezier keys."""
     bpy.ops.wm.read_factory_settings(use_empty=True)
     limb, joint = np.divmod(np.arange(bones), _LIMB_BONES)
     heads = _BONE_M * np.column_stack([limb % 10, limb // 10, joint])
@@ -94,8 +94,8 @@ def _waving_limbs(clips: int = 8, bones: int = 50, keys: int = 12) -> None:
             bone.rotation_mode = "XYZ"
             bone.keyframe_insert("rotation_euler", frame=0)
         for curve in SlotAction.of(rig.animation_data).curves:
-            curve.keyframe_points.add(keys - 1)
-            points = np.column_stack([5 * np.arange(keys), rng.uniform(-0.1, 0.1, keys)])
+            curve.keyframe_points.add(keys)
+            points = np.column_stack([5 * np.arange(keys + 1), rng.uniform(-0.1, 0.1, keys + 1)])
             curve.keyframe_points.foreach_set("co", points.ravel())
             curve.update()
         rig.animation_data.action.use_fake_user = True

@@ -21,13 +21,14 @@ from ..container import Json, shortest
 from .channels import Channel, NodeTree
 
 Y_UP = np.array([[1.0, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 0], [0, 0, 0, 1]])
+_UNTURNED = np.eye(4)
 _LEAST_SHEAR = 1e-4  # that is worth a further node in motion: a long chain of bones rounds to about a tenth of it
 _STILL = 1e-6  # the most that rounding changes a component of a rotation, or a scale or translation of about one
 
 
 def axes_of(source: Source) -> Floats:
     """From a source's own axes to those of its node."""
-    return np.eye(4) if source.is_bone or source.optics else Y_UP
+    return _UNTURNED if source.is_bone or source.optics else Y_UP
 
 
 def morph_weights(source: Source, own: Weights, played: Floats | None = None) -> Floats:
