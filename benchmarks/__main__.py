@@ -15,6 +15,7 @@ from . import (
     clips,
     clustering,
     exporting,
+    features,
     glb,
     previewing,
     ray_lods,
@@ -63,6 +64,7 @@ TOPICS = {
     "shipped-times": shipped.times,
     "scheduler": refits.scheduler_rows,
     "scaling": scaling.rows,
+    "features": features.rows,
 }
 
 

@@ -42,12 +42,14 @@ JOBS: dict[str, Callable[[Path], object]] = {
 def alone(folder: Path, *jobs: str) -> list[tuple[Time, int]]:
     """For each job on the open scene: its time, and the most bytes that it took beyond the loaded scene."""
     save_copy(folder / "scene.blend")
-    results = []
-    for job in jobs:
-        subprocess.run([sys.executable, "-P", "-m", __name__, job, folder], check=True)
-        time, peak = json.loads((folder / "result.json").read_text())
-        results.append((Time(*time), peak))
-    return results
+    return [recorded(__name__, folder, job) for job in jobs]
+
+
+def recorded(module: str, folder: Path, *arguments: str) -> tuple[Time, int]:
+    """Run a module that calls `record`. Its last argument is the folder."""
+    subprocess.run([sys.executable, "-P", "-m", module, *arguments, folder], check=True)
+    time, peak = json.loads((folder / "result.json").read_text())
+    return Time(*time), peak
 
 
 def _resident_bytes(key: str) -> int:
@@ -55,14 +57,19 @@ def _resident_bytes(key: str) -> int:
     return 1024 * int(match[1])
 
 
-def _main(job: str, folder: Path) -> None:
-    api.open_file(folder / "scene.blend")
-    bpy.context.evaluated_depsgraph_get()
+def record(case: Callable[[], object], folder: Path) -> None:
+    """Leave its time and its peak memory for the process that started this one."""
     ctypes.CDLL(None).malloc_trim(0)  # or what loading has freed would be the job's for nothing
     Path("/proc/self/clear_refs").write_text("5")  # resets the high-water mark
     before = _resident_bytes("VmRSS")
-    time = timed(lambda: JOBS[job](folder))
+    time = timed(case)
     (folder / "result.json").write_text(json.dumps([time, _resident_bytes("VmHWM") - before]))
+
+
+def _main(job: str, folder: Path) -> None:
+    api.open_file(folder / "scene.blend")
+    bpy.context.evaluated_depsgraph_get()
+    record(lambda: JOBS[job](folder), folder)
 
 
 if __name__ == "__main__":
