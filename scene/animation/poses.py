@@ -91,10 +91,14 @@ def _may_depart(part: Part, obj: Any) -> bool:
     """A plain skin on the child of its armature cannot, and Blender takes long to deform it."""
     if part.scattered or not (part.rig or part.morphed):
         return False
-    follows = (
-        obj.parent == armature_of(obj) and obj.parent_type != "BONE" and not (obj.animation_data or obj.constraints)
-    )
-    return bool(part.morphed) or not follows or any(nonlinear_causes(obj))
+    return bool(part.morphed) or not _is_fixed_to(obj, armature_of(obj)) or any(nonlinear_causes(obj))
+
+
+def _is_fixed_to(obj: Any, armature: Any) -> bool:
+    """As its child, or under empties that do not move, such as the group of its LODs."""
+    if not obj.parent or obj.parent_type == "BONE" or obj.animation_data or obj.constraints:
+        return False
+    return bool(obj.parent == armature or (obj.parent.type == "EMPTY" and _is_fixed_to(obj.parent, armature)))
 
 
 def _read_pose(depsgraph: Any, moment: Moment, obj: Any, rig: Rig | None, armature: Any) -> Pose:
