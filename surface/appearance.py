@@ -29,6 +29,7 @@ OF_TANGENT = 0.5  # of its turn counts: it turns only the part of a normal that 
 class Rounding(NamedTuple):
     """Differences that are judged elsewhere, vertex by vertex, and so do not count again."""
 
+    position: float = 0  # in the mesh's units. It carries all the others along
     normal_deg: float = 0
     tangent_deg: float = 0
     uv: float = 0
@@ -130,20 +131,34 @@ class Appearance:
         gloss = _MATTE_DEG / look.blur_deg if look.highlights else np.ones_like(look.blur_deg)
         contrast = np.minimum(_SHADING * np.radians(_MATTE_DEG) * gloss * gloss * gloss, _HIGHLIGHT)
         rounding, tangents_deg = look.rounding, 180 if look.tangent_blur_deg is None else look.tangent_blur_deg
-        scales = [
-            contrast / np.radians(look.blur_deg),
-            np.radians(look.blur_deg + rounding.normal_deg),
-            np.radians(tangents_deg + rounding.tangent_deg),
-            _UV + rounding.uv,
-            _COLOR + rounding.color,
-        ]
         corners = mesh.positions.T.take(mesh.triangles.T, axis=1)
         sides = corners[:, [1, 2, 0]] - corners
+        normals, tangents, uvs, colors = (
+            rounding.position * _steepest(own, mesh.triangles, sides) if rounding.position else 0
+            for own in np.split(values, [3, self.directions, self._first_color])
+        )
+        scales = [
+            contrast / np.radians(look.blur_deg),
+            np.radians(look.blur_deg + rounding.normal_deg) + normals,
+            np.radians(tangents_deg + rounding.tangent_deg) + tangents,
+            _UV + rounding.uv + uvs,
+            _COLOR + rounding.color + colors,
+        ]
         for index in range(self._maps):
-            uvs = values[self.directions + 2 * index :][:2].take(mesh.triangles.T, axis=1)
-            steps = ((uvs[:, [1, 2, 0]] - uvs) ** 2).sum(axis=(0, 1))
+            steps = _squared_steps(values[self.directions + 2 * index :][:2], mesh.triangles).sum(axis=0)
             scales.append(np.sqrt(dot(sides, sides).sum(axis=0) / np.maximum(steps, 1e-12)))
         return np.array(np.broadcast_arrays(*scales))
+
+
+def _steepest(values: Floats, triangles: Ints, sides: Floats) -> Floats:
+    """(T,) the most that (C, V) `values` change over one unit of length, along any of the (3, 3, T) `sides`."""
+    return np.sqrt((_squared_steps(values, triangles) / np.maximum(dot(sides, sides), 1e-30)).max(axis=0))
+
+
+def _squared_steps(values: Floats, triangles: Ints) -> Floats:
+    """(3, T) of (C, V) `values`, along each side."""
+    at_corners = values.take(triangles.T, axis=1)
+    return ((at_corners[:, [1, 2, 0]] - at_corners) ** 2).sum(axis=0)
 
 
 def widths_of(corners: Floats) -> Floats:

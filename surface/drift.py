@@ -14,6 +14,7 @@ from ..model.departure import Drift
 from .appearance import Appearance, Look, widths_of
 from .matching import Matching, Points, raise_largest
 from .nearest import blocks
+from .projection import heights_of
 
 _SHARE = 0.99  # of the area. The largest drift is always that of some sliver
 
@@ -26,6 +27,9 @@ def drifts(matching: Matching, centres: Points, looks: Sequence[Look]) -> list[D
     appearance = Appearance(matching.meshes, [looks[pair] for pair in pair_of], references)
     surface = matching.surface
     widths = widths_of(surface.corners(slice(None)))
+    # A triangle that rounding can collapse is not judged by its length.
+    heights, rounding = heights_of(surface.frames), np.array([looks[pair].rounding.position for pair in pair_of])
+    widths = np.where(heights < 2 * rounding.take(surface.meshes), np.minimum(widths, heights / 2), widths)
     at_centres = sum(appearance.values.take(corner, axis=1) for corner in surface.triangles) / np.float32(3)
 
     def figures(points: Points) -> Floats:

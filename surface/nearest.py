@@ -119,6 +119,7 @@ class Surface:
     ) -> Iterator[tuple[Ints, Nearest]]:
         """Batches of a point's number and a triangle within its radius. `shrinking` ones skip what is not nearest."""
         forest, slack = self._forest, self.rounding.take(meshes)
+        points = np.ascontiguousarray(points)  # or each `take` would copy them all
         waiting = [np.array([np.arange(len(meshes)), forest.roots.take(meshes)], np.int32)]
         leaves: list[Ints] = []
         while waiting:

@@ -41,6 +41,11 @@ def normals_of(frames: Floats) -> Floats:
     return frames[:, 9:12].T
 
 
+def heights_of(frames: Floats) -> Floats:
+    """(T,) over the longest side."""
+    return frames[:, 14]
+
+
 def _across(axis: Floats, wanted: Floats) -> Floats:
     """At right angles to `axis`: near to what is `wanted`, unless that is only noise."""
     across = wanted - axis * dot(wanted, axis)

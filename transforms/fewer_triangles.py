@@ -36,17 +36,20 @@ def simplified_parts(asset: Asset, goals: Mapping[Part, Sequence[Goal]]) -> Job[
     for part in parts:
         mesh, motion = part.shaped, motion_of(part, asset)
         look = look_of(part, mesh, asset)._replace(uv_maps=mesh.ranked_uv_maps)  # an engine may add textures
+        clearance = room[mesh]
         if goals[part][0].triangles:  # for a count, the outline comes before highlights. The switch distance heeds both
             look = look._replace(highlights=False, tangent_blur_deg=None)
+        elif clearance is not None:  # packing may take all that a decal can lose of its gap
+            clearance = np.where(np.isfinite(clearance), np.float32(0), clearance)
         keys[part] = (
             "simplified",
             mesh.digest,
             motion and motion.digest,
             look.digest,
-            digest_of(room[mesh]),
+            digest_of(clearance),
             *goals[part],
         )
-        wanted[keys[part]] = Task(mesh, look, motion, room[mesh]), goals[part]
+        wanted[keys[part]] = Task(mesh, look, motion, clearance), goals[part]
     made: dict[Hashable, list[Mesh]] = yield from asset.cache.get_all(
         wanted, lambda missing: simplified([task for task, _ in missing], [own for _, own in missing])
     )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...model.arrays import Bools, Floats, Ints, dot
+from ...surface.matching import raise_largest
 from .nearness import Side, Triangles, furthest_points
 from .rows import least_of_each, looked_up
 from .soup import Soup
@@ -33,6 +34,7 @@ def find_gaps(source: Soup, shipped: Soup, twins: Twins, pixel_m: float, whole_s
     distances_m = np.zeros(len(source.triangles), np.float32)
     is_sliver, is_missing, is_reversed, is_added_to = np.zeros((4, len(distances_m)), bool)
     added, owners, added_m = _added(source, shipped, twins, pixel_m)
+    nearest = np.zeros(len(distances_m), np.int32)  # of the file's, for the scene's lone triangles
     is_lone = np.bincount(twins.lone_source, minlength=len(distances_m)) > 0
     is_extra = ~is_lone[owners] | (added_m > source.shapes(owners)[1] + shipped.shapes(added)[1])
     owners = _gathered(shipped, added, owners, added_m, is_extra)
@@ -40,18 +42,19 @@ def find_gaps(source: Soup, shipped: Soup, twins: Twins, pixel_m: float, whole_s
         added, owners, added_m, is_extra = added[~is_extra], owners[~is_extra], added_m[~is_extra], is_extra[~is_extra]
 
     lone = twins.lone_source
-    _, longest, heights = source.shapes(lone)
+    normals, longest, heights = source.shapes(lone)
     is_sliver[lone] = twins.doubles[lone] | (heights <= _SLIVER * twins.rounding_m[lone])
-    lone, longest, heights = (own[~is_sliver[lone]] for own in (lone, longest, heights))
+    lone, normals, longest, heights = (own[~is_sliver[lone]] for own in (lone, normals, longest, heights))
     if len(lone):
         centres = source.corners(lone).mean(axis=0)
-        nearest, distances_m[lone] = shipped.surface.nearest(centres)
+        is_added = np.bincount(added, minlength=len(shipped.triangles)) > 0
+        nearest[lone], distances_m[lone] = _nearest(shipped, centres, source.mesh_of[lone], is_added, pixel_m)
         slack_m = 2 * distances_m[lone] + twins.rounding_m[lone] + longest
-        to_added = Triangles(shipped.positions, shipped.triangles[added]).nearest(centres)[1] if len(added) else np.inf
-        is_missing[lone] = to_added > slack_m
-        is_reversed[lone] = _reversed(
-            source, shipped, lone, nearest, distances_m[lone] <= twins.rounding_m[lone] + _FLOOR * pixel_m
-        )
+        doubtful = np.flatnonzero(~is_added[nearest[lone]])
+        is_missing[lone[doubtful]] = _to_added(shipped, added, centres[doubtful]) > slack_m[doubtful]
+        is_there = distances_m[lone] <= twins.rounding_m[lone] + _FLOOR * pixel_m
+        is_there &= _faces_away(source, shipped, added, owners).take(nearest[lone])
+        is_reversed[lone] = _reversed(source, shipped, lone, normals, heights, nearest[lone], is_there)
         is_gone = _without_any(source, [twins.doubles.nonzero()[0], owners[~is_extra]])[lone]
         is_missing[lone[is_gone]] = True
         is_reversed &= ~is_missing
@@ -75,8 +78,8 @@ def find_gaps(source: Soup, shipped: Soup, twins: Twins, pixel_m: float, whole_s
     ours, theirs = lone[~is_missing[lone] & is_open[source.mesh_of[lone]]], is_open[source.mesh_of[owners]]
     if len(ours) or theirs.any():
         ours_m, theirs_m = furthest_points(
-            Side(source.positions, source.triangles, ours, source.mesh_of[ours]),
-            Side(shipped.positions, shipped.triangles, added[theirs], source.mesh_of[owners[theirs]]),
+            Side(source.positions, source.triangles, ours, source.mesh_of[ours], nearest[ours]),
+            Side(shipped.positions, shipped.triangles, added[theirs], source.mesh_of[owners[theirs]], owners[theirs]),
             np.maximum(sampled_m, _FLOOR * pixel_m),
         )
         distances_m[ours], added_m[theirs] = (
@@ -110,6 +113,27 @@ def _added(source: Soup, shipped: Soup, twins: Twins, pixel_m: float) -> tuple[I
     return added, found[best], distances_m
 
 
+def _nearest(shipped: Soup, points: Floats, meshes: Ints, is_added: Bools, pixel_m: float) -> tuple[Ints, Floats]:
+    """Exactly, but for points within a pixel of a lone triangle that cannot be the furthest of their mesh."""
+    triangles, distances_m = shipped.surface.nearby(points)
+
+    def exactly(some: Ints) -> Floats:
+        triangles[some], distances_m[some] = shipped.surface.nearest(points[some])
+        return distances_m[some]
+
+    furthest_m = np.zeros(meshes.max() + 1, np.float32)
+    if len(doubtful := np.flatnonzero((distances_m > pixel_m) | ~is_added[triangles])):
+        np.maximum.at(furthest_m, meshes[doubtful], exactly(doubtful))
+    raise_largest(furthest_m, distances_m, meshes, exactly)
+    return triangles, distances_m
+
+
+def _to_added(shipped: Soup, added: Ints, points: Floats) -> Floats:
+    if not (len(added) and len(points)):
+        return np.full(len(points), np.inf)
+    return Triangles(shipped.positions, shipped.triangles[added]).nearest(points)[1]
+
+
 def _gathered(shipped: Soup, added: Ints, owners: Ints, added_m: Floats, is_extra: Bools) -> Ints:
     """The `owners`, with one for all that is extra in a submesh of the file, so that it is one problem."""
     rows, owners = np.flatnonzero(is_extra), owners.copy()
@@ -119,10 +143,19 @@ def _gathered(shipped: Soup, added: Ints, owners: Ints, added_m: Floats, is_extr
     return owners
 
 
-def _reversed(source: Soup, shipped: Soup, lone: Ints, nearest: Ints, is_there: Bools) -> Bools:
+def _faces_away(source: Soup, shipped: Soup, added: Ints, owners: Ints) -> Bools:
+    """By the file's triangle: from what it stands for. A wall is not reversed because a rope that lay on it is gone."""
+    found = np.zeros(len(shipped.triangles), bool)
+    found[added] = dot(shipped.shapes(added)[0], source.shapes(owners)[0]) < _REVERSED
+    return found
+
+
+def _reversed(
+    source: Soup, shipped: Soup, lone: Ints, normals: Floats, heights: Floats, nearest: Ints, is_there: Bools
+) -> Bools:
     """Whether the file's surface `is_there`, and all of it nearby faces the other way. A thin wall has both."""
-    normals, _, heights = source.shapes(lone)
-    found = is_there & (dot(normals, shipped.shapes(nearest)[0]) < _REVERSED)
+    met, which = np.unique(nearest, return_inverse=True)
+    found = is_there & (dot(normals, shipped.shapes(met)[0].take(which, axis=0)) < _REVERSED)
     if len(doubtful := np.flatnonzero(found)):
         asking, near, _ = shipped.surface.within(source.corners(lone[doubtful]).mean(axis=0), heights[doubtful] / 2)
         found[doubtful[asking[dot(normals[doubtful[asking]], shipped.shapes(near)[0]) > -_REVERSED]]] = False

@@ -28,6 +28,7 @@ from .causes import symptoms
 from .clips import clip_notices, played_errors
 from .comparison import Comparison, compare
 from .figures import ShippedFigures
+from .flicker import with_true_flicker
 from .from_asset import drawing_of
 from .other_triangles import with_other_triangles
 from .parts import Linked, linked_parts
@@ -62,7 +63,7 @@ def judge_shipped(asset: Asset, file: ShippedFile, settings: Settings, whole_sce
         parts += linked_parts(comparison, number, part)
 
     measured = yield from _measured(parts, held, settings)
-    completed = yield from with_other_triangles(comparison, measured, held)
+    completed = yield from with_other_triangles(comparison, with_true_flicker(comparison, measured, held), held)
     played = yield from played_errors(comparison, parts, asset.clips)
     judged, distance_m = [], 0.0
     for linked in parts:

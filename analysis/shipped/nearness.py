@@ -11,6 +11,8 @@ from ...surface.matching import Matching, Pair
 from ...surface.nearest import Nearest, Surface
 from .rows import least_of_each
 
+_RUN = 8  # points that start from one guess
+
 
 class Near(NamedTuple):
     """Pairs of a point that was asked about and an item near it."""
@@ -28,6 +30,12 @@ class Triangles:
     def nearest(self, points: Floats) -> tuple[Ints, Floats]:
         """For each of (n, 3) points, the nearest item and how far it is."""
         return self._surface.nearest(self._columns(points))
+
+    def nearby(self, points: Floats) -> tuple[Ints, Floats]:
+        """As `nearest`, but some may be wrong. It is several times as fast where points follow their neighbours."""
+        columns = self._columns(points)
+        starts = self._surface.guess(np.ascontiguousarray(columns[:, ::_RUN]), 0).repeat(_RUN)
+        return self._surface.walk(columns, starts[: len(points)])
 
     def within(self, points: Floats, radii: Floats) -> Near:
         batches = self._surface.within(self._columns(points), np.zeros(len(points), int), radii.astype(np.float32))
@@ -67,6 +75,7 @@ class Side(NamedTuple):
     triangles: Ints
     chosen: Ints  # of those
     groups: Ints  # of the chosen ones
+    near: Ints  # for each of them, a triangle of the other side
 
 
 def furthest_points(first: Side, second: Side, floors_m: Floats) -> tuple[Floats, Floats]:
@@ -84,7 +93,7 @@ def furthest_points(first: Side, second: Side, floors_m: Floats) -> tuple[Floats
     matching.reached[:] = floors_m
     own = np.concatenate([first.chosen, second.chosen + len(first.triangles)]).astype(np.int32)
     centres = matching.surface.corners(own).mean(axis=1)
-    starts = matching.surface.guess(centres, (own < len(first.triangles)).astype(int))
+    starts = np.concatenate([first.near + len(first.triangles), second.near])
     ceilings = np.zeros(len(first.triangles) + len(second.triangles), np.float32)
     for cells, cell_bounds in cover(matching, matching.matched(centres, own, groups, starts)):
         np.maximum.at(ceilings, cells.centres.own, cell_bounds)

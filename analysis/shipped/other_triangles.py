@@ -20,6 +20,7 @@ from ...surface.distance import drifts_within
 from ...surface.matching import Pair
 from ..checks.check import Check
 from ..checks.color import COLOR
+from ..checks.cracks import CRACK
 from ..checks.departure import SURFACE
 from ..checks.directions import NORMAL, TANGENT
 from ..checks.findings import Errors, Judged
@@ -33,6 +34,7 @@ from .comparison import Comparison
 from .decoding import decode
 from .parts import Linked
 from .soup import unit
+from .twins import SLIGHT
 
 _AT_A_VERTEX = 0.99  # the weight of a corner
 
@@ -54,11 +56,12 @@ def with_other_triangles(
         found[linked] = own = replace(own, lod=replace(own.lod, triangles=count))
         triangles = linked.triangles[0]
         if comparison.is_lone[triangles].any() or comparison.gaps.distances_m[triangles].any():
-            is_kept = _kept_vertices(comparison, linked)
+            is_kept, is_merged = _twins_vertices(comparison, linked)
             checks = (
                 [NORMAL, TANGENT, COLOR] if _slips_all_over(comparison, linked, own) else [NORMAL, TANGENT, COLOR, UV]
             )
-            found[linked] = _with_distances(comparison, linked, _only_at(is_kept, own, checks), is_kept)
+            at_vertices = _only_at(~is_merged, _only_at(is_kept, own, checks), [CRACK])
+            found[linked] = _with_distances(comparison, linked, at_vertices, is_kept, is_merged)
             if _needs_drift(found[linked]) and (patch := _patch(comparison, linked, own, is_kept, asset)):
                 patches[linked] = patch
     reaches = [found[own].settings.verdict.pixel_m / own.packed.part.most_stretch for own in patches]
@@ -71,17 +74,29 @@ def with_other_triangles(
     return found
 
 
-def _kept_vertices(comparison: Comparison, linked: Linked) -> Bools:
-    """By decoded vertex. Where a short side has collapsed, a twin's corner may be the vertex from its other end."""
+def _twins_vertices(comparison: Comparison, linked: Linked) -> tuple[Bools, Bools]:
+    """By decoded vertex: those that the file has kept, and those where a twin may have a neighbour in their place.
+
+    That can be so beside a lone triangle, if the twin is a loose one or the neighbour is about as near.
+    """
     mesh, triangles = linked.packed.mesh, linked.triangles[0]
-    is_lone = comparison.is_lone[triangles]
-    is_kept = np.bincount(mesh.decoded_corners[~is_lone].ravel(), minlength=len(mesh.positions)) > 0
-    starts = mesh.decoded_corners[is_lone]
-    ends = np.roll(starts, 1, axis=1)
-    moved = length(mesh.displacement) * is_kept
-    for own, other in ((starts, ends), (ends, starts)):
-        is_kept[own[2 * moved[own] > length(mesh.positions[own] - mesh.positions[other])]] = False
-    return is_kept
+    corners, is_lone = mesh.decoded_corners, comparison.is_lone[triangles]
+    spot_of = distinct([mesh.positions])[1]
+    spots, moves = spot_of.take(corners), length(mesh.displacement)
+
+    def among(some: Ints) -> Bools:
+        return np.bincount(some.ravel(), minlength=len(spot_of)) > 0
+
+    beside = np.flatnonzero(among(spots[is_lone])[spots].any(axis=1) & ~is_lone)
+    moves_m = moves[corners[beside]].max(axis=1) * linked.packed.part.most_stretch
+    is_loose = among(spots[beside[moves_m > SLIGHT * comparison.source.shapes(triangles[beside])[2]]])
+
+    lone_corners, to_neighbour = mesh.positions[corners[is_lone]], np.full(len(spot_of), np.inf, np.float32)
+    for step in (1, 2):
+        sides = length(lone_corners - np.roll(lone_corners, step, axis=1))
+        np.minimum.at(to_neighbour, spots[is_lone].ravel(), sides.ravel())
+    has_twin, is_doubtful = among(corners[~is_lone]), is_loose[spot_of] | (2 * moves > to_neighbour[spot_of])
+    return has_twin & ~is_doubtful, has_twin & is_doubtful
 
 
 def _slips_all_over(comparison: Comparison, linked: Linked, measured: MeasuredPart) -> bool:
@@ -104,13 +119,13 @@ def _only_at(is_kept: Bools, measured: MeasuredPart, checks: Collection[Check]) 
     return replace(measured, findings=findings, on_surface=on_surface)
 
 
-def _with_distances(comparison: Comparison, linked: Linked, measured: MeasuredPart, is_kept: Bools) -> MeasuredPart:
+def _with_distances(
+    comparison: Comparison, linked: Linked, measured: MeasuredPart, is_kept: Bools, is_merged: Bools
+) -> MeasuredPart:
     """They count at the corners of the scene's triangles."""
     mesh, triangles = linked.packed.mesh, linked.triangles[0]
     distances_m = comparison.gaps.distances_m[triangles]
     corners, moved = mesh.decoded_corners, measured.errors[POSITION]
-    has_twin = np.bincount(corners[~comparison.is_lone[triangles]].ravel(), minlength=len(moved.values)) > 0
-    is_merged = has_twin & ~is_kept
     if not (distances_m.any() or comparison.is_remeshed[triangles].any() or is_merged.any()):
         return measured
     # A vertex that was merged with its neighbour has mostly slid along the surface.
@@ -178,7 +193,13 @@ def _rounding(comparison: Comparison, linked: Linked, measured: MeasuredPart, is
         return float(values[in_both & is_within].max(initial=0))
 
     slips = [most(UV, length(theirs - ours)) for _, ours, theirs in linked.packed.mesh.layers("uvs")]
-    return Rounding(most(NORMAL), most(TANGENT), max(slips, default=0), most(COLOR) / 255)
+    return Rounding(
+        most(POSITION) / linked.packed.part.most_stretch,
+        most(NORMAL),
+        most(TANGENT),
+        max(slips, default=0),
+        most(COLOR) / 255,
+    )
 
 
 def _with_shifts(linked: Linked, measured: MeasuredPart, owners: Ints, shifts_m: Floats) -> MeasuredPart:

@@ -17,7 +17,7 @@ from .soup import Soup
 
 _SAMPLES = 64  # triangles of each of the file's meshes, from which its rounding is guessed
 _TYPICAL, _LARGEST = 0.6, 3.0  # rounding moves no vertex more than three times as far as it moves most
-_SLIGHT = 0.05  # of a triangle's height: a corner that is this near to a vertex of the scene is that vertex
+SLIGHT = 0.05  # of a triangle's height: a corner that is this near to a vertex of the scene is that vertex
 _CROWD = 2.0  # in triangles' lengths: a search that went further would meet too many
 _RIVALS = 6  # and so would one that meets more than this many for each triangle
 _WHOLE = 0.9  # of a submesh's area. With fewer twins than that it has been remeshed, and loose likenesses are chance
@@ -118,7 +118,7 @@ def _centres(soup: Soup) -> Floats:
 def _rounding_m(vertices: Grid, shipped: Soup, samples: Ints, pixel_m: float) -> Floats:
     """By the file's mesh: how far rounding may have moved a corner, going by these of its triangles."""
     distances = vertices.distances(shipped.corners(samples).reshape(-1, 3)).reshape(3, -1).max(axis=0)
-    slight = distances * (distances < _SLIGHT * shipped.shapes(samples)[2])
+    slight = distances * (distances < SLIGHT * shipped.shapes(samples)[2])
     found = []
     for own in grouped(shipped.mesh_of[samples]):
         ordered = np.sort(distances[own])

@@ -16,7 +16,7 @@ from .source import PLACE, SHADING, TEXTURE
 
 _ALONG = (0.27, 0.73)  # where a new side is sampled
 _LEAST_COSINE = 0.1  # between a new face and its shading normal, where the source's agree
-_CONTACT = 64  # times its width is what a crack costs: the background shows through one of 1/64 of a pixel
+_CONTACT = 32  # times its width is what a crack costs: half a pixel then allows the 1/64 that the background shows in
 
 
 class Trial:

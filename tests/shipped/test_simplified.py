@@ -9,6 +9,7 @@ from textured import Panel, photo
 
 from vertpack import api
 from vertpack.analysis.checks.check import PIXEL_M
+from vertpack.benchmarks.scenes import large_mesh
 
 STEPS = np.linspace(0, 1, 41) ** 1.1
 
@@ -73,6 +74,28 @@ def test_a_simplified_export_is_as_safe_as_it_said(scene, options, tmp_path):
     report = api.judge_shipped(path, settings=api.Settings().updated(closest_view_m=settings.verdict.closest_view_m))
     assert ([own.message for own in report.problems], report.verdict, result.verdict) == ([], "safe", "safe")
     assert report.shipped.triangles < report.shipped.source_triangles
+
+
+@pytest.mark.once
+def test_layers_that_have_become_one_do_not_flicker(tmp_path):
+    """From far away, Suzanne's eyes merge with their sockets, and rounding makes many triangles look like twins."""
+    large_mesh(levels=2)
+    settings = api.Settings().updated(closest_view_m=20)
+    assert api.export(path := tmp_path / "a.glb", settings=settings.updated(smallest=True)).verdict == "safe"
+    assert [own.message for own in api.judge_shipped(path, settings=settings).problems] == []
+
+
+def test_a_decal_that_has_sunk_into_other_triangles_flickers(tmp_path):
+    def stained(quads, height_m):
+        stain = add_sheet("Stain", *[np.linspace(0.2, 0.8, quads)] * 2, lambda x, y: 0 * x + height_m)
+        add_material(stain, "Ink", color=(0, 0, 0))
+        return [wall(quads), stain]
+
+    coarse = stained(3, 0.00005)
+    bpy.ops.export_scene.gltf(filepath=str(path := tmp_path / "a.glb"))
+    bpy.data.batch_remove(coarse)
+    stained(10, 0.0005)
+    assert [(own.object, own.check) for own in api.judge_shipped(path).problems] == [("Stain", "fighting_triangles")]
 
 
 def wall(quads, size=1.0):
