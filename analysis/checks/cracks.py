@@ -74,13 +74,14 @@ def _cracks(packed: PackedPart, contacts: Iterable[Contact], parts: Sequence[Pac
                 partners[key] = max(partners.get(key, 0), float(own[0].widths_m.max()))
                 found += own
     widths, among = np.zeros(len(mesh.positions)), np.zeros(len(mesh.positions), bool)
-    if not found:
-        return Errors(widths, among=among)
+    for opened in found:
+        among[opened.vertices] = True
+    if not (found := [opened for opened in found if opened.widths_m.any() or opened.partly]):
+        return Errors(widths, among=among, partners=partners)
 
     marks, sizes, slits, at_junction = [], [], np.zeros_like(widths), np.zeros_like(among)
     for opened in found:
         np.maximum.at(widths, opened.vertices, opened.widths_m)
-        among[opened.vertices] = True
         np.maximum.at(slits, opened.vertices, opened.slits_m)
         at_junction[opened.vertices[opened.widths_m > 0]] |= opened.at_junctions
         cracked = np.argsort(-opened.widths_m, kind="stable")[: np.count_nonzero(opened.widths_m)]

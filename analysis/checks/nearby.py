@@ -12,6 +12,8 @@ from ..contacts.search import Contact, Contacts
 def contacts_among(parts: Sequence[PackedPart], asset: Asset) -> Contacts:
     """All that this packing can have damaged."""
     errors = [packed.mesh.largest_displacement for packed in parts]
+    if not any(errors) and not any(packed.part.rig for packed in parts):  # as in floats: nothing has moved
+        return Contacts([() for _ in parts], complete=True)
     return find_contacts([packed.part for packed in parts], errors, asset.cache)
 
 

@@ -34,24 +34,24 @@ class Touches:
     @classmethod
     def of(cls, contact: Contact, rows: Rows, gaps: Gaps, parts: Sequence[PackedPart]) -> "Touches":
         records, directed_pairs = rows.of(contact.directed_pairs)
-        first, second = (parts[index] for index in contact.parts)
-        vertices = np.array(
-            [
-                packed.mesh.decoded_corners[records["triangles"][:, side], records["corners"][:, side].T]
-                for side, packed in enumerate((first, second))
-            ]
-        )
+        sides = parts[contact.parts[0]], parts[contact.parts[1]]
+        corners = (3 * records["triangles"][..., None] + records["corners"]).transpose(1, 2, 0)
+        vertices = np.array([own.mesh.decoded_corners.take(at) for own, at in zip(sides, corners, strict=True)])
         kept, _ = distinct([np.vstack([*vertices, directed_pairs]).T.astype(np.int32, order="C")])
-        records, directed_pairs, vertices = records[kept], directed_pairs[kept], vertices[..., kept]
-        instances = contact.instances[:, directed_pairs]
-        matrices = np.array([first.part.matrices[instances[0], :3], second.part.matrices[instances[1], :3]])
-        noise_m = 2 * FLOAT32_EPSILON * contact.found.size_m[contact.directed_pairs[directed_pairs] // 2]
-        return cls((first, second), records, gaps, directed_pairs, vertices, matrices, noise_m)
+        records, directed_pairs, vertices = records.take(kept), directed_pairs.take(kept), vertices.take(kept, axis=2)
+        matrices = np.array([own.part.matrices[at, :3] for own, at in zip(sides, contact.instances, strict=True)])
+        noise_m = 2 * FLOAT32_EPSILON * contact.found.size_m[contact.directed_pairs // 2].take(directed_pairs)
+        return cls(sides, records, gaps, directed_pairs, vertices, matrices.take(directed_pairs, axis=1), noise_m)
 
     def in_bind_pose(self) -> Floats:
         """(n,) widths."""
         meshes = (packed.mesh for packed in self.sides)
-        still = np.array([[m.positions[v], m.decoded.positions[v]] for m, v in zip(meshes, self.vertices, strict=True)])
+        still = np.array(
+            [
+                [mesh.positions.take(at, axis=0), mesh.decoded.positions.take(at, axis=0)]
+                for mesh, at in zip(meshes, self.vertices, strict=True)
+            ]
+        )
         return np.concatenate([self._widths(some, still[:, :, :, some, None])[:, 0] for some in self._blocks(1)])
 
     def offsets_m(self) -> Floats:

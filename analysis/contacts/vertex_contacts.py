@@ -105,20 +105,28 @@ class VertexContactFinder:
                 self._junctions.append(junctions)
 
     def _add_seams(self, pairs: TrianglePairs, pair: Ints, corners: Ints) -> None:
-        triangles = pairs.triangles[:, pair]
-        own, other = self._surfaces.triangles[corners, triangles]
         seams = np.empty(len(pair), SEAM)
         seams["instance_pair"], seams["flipped"] = pairs.instance_pair[pair], pairs.flipped[pair]
-        seams["triangles"], seams["corners"] = triangles.T, corners.T[..., None]
-        firsts, _ = distinct([np.column_stack([seams["instance_pair"], seams["triangles"][:, 0], own, other])])
-        if self._within and len(firsts := firsts[own[firsts] != other[firsts]]):
-            firsts = firsts[~self._surfaces.stitched[[own[firsts], other[firsts]]].all(axis=0)]
-        self._seams.append(seams[firsts])
-        self._allowance.records -= len(firsts)
+        seams["triangles"], seams["corners"] = pairs.triangles[:, pair].T, corners.T[..., None]
+        if self._within:
+            points = self._points_of(seams)
+            seams, points = seams[points[0] != points[1]], points[:, points[0] != points[1]]
+            seams = seams[~self._surfaces.stitched[points].all(axis=0)] if len(seams) else seams
+        self._seams.append(self._each_once(seams))
+        self._allowance.records -= len(self._seams[-1])
+
+    def _points_of(self, seams: Records) -> Ints:
+        """(2, n)."""
+        return self._surfaces.triangles[seams["corners"][..., 0].T, seams["triangles"].T]
+
+    def _each_once(self, seams: Records) -> Records:
+        """For each corner, one of the triangles around the point that it touches."""
+        keys = seams["instance_pair"], seams["flipped"], seams["triangles"][:, 0], *self._points_of(seams)
+        return seams[distinct([np.column_stack(keys)])[0]]
 
     def seams(self) -> Records:
         """SEAMs."""
-        return np.concatenate(self._seams)
+        return self._each_once(np.concatenate(self._seams))
 
     def junctions(self) -> Records:
         """VERTEX_FACEs."""

@@ -12,6 +12,7 @@ from builders import add_armature, add_rock
 from support import array_mesh, unit_vectors
 
 from vertpack import api
+from vertpack.analysis.checks import nearby
 from vertpack.analysis.contacts import search
 from vertpack.analysis.contacts.cache import find_contacts
 from vertpack.analysis.contacts.layers import LayerFinder
@@ -127,3 +128,15 @@ def test_a_direction_gets_the_nearest_of_the_codes_around_it(bits, scalar):
         np.linalg.norm(np.cross(codes, exact), axis=1) / np.linalg.norm(codes, axis=1) <= 1.001 * least + 1e-12
     ).all()
     assert np.array_equal(stored[:6], full * vectors[:6])
+
+
+@pytest.mark.parametrize("layout", ["floats", "unity"])
+def test_where_no_vertex_moves_nothing_is_searched_and_nothing_would_be_found(monkeypatch, layout):
+    scenes.planks(8)
+    settings, searched, find = api.Settings().updated(layout=layout), [], nearby.find_contacts
+    monkeypatch.setattr(nearby, "find_contacts", lambda *args: searched.append(args) or find(*args))
+    skipping = api.analyze(settings=settings).totals
+    assert not searched
+
+    monkeypatch.setattr(nearby, "contacts_among", lambda parts, asset: find([p.part for p in parts], [1] * 8, Cache()))
+    assert api.analyze(settings=settings).totals == skipping
