@@ -6,10 +6,12 @@ shows too. In every frame of the clips, and at lower levels of detail, it is com
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
 from ...encoding.parts import PackedMesh, PackedPart
+from ...encoding.topology.weld import distinct
 from ...model.animation.clips import BoneMotion, Moment
 from ...model.animation.skin import Pose, Skin, palette_of
 from ...model.arrays import Floats, Ints
@@ -84,36 +86,51 @@ def _against_blender(packed: PackedPart, pose: Pose) -> Errors:
 
 def _against_source(packed: PackedPart, palettes: Floats, moments: Sequence[Moment]) -> Errors:
     """In the largest instance. The gap is linear in the palette, so all frames come from one matrix product."""
-    instance = int(packed.part.stretch.argmax())
-    in_world = (packed.part.matrices[instance, :3, :3] @ palettes).astype(np.float32)
-    rows = np.ascontiguousarray(in_world.transpose(1, 3, 2, 0))  # by joint, column, axis and frame
-    squares, worst = np.zeros(len(packed.mesh.positions), np.float32), np.zeros(len(moments), np.float32)
-    for vertices, joints, terms in _blocks(packed.mesh):
+    instance, mesh = int(packed.part.stretch.argmax()), packed.mesh
+
+    @cache
+    def in_world(joint: int) -> Floats:
+        """By column, axis and frame."""
+        return (packed.part.matrices[instance, :3, :3] @ np.ascontiguousarray(palettes[:, joint].T)).astype(np.float32)
+
+    one_each, which = _posed_alike(mesh)
+    squares, worst = np.zeros(len(mesh.positions), np.float32), np.zeros(len(moments), np.float32)
+    for vertices, joints, terms in _blocks(mesh, one_each):
+        rows = np.array([in_world(joint) for joint in joints.tolist()])
         for start in range(0, len(moments), _FRAMES):
             frames = slice(start, start + _FRAMES)
-            gaps = (terms @ rows[joints, ..., frames].reshape(terms.shape[1], -1)).reshape(len(vertices), 3, -1)
+            gaps = (terms @ rows[..., frames].reshape(terms.shape[1], -1)).reshape(len(vertices), 3, -1)
             sizes = np.einsum("vaf,vaf->vf", gaps, gaps)
             squares[vertices] = np.maximum(squares[vertices], sizes.max(axis=1))
             worst[frames] = np.maximum(worst[frames], sizes.max(axis=0))
     clip, frame = moments[int(worst.argmax())]
-    return Errors(np.sqrt(squares), instance, frame, clip)
+    return Errors(np.sqrt(squares[one_each][which]), instance, frame, clip)
 
 
-def _blocks(mesh: PackedMesh) -> Iterator[Block]:
-    """For the gaps of the posed decoded vertices from the posed source."""
+def _sides(mesh: PackedMesh) -> tuple[tuple[Skin, Floats], tuple[Skin, Floats]]:
+    """The decoded vertices' weights and positions, and their source's."""
     assert mesh.source.skin
     assert mesh.decoded.skin
-    source = mesh.source.skin.take(mesh.encoded.source_vertices)
-    sides: tuple[tuple[Skin, Floats, int], ...] = (
-        (mesh.decoded.skin, mesh.decoded.positions, 1),
-        (source, mesh.positions, -1),
+    return (
+        (mesh.decoded.skin, mesh.decoded.positions),
+        (mesh.source.skin.take(mesh.encoded.source_vertices), mesh.positions),
     )
-    order = np.argsort(source.joints[:, 0], kind="stable")
+
+
+def _posed_alike(mesh: PackedMesh) -> tuple[Ints, Ints]:
+    """One of each set of vertices that only a normal or a UV tells apart, and which of those each vertex is like."""
+    return distinct([rows for skin, at in _sides(mesh) for rows in (at, skin.weights, skin.joints.astype(np.int32))])
+
+
+def _blocks(mesh: PackedMesh, chosen: Ints) -> Iterator[Block]:
+    """For the gaps of these posed decoded vertices from the posed source."""
+    sides = _, (source, _) = _sides(mesh)
+    order = chosen[np.argsort(source.joints[chosen, 0], kind="stable")]
     for start in range(0, len(order), _VERTICES):
         vertices = order[start : start + _VERTICES]
-        joints = np.unique(np.hstack([skin.joints[vertices] for skin, _, _ in sides]))
+        joints = np.unique(np.hstack([skin.joints[vertices] for skin, _ in sides]))
         terms = np.zeros((len(vertices), len(joints), 4))
-        for skin, positions, sign in sides:
+        for (skin, positions), sign in zip(sides, (1, -1), strict=True):
             points = np.pad(positions[vertices], ((0, 0), (0, 1)), constant_values=1).astype(np.float64)
             at = np.arange(len(vertices))[:, None], np.searchsorted(joints, skin.joints[vertices])
             np.add.at(terms, at, sign * skin.weights[vertices, :, None] * points[:, None])
