@@ -49,7 +49,6 @@ TOPICS = {
     "glb-bytes": glb.sizes,
     "smallest": smallest.rows,
     "glb-times": glb.times,
-    "clip-times": clips.times,
     "clip-commands": clips.commands,
     "clip-scaling": clips.scaling,
     "textures": textures.rows,

@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from functools import partial
 
-import bpy
-
 from .. import api
 from . import scenes
+from .alone import export_gltf
 from .measuring import Inputs, Row, medians
 
 _USUAL = api.Settings().updated(allow_incomplete=True)  # a sample may come without its images
@@ -20,10 +19,15 @@ _TARGETS = {
 
 def exports(inputs: Inputs) -> Iterator[Row]:
     ours = partial(api.export, inputs.folder / "ours.glb", None, _USUAL)
-    theirs = partial(bpy.ops.export_scene.gltf, filepath=str(inputs.folder / "theirs.glb"), export_tangents=True)
-    for name, _ in inputs.scenes(many_objects=True):
+    theirs = partial(export_gltf, inputs.folder)
+
+    def row(name: str) -> Row:
         checked, unchecked = medians(inputs.runs, ours, theirs)
-        yield {"Scene": name, "VertPack": str(checked), "Blender": str(unchecked), "Ratio": checked.over(unchecked)}
+        return {"Scene": name, "VertPack": str(checked), "Blender": str(unchecked), "Ratio": checked.over(unchecked)}
+
+    yield from (row(name) for name, _ in inputs.scenes(many_objects=True))
+    scenes.terrain()
+    yield row("400 tiles of terrain")
 
 
 def fits_of_planks(inputs: Inputs) -> Iterator[Row]:

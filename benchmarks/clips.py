@@ -1,4 +1,4 @@
-"""Exporting clips to a .glb: beside Blender's exporter, beside glTF Transform, and at ten times the size."""
+"""Exporting clips to a .glb: beside glTF Transform, and at ten times the size."""
 
 import os
 import statistics
@@ -13,10 +13,8 @@ from typing import Any
 import bpy
 import numpy as np
 
-from .. import api
 from ..scene.animation.actions import SlotAction
-from .alone import export_gltf
-from .measuring import Inputs, Row, Time, medians
+from .measuring import Inputs, Row, Time
 from .scaling import grown
 
 _ONLY_IMPORT = """
@@ -26,17 +24,6 @@ bpy.ops.import_scene.gltf(filepath=sys.argv[1])
 os._exit(0)
 """
 _LIMB_BONES, _BONE_M = 5, 0.1
-
-
-def times(inputs: Inputs) -> Iterator[Row]:
-    """A checked export with no flags, of each file that has clips."""
-    for path in inputs.meshes:
-        api.open_file(path)
-        if bpy.data.actions:
-            bpy.context.evaluated_depsgraph_get()
-            ours = partial(api.export, inputs.folder / "ours.glb")
-            mine, theirs = medians(inputs.runs, ours, partial(export_gltf, inputs.folder))
-            yield {"File": path.name, "VertPack": str(mine), "glTF exporter": str(theirs), "Ratio": mine.over(theirs)}
 
 
 def commands(inputs: Inputs) -> Iterator[Row]:

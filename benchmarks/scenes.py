@@ -1,5 +1,6 @@
 """The generated scenes that are measured. Each replaces whatever is open."""
 
+from itertools import pairwise, product
 from pathlib import Path
 from typing import Any
 
@@ -64,6 +65,21 @@ def planks(count: int = 400) -> Any:
         plank.location = rng.uniform(0, (0.2 * count**0.5, 0.2 * count**0.5, 0.3))
         plank.rotation_euler.z = rng.uniform(0, np.pi)
         scene.collection.objects.link(plank)
+    return scene
+
+
+def terrain(side: int = 20) -> Any:
+    """Rolling ground in tiles of 72 triangles, each a mesh of another size that shares its edges with the next."""
+    bpy.ops.wm.read_factory_settings(use_empty=True)
+    scene: Any = bpy.context.scene
+    cuts = list(pairwise(np.random.default_rng(5).uniform(2, 5, side + 1).cumsum()))
+    quads = np.arange(49).reshape(7, 7)[:-1, :-1].reshape(-1, 1) + np.array([0, 7, 8, 1])
+    for across, along in product(cuts, cuts):
+        x, y = (own.ravel() for own in np.meshgrid(np.linspace(*across, 7), np.linspace(*along, 7), indexing="ij"))
+        mesh: Any = bpy.data.meshes.new("Tile")
+        mesh.from_pydata(np.column_stack([x, y, np.sin(0.4 * x) * np.cos(0.3 * y)]).tolist(), [], quads.tolist())
+        mesh.shade_smooth()
+        scene.collection.objects.link(bpy.data.objects.new("Tile", mesh))
     return scene
 
 

@@ -17,6 +17,7 @@ _SKIN_M = 2e-4  # a ray stays this far from its place, clear of the surfaces tha
 _THIN_SKIN_M = 2e-5  # and this far where float32 allows it, if it seeks a backing: a decal lies just over its own
 _FIRST, _MOST = 16, 4096  # places that are tried at first, and in all
 _MOST_COVERS = 32  # of one point
+_FEW_RAYS = 1024  # are followed to their ends at once
 
 
 def _directions(count: int) -> Floats:
@@ -94,8 +95,11 @@ class Sight:
         in_world, free = transformed(self._matrix, points.astype(np.float64)), np.ones(directions.shape[:2], bool)
         reach_m = min(self.pixel_m / PIXEL_M, _ROOM_M) if inward else _ROOM_M
         covers, skin_m = list(self._covers(in_world)), _SKIN_M if inward else self._thin_skin_m
-        for (start_m, end_m), (cover, to_mesh, around) in product(pairwise(_stages_m(skin_m, reach_m)), covers):
+        stages_m = _stages_m(skin_m, reach_m) if free.size > _FEW_RAYS else (skin_m, reach_m)
+        for (start_m, end_m), (cover, to_mesh, around) in product(pairwise(stages_m), covers):
             point, ray = np.nonzero(free & around[:, None])
+            if not len(point):
+                continue
             near, far = (transformed(to_mesh, in_world[point] + at * directions[point, ray]) for at in (start_m, end_m))
             finishes = [material.finish for material in cover.materials]
             fronts = np.array([finish.opaque for finish in finishes])

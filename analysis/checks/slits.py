@@ -3,8 +3,8 @@
 import numpy as np
 
 from ...encoding.topology.weld import distinct
-from ...model.arrays import Floats, Ints, dot, length, pair_keys
-from ...model.columns import unit
+from ...model.arrays import TURNS, Floats, Ints, pair_keys
+from ...model.columns import cross, dot, length, unit
 from ...model.mesh import Mesh
 from ..contacts.touches import Touches
 
@@ -21,10 +21,10 @@ def slits_m(seams: Touches, widths_m: Floats) -> Floats:
     which = cracked.repeat(counts)
     corners = corners[np.arange(len(which)) + (end - np.cumsum(counts)).repeat(counts)]
 
-    start, ahead, inside = np.einsum("nij,nkj->kni", seams.matrices[0, which, :, :3], mesh.positions[corners])
-    along = unit((ahead - start).T).T
-    normals = unit(np.cross(along, inside - start).T).T
-    inward, gaps = np.cross(normals, along), seams.offsets_m()[which]
+    start, ahead, inside = np.einsum("nij,nkj->kin", seams.matrices[0, which, :, :3], mesh.positions[corners])
+    along = unit(ahead - start)
+    normals = unit(cross(along, inside - start))
+    inward, gaps = cross(normals, along), seams.offsets_m()[which].T
     across = np.hypot(np.minimum(dot(gaps, inward), 0), dot(gaps, normals))
     across = np.where(length(normals) > 0.5, across, widths_m[which])  # a triangle without area has no sides
 
@@ -39,7 +39,7 @@ def _along_seam(mesh: Mesh, positions: Floats, vertices: Ints) -> Ints:
     on_seam = np.zeros(len(positions), bool)
     on_seam[vertices] = True
     triangles = mesh.triangles[on_seam[mesh.triangles].sum(axis=1) > 1]
-    corners = np.vstack([np.roll(triangles, turn, axis=1) for turn in range(3)])
+    corners = triangles[:, TURNS].reshape(-1, 3)
     if not len(corners := corners[on_seam[corners[:, :2]].all(axis=1)]):
         return corners
     _, points = distinct([positions[corners[:, :2].ravel()]])

@@ -8,6 +8,7 @@ from ...model.mesh import Mesh, cached_on_mesh
 from ...surface.trees import ALONE, Forest, grow
 
 _BATCH = 32768  # pairs of a ray and a node at a time
+_FEW = 4096  # such pairs, which take about as long as a few more levels of the tree do
 _EDGE = 1e-6  # of a triangle: so that no ray slips between two
 
 
@@ -16,7 +17,8 @@ def blocked(mesh: Mesh, fronts: Bools, backs: Bools, eyes: Floats, ends: Floats)
     forest, steps = _tree(mesh), ends - eyes
     inverse = 1 / np.where(np.abs(steps) < 1e-30, 1e-30, steps)
     found = np.zeros(len(eyes), bool)
-    waiting = [np.array([np.arange(len(eyes)), np.full(len(eyes), forest.roots[0])])]
+    first = _first_nodes(forest, _FEW // max(len(eyes), 1))
+    waiting = [np.array([np.arange(len(eyes)).repeat(len(first)), np.tile(first, len(eyes))])]
     while waiting:
         pairs = waiting.pop()
         if pairs.shape[1] > _BATCH:
@@ -33,6 +35,14 @@ def blocked(mesh: Mesh, fronts: Bools, backs: Bools, eyes: Floats, ends: Floats)
         if (inner := meets & ~at_leaf).any():
             waiting.append(np.array([rays[inner].repeat(2), forest.children[nodes[inner] - forest.leaves].ravel()]))
     return found
+
+
+def _first_nodes(forest: Forest, most: int) -> Ints:
+    """That hold all triangles between them. A few rays skip the top of the tree, whose time is numpy's overhead."""
+    nodes = forest.roots
+    while 2 * len(nodes) <= most and (inner := nodes >= forest.leaves).any():
+        nodes = np.concatenate([nodes[~inner], forest.children[nodes[inner] - forest.leaves].ravel()])
+    return nodes
 
 
 @cached_on_mesh

@@ -12,8 +12,9 @@ from builders import add_armature, add_rock
 from support import array_mesh, unit_vectors
 
 from vertpack import api
-from vertpack.analysis.checks import nearby
-from vertpack.analysis.contacts import search
+from vertpack.analysis.checks import nearby, sight
+from vertpack.analysis.checks.check import PIXEL_M
+from vertpack.analysis.contacts import rays, search
 from vertpack.analysis.contacts.cache import find_contacts
 from vertpack.analysis.contacts.layers import LayerFinder
 from vertpack.analysis.plan import choosing, requests_of
@@ -140,3 +141,20 @@ def test_where_no_vertex_moves_nothing_is_searched_and_nothing_would_be_found(mo
 
     monkeypatch.setattr(nearby, "contacts_among", lambda parts, asset: find([p.part for p in parts], [1] * 8, Cache()))
     assert api.analyze(settings=settings).totals == skipping
+
+
+def test_a_few_rays_find_what_many_do(monkeypatch):
+    rng = np.random.default_rng(0)
+    bpy.ops.mesh.primitive_uv_sphere_add(radius=0.4)
+    asset = run(Session().read(bpy.context.scene, api.Settings()))
+    points, normals = rng.normal(0, 0.3, (12, 3)), unit_vectors(rng, 12)
+
+    def answers():
+        around = sight.Sight(asset.parts[0], replace(asset), PIXEL_M)
+        return around.shut_in(points, np.arange(12)).tolist(), around.backed(points, normals).tolist()
+
+    at_once = answers()
+    assert all(len(set(own)) == 2 for own in at_once)
+    monkeypatch.setattr(sight, "_FEW_RAYS", 0)
+    monkeypatch.setattr(rays, "_FEW", 0)
+    assert at_once == answers()
