@@ -13,6 +13,7 @@ from ..analysis.verdict import Note, Problem, headline
 from ..model.messages import counted
 from ..model.units import BYTES, DISTANCE, change, figure
 from .download import ESTIMATE, download_table, weight_text
+from .fit_savings import what_the_fit_saved
 from .headline import sizes_text
 from .images import images_table
 from .shipped import shipped_lines
@@ -31,7 +32,6 @@ from .tables import (
     objects_table,
     switches_table,
     what_is_modelled,
-    what_the_fit_saved,
 )
 
 

@@ -16,7 +16,7 @@ from ..analysis.verdict import SIZE, Note, Problem
 from ..encoding.parts import Fitted
 from ..files.settings import rule_heading, setting_lines
 from ..model.messages import counted
-from ..model.units import BYTES, DEGREES, DISTANCE, LENGTH, NUMBER, TRIANGLES, change, figure
+from ..model.units import BYTES, DEGREES, DISTANCE, LENGTH, NUMBER, TRIANGLES, figure
 from .table import Column, Table
 
 _ALL = "All"
@@ -146,14 +146,6 @@ def fit_table(objects: Sequence[ObjectFigures]) -> Table:
 
 def _held(fitted: Fitted) -> str:
     return f"{fitted.encoding} ({CHECKS[fitted.held_by].label})" if fitted.held_by else fitted.encoding
-
-
-def what_the_fit_saved(report: Report) -> str:
-    if not (before := report.unfitted_bytes):
-        return ""
-    after = report.totals.packed_bytes
-    sizes = f"from {BYTES.show(before)} with the usual bits to {BYTES.show(after)}"
-    return f"The fit takes the meshes {sizes} ({change(before, after)})."
 
 
 def comparison_table(formats: Mapping[str, FormatFigures]) -> Table:

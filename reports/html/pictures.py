@@ -55,7 +55,9 @@ def _figure(heat_map: HeatMap) -> Html:
     over = heat_map.limit is not None and heat_map.value > heat_map.limit
     if heat_map.limit is not None:
         what += f", {'over' if over else 'within'} its limit of {heat_map.check.unit.show(heat_map.limit)}"
-    caption = tag("figcaption", tag("b", heat_map.name), tag("small", what, class_="over" if over else None))
+    caption = tag(
+        "figcaption", tag("b", page.breakable(heat_map.name)), tag("small", what, class_="over" if over else None)
+    )
     return tag("figure", page.image(heat_map.pixels, f"Heat map of {heat_map.name}"), caption)
 
 

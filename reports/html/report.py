@@ -12,7 +12,8 @@ from ...analysis.report import Report
 from ...analysis.verdict import SAFE, Note, headline
 from ...analysis.verify import Analysis
 from ...model.messages import counted
-from ...model.units import BYTES, NUMBER, change
+from ...model.units import BYTES, NUMBER
+from ..fit_savings import meshes_saved, what_the_fit_saved
 from ..headline import sizes_of
 from ..images import images_table
 from ..shipped import shipped_tiles
@@ -25,7 +26,6 @@ from ..tables import (
     notes_in_short,
     objects_table,
     what_is_modelled,
-    what_the_fit_saved,
 )
 from . import page
 from .checks import checks_section, errors_section
@@ -63,26 +63,25 @@ def _tiles(report: Report) -> Html:
     def worst(check: Check) -> tuple[str, str, str]:
         """Its problem's figure, if it has one."""
         if problem := failing.get(check):
-            return f"{check.label}, over its limit", check.unit.show(problem.value), problem.object or ""
+            return (
+                f"{check.label}, over its limit",
+                check.unit.show(problem.value),
+                page.breakable(problem.object or ""),
+            )
         spread = totals.errors[check.key]
         where = spread.worst.object if spread and spread.worst else ""
-        return f"{check.label}, at worst", check.unit.show(spread.max if spread else None), where
+        return f"{check.label}, at worst", check.unit.show(spread.max if spread else None), page.breakable(where)
 
     totals = report.totals
     if not report.objects:
         return tag("p", "Nothing to pack: no visible object has faces.", class_="card")
-    saving = f"{change(totals.source_bytes, totals.packed_bytes)} from {BYTES.show(totals.source_bytes)} unpacked"
-    if report.unfitted_bytes:
-        saving = (
-            f"{change(report.unfitted_bytes, totals.packed_bytes)} by the fit, from {BYTES.show(report.unfitted_bytes)}"
-        )
     failing = {CHECKS[own.check]: own for own in reversed(report.problems) if own.check in CHECKS}
     formats = " and ".join(sorted({figures.format for figures in report.objects}))
     draws = f", with {counted(totals.draw_calls, 'draw call')}" if totals.draw_calls else ""
     meshes = (
         "Meshes, once imported" if report.importers else f"Meshes, packed as {formats}",
         BYTES.show(totals.packed_bytes),
-        saving,
+        meshes_saved(report),
     )
     if totals.download_weight is not None:  # which is what they cost in Second Life
         meshes = "Download weight", NUMBER.show(totals.download_weight), "estimated"

@@ -1,15 +1,17 @@
 """A report says what its user needs: warnings to act on, in the target's name, and only the memory that applies."""
 
 import json
+import re
 
 import bpy
 import numpy as np
 import pytest
-from builders import add_mesh, add_rock, codes, report
+from builders import add_material, add_mesh, add_rock, codes, report
 from rigs import limb
 
 from vertpack import api
 from vertpack.model.messages import CANNOT_HOLD, INCOMPLETE, ROUTINE, Notice
+from vertpack.model.units import BYTES
 from vertpack.reports.report import report_text
 from vertpack.reports.simulation import simulation_text
 from vertpack.reports.table import warning_lines
@@ -41,6 +43,22 @@ def test_routine_remarks_are_notes_in_a_simulation(tmp_path):
     api.write_simulation_html(tmp_path / "a.html", simulation)
     for shown in (simulation_text(simulation), (tmp_path / "a.html").read_text()):
         assert "drivers did not run" in shown.partition("Notes")[2]
+
+
+def test_a_compressed_fit_tells_what_it_saved_in_the_file(tmp_path):
+    image = add_material(add_rock(), image_size=(64, 64)).node_tree.nodes["Image Texture"].image
+    image.pixels = np.repeat(np.linspace(0, 1, 64 * 64) ** 3 + np.random.default_rng(1).random(64 * 64) / 99, 4)
+    plain, small = (
+        api.export(
+            tmp_path / "a.glb", settings=api.Settings().updated(smallest=smallest, smallest_without=("simplify",))
+        )
+        for smallest in (False, True)
+    )
+    before, after = plain.file_bytes_by_content, small.file_bytes_by_content
+    text = report_text(report(format="gltf", smallest=True, smallest_without=("simplify",)))
+    assert f"with the usual bits to {BYTES.show(after.geometry)} (-" in text
+    assert re.search(r"The images go from [\d.]+ k?B to [\d.]+ k?B \(-", text)
+    assert after.textures < before.textures
 
 
 def test_nothing_that_decides_a_verdict_is_routine():
