@@ -43,7 +43,9 @@ def timing_of(actions: Sequence[Any], curves: Iterable[Any]) -> Timing:
     # A glTF file says itself how its keys are played, and when its clips begin.
     is_imported = all(FROM_GLTF in action for action in actions)
     start, is_linear = min(whole[0], 0) if is_imported else whole[0], roughest <= LINEAR and is_imported
-    frames = np.concatenate([[start], whole[[0, -1]] if is_linear else whole, keys, jumps - instant(jumps)])
+    # Keys that were baked at a higher rate than the scene's gain nothing from one at each frame besides.
+    is_baked = roughest <= LINEAR and np.diff(np.union1d(keys, whole[[0, -1]]).clip(*whole[[0, -1]])).max(initial=0) < 1
+    frames = np.concatenate([[start], whole[[0, -1]] if is_linear or is_baked else whole, keys, jumps - instant(jumps)])
     return Timing(_distinct(frames[(frames >= start) & (frames <= whole[-1])]), start, is_linear, roughest <= BEZIER)
 
 

@@ -1,5 +1,7 @@
 """A file moves as the scene does, between frames too. A .glb is played by three.js, and a .vpack by Blender."""
 
+import json
+
 import bpy
 import numpy as np
 import pytest
@@ -7,6 +9,7 @@ from builders import add_cube, add_rock, link
 from glbs import File
 from playing import FILES, LIMIT_M, assert_plays_as_the_scene, curves_of, file_at, gap_m, interpolate, scene_at
 from rigs import add, drive, key, limb
+from support import vertpack
 
 from vertpack import api
 from vertpack.files.vpack.reader import read_vpack
@@ -45,6 +48,14 @@ def test_a_ball_touches_the_floor_between_two_frames(plays):
     key(ball := cube(), "location", {1: (0, 0, 1), 3.5: (0, 0, 0), 6: (0, 0, 1)})
     interpolate(ball, "LINEAR")
     plays("CubeAction", 1, [3.5, *between(1, 6)])
+
+
+def test_keys_that_were_baked_at_a_higher_rate_get_none_at_the_scenes_frames(tmp_path):
+    key(ball := cube(), "location", {step * 0.8: (0, 0, step % 2) for step in range(10)})
+    interpolate(ball, "LINEAR")
+    assert_plays_as_the_scene(tmp_path / "a.vpack", "CubeAction", 0, between(0, 7))
+    [clip] = json.loads(vertpack("inspect", tmp_path / "a.vpack", "--json").stdout)["clips"]
+    assert clip["keys"] == 10
 
 
 def test_an_eased_swing_holds_between_its_frames(plays):
