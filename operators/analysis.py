@@ -47,6 +47,7 @@ class VERTPACK_OT_clear(Operator):
     bl_label = "Clear Results"
 
     def act(self, context: Any) -> None:
+        controls().property_unset("mode")  # it may have been a close-up or a crowd's, of which nothing is left
         controls().preview = False
         live.clear()
 

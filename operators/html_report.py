@@ -9,6 +9,7 @@ from bpy_extras.io_utils import ExportHelper
 
 from ..model.job import Job
 from ..model.messages import InputError
+from ..preview.controls import is_only_simulated
 from ..preview.live import live
 from ..scene.settings.saved import saved_settings
 from .base import JobOperator
@@ -35,7 +36,8 @@ class VERTPACK_OT_html_report(JobOperator, ExportHelper):  # type: ignore[misc]
             raise InputError(live.message)
         if results.simulation and (results.outdated or results.simulation.schedule.error_m is None):
             yield from live.simulate(scene)
-        yield from page_job(path, None, saved_settings(scene), analysis=results.analysis, simulation=results.simulation)
+        analysis = None if results.simulation and is_only_simulated(scene) else results.analysis
+        yield from page_job(path, None, saved_settings(scene), analysis=analysis, simulation=results.simulation)
         self.report({"INFO"}, f"Wrote {path}")
         if self.show and not bpy.app.background:
             bpy.ops.wm.path_open(filepath=str(path))

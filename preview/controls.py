@@ -52,7 +52,7 @@ def register(on_change: OnChange) -> None:
     mode = annotations["mode"].keywords
     annotations |= {
         "mode": props.EnumProperty(**mode | {"update": show}),
-        "task": props.EnumProperty(name="Task", description="What to work on", items=_TASKS),
+        "task": props.EnumProperty(name="Task", description="What to work on", items=_TASKS, update=on_change),
         "preview": switch("Preview", "Draw the packed meshes in the viewport, decoded on the GPU"),
         "isolate": switch("Isolate", "Hide the rest of the viewport: the grid, outlines and what is out of scope"),
         "what_if": switch(
@@ -91,6 +91,11 @@ def controls() -> Any:
 
 def chosen(group: type[O]) -> O:
     return group(**{option.name: get_value(controls(), option) for option in group.declared()})
+
+
+def is_only_simulated(scene: Any) -> bool:
+    """Whether it is a crowd that was built to be simulated, whose meshes are packed only so that they can be drawn."""
+    return bool(controls().task == "CROWDS" and scene.vertpack.crowd_of)
 
 
 def needs_isolation(options: ViewOptions) -> bool:

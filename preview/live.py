@@ -21,7 +21,7 @@ from ..model.options.view import ALL_BITS, WhatIf
 from ..scene.lookup import names_in_scope, selected_uids
 from ..scene.settings.saved import saved_settings
 from ..targets.formats import FORMATS
-from .controls import chosen, controls, list_rows
+from .controls import chosen, controls, is_only_simulated, list_rows
 
 if TYPE_CHECKING:
     from ..analysis.shipped.judging import ShippedFile
@@ -205,8 +205,11 @@ class Live:
 
         session, names, compare = results.session, names_in_scope(scene, results.selection), controls().compare
         bits = chosen(WhatIf) if controls().what_if else ALL_BITS
+        if only_drawn := is_only_simulated(scene):  # these would take minutes. Ray LODs are made to suit the clips
+            animations = settings.clips.animations and settings.refit.ray_lods
+            settings = settings.updated(fit=False, smallest=False, keep_safe=False, animations=animations)
         asset = yield from session.read_edited(scene, settings, names)
-        inputs = (_fingerprint(asset), _in_the_file(scene, asset, settings), settings, compare, bits)
+        inputs = (_fingerprint(asset), _in_the_file(scene, asset, settings), settings, compare, bits, only_drawn)
         if inputs == results.inputs:
             return
         if results.shipped:
@@ -224,7 +227,11 @@ class Live:
             early = yield from verify(replace(still, notices=(*still.notices, waiting)), settings, session.packer)
             yield from self._show(results, early, bits)
         asset = yield from session.read_rest(scene, asset, settings, names, compare)
-        yield from self._show(results, (yield from session.analyze_read(scene, asset, settings, compare)), bits)
+        if only_drawn:  # so it needs no advice
+            analysis = yield from verify(asset, settings, session.packer)
+        else:
+            analysis = yield from session.analyze_read(scene, asset, settings, compare)
+        yield from self._show(results, analysis, bits)
         session.sweep()
         results.inputs = inputs
 

@@ -82,6 +82,29 @@ def test_a_preview_that_is_on_follows_into_the_scene_that_is_simulated(rig):
     assert len(live.results_of(party).shown.parts) == 2
 
 
+def test_a_crowd_of_a_fitted_character_is_drawn_without_a_fit_until_its_meshes_are_asked_for(rig, tmp_path):
+    saved.save(bpy.context.scene, {"format": "dense", "fit": True})
+    controls().task, controls().preview = "CROWDS", True
+    bpy.ops.vertpack.build_crowd(count=2)
+    party = bpy.context.scene
+    party.frame_end = 5
+    bpy.ops.vertpack.simulate()
+    drawn = live.analysis_of(party)
+    assert (drawn.asset.clips, [own.fit for own in drawn.report.objects]) == ((), [(), ()])
+    bpy.ops.vertpack.html_report(filepath=str(tmp_path / "a.html"))
+    assert [word in (tmp_path / "a.html").read_text() for word in ("Refits over time", "Checks")] == [True, False]
+    controls().task = "MESHES"
+    judged = live.current(party)
+    assert judged.asset.clips
+    assert all(own.fit for own in judged.report.objects)
+
+
+def test_clearing_the_results_ends_their_view_mode():
+    controls().mode = "staleness"
+    bpy.ops.vertpack.clear()
+    assert (controls().mode, controls().preview) == ("shaded", False)
+
+
 def test_tuning_a_crowd_reaches_the_scene_that_it_came_from_and_its_analysis_is_still_there(rig):
     home = bpy.context.scene
     bpy.ops.vertpack.analyze()
