@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import bpy
 
-from .. import api, cli, register
+from .. import api, cli, register, unregister
 from ..analysis.settings import OPTIONS
 from ..model.units import BYTES, figure
 from ..scene.files import save_copy
@@ -98,7 +98,6 @@ def _by_api(case: _Case, file: Path) -> Callable[[], object]:
 
 
 def _by_sidebar(case: _Case, file: Path) -> Callable[[], object]:
-    register()
     saved.save(bpy.context.scene, case.options)
     operators: Any = bpy.ops.vertpack  # type: ignore[attr-defined]
     return {
@@ -115,7 +114,11 @@ def _main(name: str, way: str, folder: Path) -> None:
         return record(_by_command(case, scene, file), folder)
     api.open_file(scene)
     bpy.context.evaluated_depsgraph_get()
-    return record((_by_api if way == "API" else _by_sidebar)(case, file), folder)
+    if way == "API":
+        return record(_by_api(case, file), folder)
+    register()
+    record(_by_sidebar(case, file), folder)
+    return unregister()
 
 
 if __name__ == "__main__":
