@@ -168,3 +168,12 @@ def test_uvs_that_slip_on_a_palette_count_only_where_the_colour_changes(other_co
     for obj, u in ((finest, 0.2), (lower, 0.8)):
         obj.data.uv_layers[0].uv.foreach_set("vector", [u, 0.5] * len(obj.data.loops))
     assert least_m <= report().objects[0].lods[1].switch_distance_m < most_m
+
+
+@pytest.mark.parametrize("moves", [False, True])
+def test_a_character_under_an_empty_is_deformed_by_blender_only_if_that_moves(moves):
+    rig, body = limb()
+    body.parent = group = link("Group", None, parent=rig)
+    if moves:
+        key(group, "location", {1: (0, 0, 0), 9: (0.5, 0, 0)})
+    assert any(pose.moment.clip for pose in analysis().asset.poses[body.name]) == moves

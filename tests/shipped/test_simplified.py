@@ -1,10 +1,13 @@
 """Simplifying and the check of a shipped file have one rule for the places where triangles differ."""
 
+import bmesh
 import bpy
 import numpy as np
 import pytest
 from builders import add_material, add_sheet
 from lod_scenes import bulging_limb
+from mathutils.bvhtree import BVHTree
+from shapes import dense_points
 from textured import Panel, photo
 
 from vertpack import api
@@ -96,6 +99,28 @@ def test_a_decal_that_has_sunk_into_other_triangles_flickers(tmp_path):
     bpy.data.batch_remove(coarse)
     stained(10, 0.0005)
     assert [(own.object, own.check) for own in api.judge_shipped(path).problems] == [("Stain", "fighting_triangles")]
+
+
+def test_the_distance_is_that_of_blenders_tree_in_any_order_of_the_faces(tmp_path):
+    obj = dunes()
+    decimate = obj.modifiers.new("Decimate", "DECIMATE")
+    decimate.ratio = 0.1
+    bpy.ops.export_scene.gltf(filepath=str(path := tmp_path / "a.glb"), export_apply=True)
+    coarse = corners_of(obj)
+    obj.modifiers.remove(decimate)
+    (mesh := bmesh.new()).from_mesh(obj.data)
+    mesh.faces.sort(key=lambda face: face.index * 617 % 1600)
+    mesh.to_mesh(obj.data)
+    fine, expected = corners_of(obj), 0
+    for ours, theirs in ((coarse, fine), (fine, coarse)):
+        tree = BVHTree.FromPolygons(theirs[0].tolist(), theirs[1].tolist())
+        expected = max(expected, *(tree.find_nearest(point)[3] for point in dense_points(*ours, 4).tolist()))
+    assert api.judge_shipped(path).shipped.max_surface_distance_m == pytest.approx(expected, rel=0.1)
+
+
+def corners_of(obj):
+    mesh = obj.evaluated_get(bpy.context.evaluated_depsgraph_get()).data
+    return np.array([own.co for own in mesh.vertices]), np.array([own.vertices for own in mesh.loop_triangles])
 
 
 def wall(quads, size=1.0):
