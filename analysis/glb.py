@@ -69,17 +69,22 @@ def play_glb(
     level_plan = LevelPlan(distances, in_scene=bool(engine and engine.draws_every_node), share_vertices=not engine)
     levels_apart = settings.pack.target.is_second_life  # in files of their own
     held = [without_lower(packed) for packed in stored] if levels_apart else stored
-    assembly = Assembly(asset, held, settings.pack.compress and not engine, level_plan)
+    assembly = Assembly(asset, settings.pack.compress and not engine, level_plan)
+    yield from assembly.add_meshes(held)
     levels = [level for part in parts for level in (part.levels[:1] if levels_apart else part.levels)]
     thinner = assembly.thinner(_room_for_clips_m(levels), settings.fits) if asset.clips else None
     for done, clip in enumerate(asset.clips):
         yield Progress("Storing clips", done, len(asset.clips))
         assembly.add_clip(clip, thinner if settings.fits or clip.between else None)
+    yield Progress("Putting the file together", 0, 1)
     glb, sizes = assembly.finish()
     glb = named_after_nodes(glb) if levels_apart else glb
 
+    yield (playing := Progress("Playing the file back", 0, 1))
     replay = Replay(Player(Glb.parse(replace(glb, images=()).content(), *glb.buffers[1:])), asset, assembly.written)
+    yield playing
     replay.at_rest()
+    yield playing
     for done, clip in enumerate(asset.clips):
         yield Progress("Playing the file back", done, len(asset.clips))
         replay.in_clip(clip)

@@ -80,6 +80,7 @@ def verify(
     held = as_in_file(asset, settings, file)
     known = _still_known(earlier, asset, settings)
     packing = yield from pack_asset(held, settings, packer, bits, known)
+    yield Progress("Packing", 1, 1)
     measured = packing.measured or (yield from remeasure(packing.parts, held, settings, known))
     parts, played = measured, None
     if file == GLTF.file and measured and bits == ALL_BITS:
@@ -94,6 +95,7 @@ def verify(
         sizes = vpack_sizer(parts, held, settings)
     draw_calls = played.draw_calls if played else sum(in_blocks(_draw_calls, parts))
     whole = whole_of(held, file, sizes, stored_bytes(parts), draw_calls)
+    yield Progress("Summing up", 0, 1)
     report = yield from summed_up(parts, held, settings, notices, packing, whole)
     return Analysis(asset, settings, bits, tuple(parts), report, played, packing.at_first or measured)
 
@@ -154,9 +156,11 @@ def summed_up(
     whole: Whole,
 ) -> Job[Report]:
     own = (*in_blocks(measuring_notices, parts), *in_blocks(_notices, parts), *unlikely_scales(asset, settings))
+    yield (progress := Progress("Summing up", 0, 1))
     warnings, remarks = warnings_and_notes((*notices, *own))
     tally = Tally(parts, asset.camera)
     totals = Totals(**vars(tally.total(parts)), **vars(whole))
+    yield progress
     problems, accepted = find_problems(parts, totals, warnings, settings)
     verdicts = object_verdicts(problems, warnings)
     objects: list[ObjectFigures] = []
@@ -166,6 +170,7 @@ def summed_up(
         objects.append(tally.of_object(of_object, verdicts.get(name, SAFE)))
     ranks = {problem.object: rank for rank, problem in reversed(list(enumerate(problems)))}
     objects.sort(key=lambda of: (ranks.get(of.name, len(problems)), -(of.of(POSITION) or 0)))
+    yield progress
     engines = (part.settings.pack.target.engine for part in parts)
     verdict = judge(parts, problems, accepted, warnings)
     return Report(

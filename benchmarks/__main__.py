@@ -25,6 +25,7 @@ from . import (
     shipped,
     sizes,
     smallest,
+    stalls,
     textures,
     vertex_cache,
 )
@@ -40,6 +41,7 @@ TOPICS = {
     "fit-hair": checked.fits_of_hair,
     "memory": exporting.memory,
     "preview": previewing.rows,
+    "stalls": stalls.rows,
     "lods": lod_quality.rows,
     "lod-times": lod_times.rows,
     "clustering": clustering.rows,

@@ -106,6 +106,26 @@ def hair(cards: int = 300, segments: int = 6) -> Any:
     return scene
 
 
+def large_images(folder: Path, materials: int = 5, side: int = 4096) -> Any:
+    """Pebbles, each with images of its own for colour, roughness, metal and emission."""
+    scene = many_objects(materials)
+    image: Any = bpy.data.images.new("Pattern", side, side)
+    image.generated_type, image.file_format = "COLOR_GRID", "JPEG"
+    image.save(filepath=str(first := folder / "pattern.jpg"))
+    for number, pebble in enumerate(scene.objects):
+        material: Any = bpy.data.materials.new(pebble.name)
+        material.use_nodes = True
+        tree = material.node_tree
+        for name in ("Base Color", "Roughness", "Metallic", "Emission Color"):
+            (path := folder / f"{name} {number}.jpg").write_bytes(first.read_bytes())
+            node = tree.nodes.new("ShaderNodeTexImage")
+            node.image = bpy.data.images.load(str(path))
+            tree.links.new(node.outputs["Color"], tree.nodes["Principled BSDF"].inputs[name])
+        pebble.data.materials.append(material)
+    bpy.data.images.remove(image)
+    return scene
+
+
 def scatter(count: int = 2000) -> Any:
     """Instances of one pebble, half sunk into rolling ground that grows with their number."""
     scene = many_objects(1)

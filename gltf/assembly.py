@@ -12,9 +12,10 @@ from ..model.animation.matrices import alike
 from ..model.animation.probes import Probes, joint_nodes, to_joints
 from ..model.arrays import Floats
 from ..model.asset import Asset
+from ..model.job import Job
 from .buffers import BufferWriter
 from .container import Glb, Json, add, as_text, shortest, use_extension
-from .geometry import Geometry, write_geometry
+from .geometry import WRITING, Geometry, write_geometry
 from .instancing import Instances
 from .joining import join_parts
 from .levels import MSFT_LOD, LevelPlan, describe_levels
@@ -28,9 +29,9 @@ from .written import Written, own_weights
 
 
 class Assembly:
-    """It starts with all but the clips."""
+    """It starts with the nodes. The meshes are added first, and then any clips."""
 
-    def __init__(self, asset: Asset, parts: Sequence[PackedPart], compress: bool, level_plan: LevelPlan) -> None:
+    def __init__(self, asset: Asset, compress: bool, level_plan: LevelPlan) -> None:
         material_table = asset.material_table
         generator = f"VertPack, with {material_table.generator}" if material_table else "VertPack"
         self._document: Json = {"asset": {"generator": generator, "version": "2.0"}}
@@ -40,11 +41,12 @@ class Assembly:
         write_optics(self._document, self.nodes.json, asset.nodes)
         self._meshes: dict[bytes, int] = {}
         self._skins: dict[int, list[tuple[Floats, int]]] = {}  # by armature: inverse bind matrices, and their skin
-        levels = [level for part in parts for level in part.levels]
-        self._neutral = {own.part.rig.armature for own in levels if own.part.rig and _has_unweighted_vertices(own)}
         self._level_plan = level_plan
         self._instances = Instances(self.nodes, self._buffers)
 
+    def add_meshes(self, parts: Sequence[PackedPart]) -> Job[None]:
+        levels, level_plan = [level for part in parts for level in part.levels], self._level_plan
+        self._neutral = {own.part.rig.armature for own in levels if own.part.rig and _has_unweighted_vertices(own)}
         joins, apart = join_parts(parts, self._materials_of), [part for part in parts if not part.part.join]
         stored: dict[Hashable, Primitives] = {
             own.storage: cast(Primitives, own.mesh.packed) for own in levels if not own.part.join
@@ -55,8 +57,11 @@ class Assembly:
             for part in (apart if level_plan.share_vertices else ())
             for number, level in enumerate(part.lower, 1)
         }
-        geometries = dict(zip(stored, write_geometry(self._buffers, list(stored.values()), finer), strict=True))
-        written = {each.packed: each for part in apart for each in self._place_levels(part, geometries)}
+        geometry = yield from write_geometry(self._buffers, list(stored.values()), finer)
+        geometries, written = dict(zip(stored, geometry, strict=True)), dict[PackedPart, Written]()
+        for part in apart:
+            yield WRITING
+            written |= {each.packed: each for each in self._place_levels(part, geometries)}
         for join in joins:
             whole = self._place(next(iter(join.vertices)), geometries[join.mesh], join.materials)
             for part, vertices in join.vertices.items():

@@ -11,6 +11,7 @@ from ..encoding.indexed.buffers import Submesh
 from ..encoding.topology import rings
 from ..encoding.topology.weld import distinct
 from ..model.arrays import Ints
+from ..model.job import Job, Progress
 from .buffers import BufferWriter, Values
 from .container import Json
 from .packing import morphs
@@ -18,6 +19,7 @@ from .packing.primitives import Primitives
 from .pooling import Pool, Vertices, vertex_rows
 
 _TRIANGLES_AT_ONCE = 1 << 15  # of small primitives, which are ordered together
+WRITING = Progress("Putting the file together", 0, 1)
 _MOST_INTERLEAVED = 8  # attributes, since glTF allows no stride above 252 bytes
 
 
@@ -43,14 +45,17 @@ class _Pooled(NamedTuple):
 
 def write_geometry(
     buffers: BufferWriter, meshes: Sequence[Primitives], finer: Mapping[Primitives, Sequence[Primitives]]
-) -> list[Geometry]:
+) -> Job[list[Geometry]]:
     """A mesh that is ordered for the vertex cache stays so, and blended triangles keep their order.
 
     A level of detail shares the vertices of its `finer` levels where it can.
     """
     blended = {each for mesh in meshes for each in mesh.primitives if each.material in mesh.blended}
     free = [primitive for mesh in meshes if buffers.compress and not mesh.spec.reorder for primitive in mesh.primitives]
-    orders = dict(zip(free, (order for batch in _batches(free) for order in _in_rings(batch, blended)), strict=True))
+    orders: dict[Submesh, _Order] = {}
+    for batch in _batches(free):
+        yield WRITING
+        orders.update(zip(batch, _in_rings(batch, blended), strict=True))
     pools: dict[Submesh, Pool] = {}  # by the primitive that each began with
 
     def pooled(mesh: Primitives, number: int) -> _Pooled:
@@ -65,7 +70,10 @@ def write_geometry(
 
     by_mesh = [[pooled(mesh, number) for number in range(len(mesh.primitives))] for mesh in meshes]
     every_pool = dict.fromkeys(each.pool for own in by_mesh for each in own)
-    accessors = {pool: _write_vertices(buffers, pool.mesh, pool.joined()) for pool in every_pool}
+    accessors = {}
+    for pool in every_pool:
+        yield WRITING
+        accessors[pool] = _write_vertices(buffers, pool.mesh, pool.joined())
     geometries = []
     for own in by_mesh:
         primitives = [accessors[each.pool] | {"indices": buffers.indices(each.indices, each.borrowed)} for each in own]

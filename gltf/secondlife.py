@@ -12,6 +12,7 @@ import numpy as np
 from ..encoding.parts import PackedMesh, PackedPart
 from ..model.arrays import Floats
 from ..model.asset import Asset, Part
+from ..model.job import run
 from ..model.material_table import Assigned
 from .assembly import Assembly
 from .container import Glb
@@ -49,7 +50,9 @@ def further_file(asset: Asset, meshes: Mapping[Part, PackedPart]) -> Glb:
         placed.append(replace(packed, part=in_place, mesh=_spanning(packed, part), lower=()))
     names = tuple({"name": material["name"]} for material in table.materials)
     bare = replace(table, extensions=frozenset(), materials=names, variants=(), assigned=assigned)
-    glb, _ = Assembly(replace(asset, material_table=bare, clips=()), placed, False, LevelPlan()).finish()
+    assembly = Assembly(replace(asset, material_table=bare, clips=()), False, LevelPlan())
+    run(assembly.add_meshes(placed))
+    glb, _ = assembly.finish()
     return named_after_nodes(glb)
 
 

@@ -49,6 +49,7 @@ def add_levels_job(scene: Any, settings: Settings, names: Collection[str] | None
         raise InputError(f"{warnings[0].object}: {warnings[0].message}")
 
     writer = LevelWriter(scene)
+    yield from writer.prepare([own.packed.part for own in chosen])
     writer.remove([name for own in chosen for name in replaced.get(own.packed.part.object, ())])
     families = [writer.add(own.packed.part, [level.lod.switch_distance_m for level in own.levels]) for own in chosen]
     writer.hide([obj for levels in families for obj in levels[1:]])

@@ -8,7 +8,7 @@ from ..analysis.report import Report
 from ..analysis.verdict import Problem
 from ..analysis.verify import Analysis
 from ..gpu_draw.pairs import PairOnGpu
-from ..model.job import Job, Progress
+from ..model.job import Job, Progress, as_step, run
 from ..reports.html.pictures import CloseUp
 from ..scene.gpu_context import has_gpu_context
 from ..scene.images.gpu_textures import gpu_texture
@@ -18,21 +18,21 @@ _MOST = 100  # on one page. A pair adds about 150 kB to it
 _SIZE = (400, 360)
 
 
-def choose_shot(analysis: Analysis, name: str | None, check: str) -> Shot | None:
+def choose_shot(analysis: Analysis, name: str | None, check: str) -> Job[Shot | None]:
     return shot_of(analysis, name, check, gpu_texture if has_gpu_context() else None)
 
 
 def worst_shot(analysis: Analysis) -> Shot | None:
     """Of the worst problem that has a place."""
-    shots = (choose_shot(analysis, problem.object, problem.check) for problem in analysis.report.problems)
+    shots = (run(choose_shot(analysis, problem.object, problem.check)) for problem in analysis.report.problems)
     return next(filter(None, shots), None)
 
 
 def close_ups(analysis: Analysis) -> Job[list[CloseUp]]:
     problems, drawn = _pictured(analysis.report), []
     for done, problem in enumerate(problems):
-        yield Progress("Drawing close-ups", done, len(problems))
-        if shot := choose_shot(analysis, problem.object, problem.check):
+        yield (progress := Progress("Drawing close-ups", done, len(problems)))
+        if shot := (yield from as_step(choose_shot(analysis, problem.object, problem.check), progress)):
             pictures = PairOnGpu(shot.pair(analysis), gpu_texture).pictures(shot.aim, _SIZE, ticks=True)
             drawn.append(CloseUp(problem, shot.caption, pictures))
     return drawn

@@ -28,8 +28,9 @@ from ..scene.edits import Reading, read_edits, scene_state
 from ..scene.gltf.bindings import MaterialBinder
 from ..scene.gltf.material_table import MaterialReader
 from ..scene.lookup import depsgraph_of
-from ..scene.read.asset import Known, read_asset
+from ..scene.read.asset import read_asset
 from ..scene.read.color_ranges import with_color_ranges
+from ..scene.read.in_steps import Known
 from ..scene.read.physics import without_physics
 from ..scene.read.thumbnails import Thumbnails
 from ..targets.formats import FORMATS

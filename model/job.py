@@ -1,14 +1,13 @@
 """Long work as generators, so that one implementation serves scripts and a window that must stay responsive."""
 
 import gc
-from collections.abc import Callable, Generator
-from contextlib import closing
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
 
 T = TypeVar("T")
-# A full garbage collection walks all that a job has made so far: with thousands of objects, a fifth of its time.
-_FULL_COLLECTION_AFTER = 300  # smaller ones, where Python has 10
+_FULL_COLLECTION_AFTER = 300  # smaller garbage collections, where Python has 10
 
 
 @dataclass(frozen=True)
@@ -41,16 +40,25 @@ def as_step(job: Job[T], progress: Progress) -> Job[T]:
             return result
 
 
-def run(job: Job[T], on_progress: OnProgress | None = None) -> T:
+@contextmanager
+def few_collections() -> Iterator[None]:
+    """A full garbage collection walks all that a job has made: with thousands of objects, a fifth of its time."""
     young, middle, old = gc.get_threshold()
     gc.set_threshold(young, middle, max(old, _FULL_COLLECTION_AFTER))
     try:
-        while True:
-            progress = next(job)
-            if on_progress:
-                on_progress(progress)
-    except StopIteration as finished:
-        return finished.value
+        yield
     finally:
-        gc.set_threshold(young, middle, old)
-        job.close()
+        if old < _FULL_COLLECTION_AFTER:  # or another job has raised it, which may have ended first
+            gc.set_threshold(young, middle, old)
+
+
+def run(job: Job[T], on_progress: OnProgress | None = None) -> T:
+    with few_collections(), closing(job):
+        try:
+            while True:
+                progress = next(job)
+                if on_progress:
+                    on_progress(progress)
+        except StopIteration as finished:
+            result: T = finished.value
+            return result

@@ -52,7 +52,7 @@ class VERTPACK_OT_clear(Operator):
         live.clear()
 
 
-class VERTPACK_OT_go_to_worst(NeedsAnalysis, Operator):
+class VERTPACK_OT_go_to_worst(NeedsAnalysis, JobOperator):
     """Go to where this error is worst: source beside packed if it is a problem, and otherwise in its heat map"""
 
     bl_idname = "vertpack.go_to_worst"
@@ -61,61 +61,65 @@ class VERTPACK_OT_go_to_worst(NeedsAnalysis, Operator):
     measure: EnumProperty(name="Measure", items=CHECK_ITEMS)  # type: ignore[valid-type]
     object: StringProperty(name="Object", description="All objects if empty", options={"SKIP_SAVE"})  # type: ignore[valid-type]
 
-    def act(self, context: Any) -> None:
-        from ..scene.read.asset import read_placements
-        from ..views.picking import worst_vertex
-
-        results = live.begin(context.scene)
-        assert results.shown
-        if _show_close_up(context, results, self.object or None, self.measure):
-            return
-        if not (worst := worst_vertex(results.shown, CHECKS[self.measure], self.object or None)):
-            self.report({"INFO"}, "There is no such error")
-            return
-        picked, errors = worst
-        if errors.clip:
-            self.report({"INFO"}, f'It is worst in the clip "{errors.clip}", at frame {errors.frame:g}')
-        elif errors.frame is not None:
-            context.scene.frame_set(round(errors.frame))
-        placements = read_placements(depsgraph_of(context.scene), results.shown.asset.parts)
-        part = (placements | results.shown.split_parts).get(picked.key)
-        if not part:
-            raise InputError(f'"{picked.object}" is no longer visible')
-        results.picked = picked
-        position, normal = picked.locate(part)
-        look_at(context, position, picked.neighbourhood_m, normal)
-        controls().mode, controls().level = CHECKS[self.measure].mode, 0
+    def job(self, context: Any) -> Job[None]:
+        return _go_to_worst(self, context, self.object or None, self.measure)
 
 
-def _show_close_up(context: Any, results: Results, name: str | None, check: str) -> bool:
+def _go_to_worst(operator: Operator, context: Any, name: str | None, check: str) -> Job[None]:
+    from ..scene.read.asset import read_placements
+    from ..views.picking import worst_vertex
+
+    results = live.begin(context.scene)
+    assert results.shown
+    if (yield from _show_close_up(results, name, check)):
+        return
+    if not (worst := worst_vertex(results.shown, CHECKS[check], name)):
+        operator.report({"INFO"}, "There is no such error")
+        return
+    picked, errors = worst
+    if errors.clip:
+        operator.report({"INFO"}, f'It is worst in the clip "{errors.clip}", at frame {errors.frame:g}')
+    elif errors.frame is not None:
+        context.scene.frame_set(round(errors.frame))
+    placements = read_placements(depsgraph_of(context.scene), results.shown.asset.parts)
+    part = (placements | results.shown.split_parts).get(picked.key)
+    if not part:
+        raise InputError(f'"{picked.object}" is no longer visible')
+    results.picked = picked
+    position, normal = picked.locate(part)
+    look_at(context, position, picked.neighbourhood_m, normal)
+    controls().mode, controls().level = CHECKS[check].mode, 0
+
+
+def _show_close_up(results: Results, name: str | None, check: str) -> Job[bool]:
     """Unless there is no such problem."""
     from ..jobs.close_ups import choose_shot
     from ..views.picking import picked_vertex
 
     assert results.shown
-    if not (shot := choose_shot(results.shown, name, check)):
+    if not (shot := (yield from choose_shot(results.shown, name, check))):
         return False
     packed = shot.place.measured.packed
-    results.shot = replace(shot, aim=take_aim(context, shot.aim))
+    results.shot = replace(shot, aim=take_aim(bpy.context, shot.aim))
     results.picked = picked_vertex(packed.part, packed.mesh, shot.place.judged.errors.instance, shot.place.vertex)
     controls().mode = "close-up"
     live.changed()
     return True
 
 
-class VERTPACK_OT_show_problem(NeedsAnalysis, Operator):
+class VERTPACK_OT_show_problem(NeedsAnalysis, JobOperator):
     """Go to the worst problem, and see the source beside the packed mesh in a light that shows it"""
 
     bl_idname = "vertpack.show_problem"
     bl_label = "Show"
     bl_options = {"INTERNAL"}
 
-    def act(self, context: Any) -> None:
+    def job(self, context: Any) -> Job[None]:
         analysis = live.begin(context.scene).analysis
         if not (analysis and analysis.report.problems and (name := analysis.report.problems[0].object)):
             raise InputError("No object has a problem to show")
         if (check := analysis.report.problems[0].check) in CHECKS:
-            bpy.ops.vertpack.go_to_worst(measure=check, object=name)  # type: ignore[attr-defined]
+            yield from _go_to_worst(self, context, name, check)
         else:
             if not (obj := objects_by_name().get(name)):
                 raise InputError(f'"{name}" is no longer there')

@@ -15,7 +15,7 @@ from ..analysis.settings import Settings
 from ..analysis.verify import Analysis, verify
 from ..gltf.packing import GLTF
 from ..model.asset import Asset
-from ..model.job import Job, Progress, as_step, run
+from ..model.job import Job, Progress, as_step, few_collections, run
 from ..model.messages import InputError, Notice
 from ..model.options.view import ALL_BITS, WhatIf
 from ..scene.lookup import names_in_scope, selected_uids
@@ -127,7 +127,8 @@ class Live:
         self.interrupt()
         self._paused.append(None)
         try:
-            yield
+            with few_collections():
+                yield
         finally:
             self._paused.pop()
             self.progress = None

@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 from bpy.app import handlers, timers
 
-from ..model.job import Job
+from ..model.job import Job, few_collections
 from ..scene.lookup import depsgraph_of
 from ..scene.rigs import armature_of
 from ..views.modes import MODES
@@ -150,7 +150,7 @@ def _unnoticed(job: Job[None], scene: Any) -> Job[None]:
 
     Between two steps it would be taken for an edit, which starts the job again, without end.
     """
-    with closing(job):
+    with closing(job), few_collections():
         for progress in job:
             depsgraph_of(scene)
             yield progress

@@ -12,8 +12,9 @@ from .animation.relations import by_name, with_carriers
 from .animation.sampling import sample
 from .animation.tree import read_sources
 from .lookup import depsgraph_of
-from .read.asset import Known, matrices_m
+from .read.asset import matrices_m
 from .read.cameras import read_camera
+from .read.in_steps import Known
 from .read.meshes import read_geometry
 from .read.properties import custom_properties
 from .read.survey import Use, use_of

@@ -7,15 +7,15 @@ import numpy as np
 from ..encoding import runs
 from ..model.arrays import Floats
 from ..model.departure import Departure, Drift
-from ..model.job import Job, Progress
+from ..model.job import Job, Progress, as_step
 from .appearance import Look
 from .cells import Cells, cover
 from .drift import drifts
-from .matching import Matching, Pair
+from .matching import COMPARING, Matching, Pair
 from .motion import Blends, gaps_in_motion
 
 _TOGETHER = 1 << 17  # triangles of small meshes that share each numpy call
-_TASK = "Comparing surfaces"
+_TASK = COMPARING.task
 
 
 def departures(pairs: Sequence[Pair], looks: Sequence[Look] | None = None) -> Job[list[Departure]]:
@@ -24,8 +24,7 @@ def departures(pairs: Sequence[Pair], looks: Sequence[Look] | None = None) -> Jo
     kinds = [motion and motion.kind for _, _, motion in pairs]
     for batch in batches(kinds, [len(mesh.triangles) + len(reference.triangles) for mesh, reference, _ in pairs]):
         matching = Matching([pairs[index] for index in batch])
-        yield Progress(_TASK, len(found), len(pairs))
-        centres = matching.centres()
+        centres = yield from as_step(matching.centres(), Progress(_TASK, len(found), len(pairs)))
         bounds = np.zeros(len(batch), np.float32)
         moving: list[Cells] = []
         for cells, cell_bounds in cover(matching, centres):
@@ -38,6 +37,7 @@ def departures(pairs: Sequence[Pair], looks: Sequence[Look] | None = None) -> Jo
             gaps = _in_motion(matching, pair, cells, float(bounds[pair]))
             np.maximum.at(matching.sampled, matching.on_the_mesh(cells.centres), gaps * (gaps > bounds[pair]))
             bounds[pair] = gaps.max(initial=bounds[pair])
+        yield Progress(_TASK, len(found), len(pairs))
         drifted = drifts(matching, centres, [looks[index] for index in batch]) if looks else [None] * len(batch)
         for pair, index in enumerate(batch):
             distances = np.minimum(matching.by_vertex(pair, matching.sampled), bounds[pair])
@@ -54,7 +54,8 @@ def drifts_within(pairs: Sequence[Pair], looks: Sequence[Look], reaches: Sequenc
         yield Progress(_TASK, len(found), len(pairs))
         matching = Matching([pairs[index] for index in batch])
         matching.reached[:] = [reaches[index] for index in batch]
-        found += drifts(matching, matching.centres(), [looks[index] for index in batch])
+        centres = yield from as_step(matching.centres(), Progress(_TASK, len(found), len(pairs)))
+        found += drifts(matching, centres, [looks[index] for index in batch])
     return found
 
 

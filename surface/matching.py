@@ -1,6 +1,6 @@
 """For each point of a mesh, the point of another mesh that stands for it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,11 +8,14 @@ import numpy as np
 from ..encoding import runs
 from ..model.arrays import Floats, Ints
 from ..model.columns import dot
+from ..model.job import Job, Progress
 from ..model.mesh import Mesh
 from .motion import Motion
 from .nearest import BLOCK, Nearest, Surface, blocks
 from .projection import Projection
 
+COMPARING = Progress("Comparing surfaces", 0, 1)
+_AT_A_STEP, _SEARCHED_AT_A_STEP = 1 << 16, 1 << 12  # points
 _FEW = 256  # items, which cost less than another search would
 _LOOKS, _WIDER = 3, 4  # searches for a triangle that moves alike, each so many times wider than the last
 
@@ -58,21 +61,37 @@ class Matching:
         poses = [motion.key_poses(mesh, extremes[own, motion]) for mesh, own, motion in sides if motion]
         self._poses = np.concatenate(poses, axis=2) if poses else None
 
-    def centres(self) -> Points:
-        """Of all triangles of both meshes of each pair."""
+    def centres(self) -> Job[Points]:
+        """Of all triangles of both meshes of each pair, `matched`."""
         surface, counts = self.surface, self.surface.counts.take(self.sides.ravel())
         own = runs.spread(surface.first_triangles.take(self.sides.ravel()), counts).astype(np.int32)
         positions = surface.corners(slice(None)).mean(axis=1).take(own, axis=1)
-        starts = surface.guess(positions, self.sides[:, ::-1].ravel().repeat(counts))
-        return self.matched(positions, own, (runs.owners(counts) // 2).astype(np.int32), starts)
+        others, pairs = self.sides[:, ::-1].ravel().repeat(counts), (runs.owners(counts) // 2).astype(np.int32)
+        points = Points(positions, own, pairs, Nearest(np.empty_like(own), np.empty(len(own), np.float32)))
+        for block in blocks(len(own), _AT_A_STEP):
+            yield COMPARING
+            starts = surface.guess(positions[:, block], others[block])
+            walked = self._walked(positions[:, block], own[block], pairs[block], starts)
+            points.match.triangles[block], points.match.distances[block] = walked.match
+        for some in worth_measuring(self.reached, points.match.distances, pairs):
+            for block in blocks(len(some), _SEARCHED_AT_A_STEP):
+                yield COMPARING
+                self._improve(points, some[block])
+            np.maximum.at(self.reached, pairs.take(some), points.match.distances.take(some))
+        np.maximum.at(self.sampled, self.on_the_mesh(points), points.match.distances)
+        return points
 
     def matched(self, positions: Floats, own: Ints, pairs: Ints, starts: Ints) -> Points:
         """A match need not be the best one, unless it is further than all that was `reached`, which it then raises."""
+        points = self._walked(positions, own, pairs, starts)
+        raise_largest(self.reached, points.match.distances, pairs, lambda some: self._improve(points, some))
+        np.maximum.at(self.sampled, self.on_the_mesh(points), points.match.distances)
+        return points
+
+    def _walked(self, positions: Floats, own: Ints, pairs: Ints, starts: Ints) -> Points:
         points = Points(positions, own, pairs, self.surface.walk(positions, starts))
         if self._poses is not None:
             points.match.distances[:] = self._parting(points)
-        raise_largest(self.reached, points.match.distances, pairs, lambda some: self._improve(points, some))
-        np.maximum.at(self.sampled, self.on_the_mesh(points), points.match.distances)
         return points
 
     def squared(self, positions: Floats, own: Ints, triangles: Ints) -> Floats:
@@ -141,6 +160,12 @@ class Matching:
 
 def raise_largest(largest: Floats, ceilings: Floats, groups: Ints, exactly: Callable[[Ints], Floats]) -> None:
     """Raise the `largest` figure of each group by items of which only `ceilings` are known, measuring few `exactly`."""
+    for some in worth_measuring(largest, ceilings, groups):
+        np.maximum.at(largest, groups.take(some), exactly(some))
+
+
+def worth_measuring(largest: Floats, ceilings: Floats, groups: Ints) -> Iterator[Ints]:
+    """The highest of those items, and then what is left of them once the caller has raised `largest`."""
     left = np.flatnonzero(ceilings > largest.take(groups))
     for share in (0.75, 0) if len(left) > _FEW else (0,):
         if not len(left):
@@ -148,5 +173,5 @@ def raise_largest(largest: Floats, ceilings: Floats, groups: Ints, exactly: Call
         own, tops = groups.take(left), np.zeros_like(largest)
         np.maximum.at(tops, own, ceilings.take(left))
         is_high = ceilings.take(left) >= share * tops.take(own)
-        np.maximum.at(largest, own[is_high], exactly(left[is_high]))
+        yield left[is_high]
         left = left[~is_high & (ceilings.take(left) > largest.take(own))]

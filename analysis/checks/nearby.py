@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from ...encoding.parts import PackedPart
 from ...model.asset import Asset
+from ...model.job import Job
 from ...model.messages import Notice
-from ..contacts.cache import find_contacts
+from ..contacts.cache import find_contacts, search_for_contacts
 from ..contacts.search import Contact, Contacts
 
 
@@ -15,6 +16,12 @@ def contacts_among(parts: Sequence[PackedPart], asset: Asset) -> Contacts:
     if not any(errors) and not any(packed.part.rig for packed in parts):  # as in floats: nothing has moved
         return Contacts([() for _ in parts], complete=True)
     return find_contacts([packed.part for packed in parts], errors, asset.cache)
+
+
+def prepare_contacts(parts: Sequence[PackedPart], asset: Asset) -> Job[None]:
+    """A check cannot stop for the window, so the search that it will ask for is made first, in steps."""
+    if any(errors := [packed.mesh.largest_displacement for packed in parts]):
+        yield from search_for_contacts([packed.part for packed in parts], errors, asset.cache)
 
 
 def contacts_of(parts: Sequence[PackedPart], asset: Asset, code: str, sought: str) -> tuple[Contacts, Notice | None]:

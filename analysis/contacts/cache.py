@@ -8,13 +8,19 @@ import numpy as np
 from ...model.arrays import Floats
 from ...model.asset import Part
 from ...model.cache import Cache
+from ...model.job import Job, run
 from .search import Contacts, Search
 
 _KEPT = 4  # searches that one mesh is in, such as one for each level of detail of its neighbours
 _ROOM = 1.5  # on the errors of a second search: a finer step can round a few vertices worse than a coarser one did
+_Places = list[tuple[bytes, bytes]]
 
 
 def find_contacts(parts: Sequence[Part], errors: Sequence[float], cache: Cache) -> Contacts:
+    return run(search_for_contacts(parts, errors, cache))
+
+
+def search_for_contacts(parts: Sequence[Part], errors: Sequence[float], cache: Cache) -> Job[Contacts]:
     """All that can be damaged if no vertex moves further than its part's error, in its mesh's own units.
 
     An earlier search serves if it had these parts, with errors no smaller. After objects have only moved, what each
@@ -30,7 +36,7 @@ def find_contacts(parts: Sequence[Part], errors: Sequence[float], cache: Cache) 
             return contacts
 
     key = hash(tuple((part.key, part.level) for part in parts))  # so that an edited scene takes its old one's place
-    latest = _Searched(parts, places, needed, known.get(key))
+    latest = yield from _searched(parts, places, needed, known.get(key))
     for known in by_mesh:
         known.pop(key, None)
         known[key] = latest
@@ -39,31 +45,34 @@ def find_contacts(parts: Sequence[Part], errors: Sequence[float], cache: Cache) 
     return latest.contacts
 
 
+def _searched(parts: Sequence[Part], places: _Places, errors: Floats, earlier: "_Searched | None") -> Job["_Searched"]:
+    covered, search = errors, None
+    if earlier and earlier.contacts.complete and [own for own, _ in earlier.places] == [own for own, _ in places]:
+        search = earlier.search if (errors <= earlier.errors).all() else None
+        covered = np.maximum(errors, earlier.errors) * (1 if search else _ROOM)
+    search = search or Search(parts, covered)
+    contacts = yield from search.contacts(parts)
+    if not contacts.complete and (covered > errors).any():  # a narrower search may get to the end
+        covered, search = errors, Search(parts, errors)
+        contacts = yield from search.contacts(parts)
+    return _Searched(search, contacts, places, covered)
+
+
 class _Searched:
     """A search, and the content that it holds for: each part's mesh and matrices, and its error."""
 
-    def __init__(
-        self, parts: Sequence[Part], places: list[tuple[bytes, bytes]], errors: Floats, earlier: "_Searched | None"
-    ) -> None:
-        self._places, self._numbers = places, {place: number for number, place in enumerate(places)}
-        self._errors, search = errors, None
-        if earlier and earlier.contacts.complete and [own for own, _ in earlier._places] == [own for own, _ in places]:
-            search = earlier._search if (errors <= earlier._errors).all() else None
-            self._errors = np.maximum(errors, earlier._errors) * (1 if search else _ROOM)
-        self._search: Search = search or Search(parts, self._errors)
-        self.contacts: Contacts = self._search.contacts(parts)
-        if not self.contacts.complete and (self._errors > errors).any():  # a narrower search may get to the end
-            self._errors, self._search = errors, Search(parts, errors)
-            self.contacts = self._search.contacts(parts)
+    def __init__(self, search: Search, contacts: Contacts, places: _Places, errors: Floats) -> None:
+        self.search, self.contacts, self.places, self.errors = search, contacts, places, errors
+        self._numbers = {place: number for number, place in enumerate(places)}
 
-    def serving(self, places: list[tuple[bytes, bytes]], errors: Floats) -> Contacts | None:
-        if places == self._places:
-            enough = errors <= self._errors if self.contacts.complete else errors == self._errors
+    def serving(self, places: _Places, errors: Floats) -> Contacts | None:
+        if places == self.places:
+            enough = errors <= self.errors if self.contacts.complete else errors == self.errors
             return self.contacts if enough.all() else None
         numbers = {self._numbers.get(place, -1): index for index, place in enumerate(places)}
         if -1 in numbers or len(numbers) < len(places) or not self.contacts.complete:
             return None
-        if (errors > self._errors[list(numbers)]).any():
+        if (errors > self.errors[list(numbers)]).any():
             return None
         by_part = [
             [

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +11,9 @@ import numpy as np
 from ...encoding.runs import lengths, spread, starts
 from ...model.arrays import Floats, Ints, Records, digest_of, pair_keys
 from ...model.asset import Part
+from ...model.job import Job, Progress
 from ...model.mesh import Mesh
-from ...surface.trees import Allowance, pairs_between, pairs_within
+from ...surface.trees import Allowance, Forest, pairs_between, pairs_within
 from .instance_pairs import InstancePairs, Instances, with_others, with_themselves
 from .layers import KEPT, LayerFinder
 from .sieve import Sieve
@@ -26,6 +28,7 @@ BASE_TESTS, BASE_RECORDS = 600_000_000, 10_000_000
 _PER_TRIANGLE, _PER_INSTANCE = 150, 1000
 _TESTS_PER_PAIR = 8  # that take as long as measuring a pair of triangles
 _WORTH_SIFTING = 0.25  # pairs for each triangle. A smooth mesh has far fewer
+_SEARCHING = Progress("Finding surfaces that touch", 0, 1)
 _BATCH = 8192  # pairs at a time: the temporaries then stay in the cache
 
 
@@ -89,27 +92,33 @@ class Search:
         np.maximum.at(by_mesh, self._meshes, errors)
         self._surfaces = Surfaces.of(meshes)
         self._margins = by_mesh / (1 - KEPT) + ROUNDING * self._surfaces.magnitudes
-        self._forest = self._surfaces.forest(self._margins)
         self._inner: tuple[Floats, Found] | None = None  # with the shapes of the instances that it was found for
 
-    def contacts(self, parts: Sequence[Part]) -> Contacts:
+    @cached_property
+    def _forest(self) -> Forest:
+        return self._surfaces.forest(self._margins)
+
+    def contacts(self, parts: Sequence[Part]) -> Job[Contacts]:
+        yield _SEARCHING
+        _ = self._forest  # in a step of its own
+        yield _SEARCHING
         instances = Instances.of(parts, self._meshes, self._surfaces.magnitudes)
-        halves = [self._within(instances)] if len(instances.parts) else []
-        halves += [self._between(instances)] if len(instances.parts) > 1 else []
+        halves = [(yield from self._within(instances))] if len(instances.parts) else []
+        halves += [(yield from self._between(instances))] if len(instances.parts) > 1 else []
         by_part: list[list[Contact]] = [[] for _ in parts]
         for half, (instance_pairs, found) in enumerate(halves):
             for contact in _contacts(instance_pairs, found, within=half == 0):
                 by_part[contact.parts[0]].append(contact)
         return Contacts(by_part, all(found.complete for _, found in halves))
 
-    def _within(self, instances: Instances) -> tuple[InstancePairs, Found]:
+    def _within(self, instances: Instances) -> Job[tuple[InstancePairs, Found]]:
         instance_pairs = with_themselves(instances, self._surfaces)
         linear = instance_pairs.frames[0, :, :, :3]
         shapes = np.column_stack([instance_pairs.meshes[0], (linear.swapaxes(1, 2) @ linear).reshape(-1, 9)])
         if not (self._inner and _alike(self._inner[0], shapes, instance_pairs.stretch[0])):
             allowance = self._allowance(0)
             batches = self._own_pairs(instance_pairs, allowance)
-            self._inner = shapes, self._look(instance_pairs, batches, allowance, within=True)
+            self._inner = shapes, (yield from self._look(instance_pairs, batches, allowance, within=True))
         return instance_pairs, self._inner[1]
 
     def _own_pairs(self, instance_pairs: InstancePairs, allowance: Allowance) -> Iterator[Ints]:
@@ -123,12 +132,12 @@ class Search:
             kept = (strangers | surfaces.at_border.take(pairs).all(axis=0)) & (which >= 0)
             yield np.vstack([pairs, which]).compress(kept, axis=1)
 
-    def _between(self, instances: Instances) -> tuple[InstancePairs, Found]:
+    def _between(self, instances: Instances) -> Job[tuple[InstancePairs, Found]]:
         allowance = self._allowance(len(instances.parts))
         instance_pairs = with_others(instances, self._surfaces, self._forest, allowance)
         slabs = self._surfaces.slabs(self._margins)
         pairs = pairs_between(self._forest, instance_pairs.meshes, instance_pairs.placements, slabs, allowance)
-        return instance_pairs, self._look(instance_pairs, pairs, allowance, within=False)
+        return instance_pairs, (yield from self._look(instance_pairs, pairs, allowance, within=False))
 
     def _allowance(self, instances: int) -> Allowance:
         tests = _PER_TRIANGLE * self._forest.leaves + _PER_INSTANCE * instances
@@ -136,7 +145,7 @@ class Search:
 
     def _look(
         self, instance_pairs: InstancePairs, batches: Iterable[Ints], allowance: Allowance, within: bool
-    ) -> Found:
+    ) -> Job[Found]:
         """Each batch is (3, n): two triangles, and their instance pair."""
         layers = LayerFinder(self._surfaces, instance_pairs, self._margins, allowance)
         vertices = VertexContactFinder(self._surfaces, within, allowance)
@@ -147,6 +156,7 @@ class Search:
             return (measured(self._surfaces, instance_pairs, some[:2], some[2]) for some in _in_blocks(batch))
 
         for batch in batches:
+            yield _SEARCHING
             count += batch.shape[1]
             if not within or count < _WORTH_SIFTING * self._forest.leaves:
                 for pairs in in_metres(batch):
@@ -159,6 +169,7 @@ class Search:
             for finder, chosen in ((layers, layered), (vertices, touching)):
                 for pairs in in_metres(batch.compress(chosen, axis=1)):
                     finder.add(pairs)
+        yield _SEARCHING
         return Found(
             layers=self._rows(layers.probes(), instance_pairs),
             seams=self._rows(vertices.seams(), instance_pairs),

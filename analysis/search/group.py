@@ -144,9 +144,11 @@ class MeshGroup:
             if check.domain != "pair" and any(check in limits for limits in self._limits)
         }
         if new := [check for check, key in keys.items() if key not in self._figures]:
-            yield Progress(f"{'Fitting' if self.is_fitted else 'Curing'} {self.requests[0].part.object}", 0, 1)
+            verb = "Fitting" if self.is_fitted else "Curing"
+            yield (progress := Progress(f"{verb} {self.requests[0].part.object}", 0, 1))
             parts = self._packed(choice, new)
             for check in new:
+                yield progress
                 self._figures[keys[check]] = list(self._readings(check, parts))
         return [
             {check: figure for check, key in keys.items() if (figure := self._figures[key][user]) is not None}

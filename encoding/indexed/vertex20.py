@@ -1,10 +1,9 @@
 """The 20-byte vertex with 16-bit indices. Its bytes never change."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import accumulate, pairwise
-from typing import NamedTuple
 
 import numpy as np
 
@@ -25,6 +24,7 @@ from ..topology.weld import distinct
 from . import shared_grid, slots, vertex_cache
 from .buffers import Indexed, Submesh, encode_streams
 from .layout import Layout, skin_values
+from .slot_values import GRIDS, Piece, in_steps, slot_records
 
 RIGID = Layout.aligned(
     (
@@ -62,8 +62,6 @@ SLOT = np.dtype(
 _MAX_TABLE_JOINTS = 256
 _NO_JOINTS = np.empty(0, "<u2")
 _BATCH = 4096  # vertices
-_RUNS = {"vertex_offset": "vertex_count", "first_index": "index_count", "joint_offset": "joint_count"}
-_GRIDS = {"position": "position", "uv0": "uv"}  # semantic -> its name in a slot
 _Box = tuple[float, ...] | None
 _Palettes = tuple[Palette, ...]
 
@@ -115,7 +113,7 @@ class Vertex20(Indexed):
             layout=RIGID if self.weights is None else SKINNED[self.weights.itemsize],
             streams=tuple(part(stream, "vertex_offset", "vertex_count") for stream in streams),
             indices=part(self.indices, "first_index", "index_count").reshape(-1, 3),
-            grids={semantic: Grid(slot[f"{name}_offset"], slot[f"{name}_scale"]) for semantic, name in _GRIDS.items()},
+            grids={semantic: Grid(slot[f"{name}_offset"], slot[f"{name}_scale"]) for semantic, name in GRIDS.items()},
             joint_table=part(self.joint_table, "joint_offset", "joint_count") if len(self.joint_table) else None,
         )
 
@@ -158,15 +156,6 @@ def lacks(part: Part) -> list[str]:
     return [words for words, present in has.items() if present]
 
 
-class _Piece(NamedTuple):
-    """A slot whose vertices are yet to be encoded."""
-
-    slot: slots.Slot
-    joint_table: Ints
-    values: Mapping[str, Floats]  # of its whole mesh, by semantic
-    grids: Mapping[str, Grid | None]  # None where it spans the slot
-
-
 def encode(mesh: Mesh, spec: Spec) -> Encoded[Vertex20]:
     return encode_together([mesh], spec)[0]
 
@@ -176,7 +165,7 @@ def encode_together(meshes: Sequence[Mesh], spec: Spec) -> list[Encoded[Vertex20
     layout = SKINNED[spec.weight_bytes] if spec.weight_bytes else RIGID
     cuts = [_cut(mesh, spec, layout) for mesh in meshes]
     pieces = [piece for cut in cuts for piece in cut]
-    records = _records(pieces, np.array([len(cut) for cut in cuts]))
+    records = slot_records(pieces, np.array([len(cut) for cut in cuts]), SLOT)
     starts = [0, *accumulate(len(piece.slot.vertices) for piece in pieces)]
     streams = [np.empty(starts[-1], dtype) for dtype in layout.dtypes]
     batches = [
@@ -185,7 +174,7 @@ def encode_together(meshes: Sequence[Mesh], spec: Spec) -> list[Encoded[Vertex20
         len(pieces),
     ]
     for first, end in pairwise(batches):
-        values = _in_steps(pieces[first:end], records[first:end], spec.bits)
+        values = in_steps(pieces[first:end], records[first:end], spec.bits)
         for stream, part in zip(streams, encode_streams(layout, values, {}, spec.bits), strict=True):
             stream[starts[first] : starts[end]].view(np.uint8)[:] = part.view(np.uint8)  # or numpy goes field by field
 
@@ -200,7 +189,7 @@ def encode_together(meshes: Sequence[Mesh], spec: Spec) -> list[Encoded[Vertex20
     return encoded
 
 
-def _cut(mesh: Mesh, spec: Spec, layout: Layout) -> list[_Piece]:
+def _cut(mesh: Mesh, spec: Spec, layout: Layout) -> list[Piece]:
     assert mesh.tangents is not None
     values = {"position": mesh.positions, "uv0": _uvs(mesh, spec), "normal": mesh.normals, "tangent": mesh.tangents}
     if mesh.skin:
@@ -224,51 +213,7 @@ def _cut(mesh: Mesh, spec: Spec, layout: Layout) -> list[_Piece]:
         "position": None if whole and spec.grid == "mesh" else _position_grid(mesh, spec),
         "uv0": _given_grid(mesh, "uv-box", spec.uv_box, mesh.uv, spec.bits.uv_bits),
     }
-    return [_Piece(slot, joint_table(slot.vertices), values, grids) for slot in cut]
-
-
-def _records(pieces: Sequence[_Piece], by_mesh: Ints) -> Records:
-    """Without their grids. `by_mesh` counts the slots of each mesh, within which they lie end to end."""
-    records = np.zeros(len(pieces), SLOT)
-    records["material"] = [piece.slot.material for piece in pieces]
-    records["vertex_count"] = [len(piece.slot.vertices) for piece in pieces]
-    records["index_count"] = [piece.slot.indices.size for piece in pieces]
-    records["joint_count"] = [len(piece.joint_table) for piece in pieces]
-    firsts = runs.starts(by_mesh).repeat(by_mesh)
-    for offset, count in _RUNS.items():
-        starts = runs.starts(records[count].astype(np.int64))
-        records[offset] = starts - starts[firsts]
-    return records
-
-
-def _in_steps(pieces: Sequence[_Piece], records: Records, bits: WhatIf) -> dict[str, Floats]:
-    """Their values end to end, with positions and UVs in steps of their grids, which go into the `records`."""
-    each = [_values_of(piece) for piece in pieces]
-    values = {name: runs.joined([own[name] for own in each]) for name in each[0]}
-    values["tangent"], values["flags"] = values["tangent"][:, :3], values["tangent"][:, 3:]
-    counts = records["vertex_count"].astype(np.intp)
-    for (semantic, name), width in zip(_GRIDS.items(), (bits.position_bits, bits.uv_bits), strict=True):
-        offsets, scales = records[f"{name}_offset"], records[f"{name}_scale"]
-        given = {index: grid for index, piece in enumerate(pieces) if (grid := piece.grids[semantic])}
-        if len(given) < len(pieces):
-            spanning = Grid.spanning(*runs.bounds(values[semantic], counts), width)
-            offsets[:], scales[:] = spanning.offset, spanning.scale
-        for index, grid in given.items():
-            offsets[index], scales[index] = grid.offset, grid.scale
-        offset, scale = (own.repeat(counts, axis=0) if len(own) > 1 else own[0] for own in (offsets, scales))
-        is_anchored = any(grid.anchored for grid in given.values())  # and then all are
-        values[semantic] = Grid(offset, scale, is_anchored).encode(values[semantic])
-    return values
-
-
-def _values_of(piece: _Piece) -> Mapping[str, Floats]:
-    values = piece.values
-    if not piece.slot.is_whole:
-        vertices = piece.slot.vertices.astype(np.intp)
-        values = {name: rows.take(vertices, axis=0) for name, rows in values.items()}
-    if len(piece.joint_table):
-        return {**values, "joints": np.searchsorted(piece.joint_table, values["joints"]).astype(np.float32)}
-    return values
+    return [Piece(slot, joint_table(slot.vertices), values, grids) for slot in cut]
 
 
 def _storable_triangles(mesh: Mesh) -> Ints:

@@ -4,9 +4,9 @@ import time
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
-from itertools import repeat
 from typing import Any
 
+import bpy
 import numpy as np
 
 from ...model.animation.skin import Rig
@@ -14,29 +14,23 @@ from ...model.arrays import Floats
 from ...model.asset import Asset, Part
 from ...model.job import Job, Progress
 from ...model.materials import Material
-from ...model.mesh import Usage
 from ...model.messages import InputError, Notice, listed
 from ..animation.relations import with_carriers
 from ..animation.visibility import vanishing
-from ..copies import unposed
 from ..gltf.variants import variant_names, variants_of
-from ..images.sizes import image_size, is_known
 from ..lookup import depsgraph_of
 from ..missing import file_notices
 from ..rigs import read_binding, read_palette, read_rig
-from ..scratch import is_edited, scratch_scene
 from .cameras import read_camera
+from .in_steps import Known, read_images_until, read_until
 from .key_weights import read_weights
 from .levels import find_families, lower_levels
-from .materials import images_of, missing_images, read_details, read_material
-from .meshes import Geometry, Unwelded, read_geometry, read_unwelded, welded
+from .materials import missing_images, read_details, read_material
 from .morphs import has_animated_keys, shape_keys, with_morphs
 from .not_held import of_materials, of_optics
 from .survey import (
-    OFFSTAGE,
     Key,
     Use,
-    drawn,
     hidden_uses,
     is_scattered,
     not_meshes,
@@ -48,11 +42,10 @@ from .survey import (
 from .thumbnails import Thumbnails
 from .usage import UsageReader
 
-_SLICE_S = 0.25  # of reading between two chances to redraw the window
-_LARGE_IMAGE = 1024  # texels along a side
-_TOGETHER, _LARGE_MESH = 64, 1000  # meshes are welded so many at a time, or up to one of so many triangles
-
-Known = dict[Key, Geometry]
+# Of reading, in one step. Each step must survey the scene again, so without a window to answer they are long.
+WINDOW_SLICE_S = 0.06
+_SLICE_S = 2.0 if bpy.app.background else WINDOW_SLICE_S
+_SURVEYS = 2  # a step takes at least as long as so many, since a longer survey must come round less often
 
 
 def read_asset(
@@ -76,25 +69,26 @@ def read_asset(
     known, thumbnails = {} if known is None else known, thumbnails or Thumbnails()
     with_images: set[int] = set()
     while True:
-        depsgraph = depsgraph_of(scene)
+        depsgraph, start = depsgraph_of(scene), time.monotonic()
         require_few_instances(depsgraph)
         uses = survey(depsgraph, names)
         uses = renderable(scene, uses) if renderable_only else uses
         uses += hidden_uses(scene, depsgraph, names) if animated else []
         require_few_triangles(uses)
         wanted = {use.key: use for use in uses}
-        deadline = time.monotonic() + _SLICE_S * (1 + len(uses) / 500)  # a longer survey must come round less often
+        now = time.monotonic()
+        deadline = now + max(_SLICE_S, _SURVEYS * (now - start))
         material_of = cache(partial(read_material, thumbnails=thumbnails))
         rig_of = cache(read_rig)
         usage_of = UsageReader(material_of).read
-        if not _read_images_until(deadline, uses, material_of, with_images):
+        if not read_images_until(deadline, uses, material_of, thumbnails, with_images):
             yield Progress("Reading images", 0, 1)
             continue
-        if _read_until(deadline, scene, depsgraph, uses, attributes, known, usage_of):
+        if (yield from read_until(deadline, scene, depsgraph, uses, attributes, known, usage_of)):
             families = find_families(scene, uses, _triangles(known))
             levels = [use for candidates in families.values() for use in candidates]
             wanted |= {use.key: use for use in levels}
-            if _read_until(deadline, scene, depsgraph, [*uses, *levels], attributes, known, usage_of):
+            if (yield from read_until(deadline, scene, depsgraph, [*uses, *levels], attributes, known, usage_of)):
                 break
         yield Progress("Reading meshes", len(wanted.keys() & known.keys()), len(wanted))
     for key in known.keys() - wanted.keys():
@@ -148,84 +142,6 @@ def read_placements(depsgraph: Any, parts: Iterable[Part]) -> dict[Hashable, Par
             palette = _palette(part.rig, use, depsgraph) if part.rig else None
             placed[part.key] = part.placed(matrices_m(use, metres), palette, read_weights(use.source, depsgraph))
     return placed
-
-
-def read_bind_poses(
-    scene: Any, skinned: Sequence[tuple[Any, Any]], attributes: Collection[str], usages: Iterable[Usage] | None = None
-) -> Iterator[Geometry]:
-    """The geometry of each (object, armature) without its deformation."""
-    with scratch_scene(scene) as scratch:
-        made: dict[Any, Any] = {}
-        copies = [unposed(scratch, obj, made) for obj, _ in skinned]
-        depsgraph = scratch.evaluate(scene.frame_float)
-        for copy, (obj, armature), usage in zip(copies, skinned, usages or repeat(Usage()), strict=False):
-            yield read_geometry(copy.evaluated_get(depsgraph), obj.name_full, attributes, armature, usage)
-
-
-def _read_images_until(
-    deadline: float, uses: Sequence[Use], material_of: Callable[[Any], Material], done: set[int]
-) -> bool:
-    """Whether all that takes long about their large images is known by the deadline. `done` are materials."""
-    for material in {own for use in uses for own in use.materials if own and own.session_uid not in done}:
-        images = list(images_of(material.node_tree))
-        for image in (image for image in images if not is_known(image)):
-            image_size(image)
-            if time.monotonic() > deadline:
-                return False
-        done.add(material.session_uid)
-        if any(max(image_size(image)) > _LARGE_IMAGE for image in images):
-            material_of(material)  # which makes the thumbnails
-            if time.monotonic() > deadline:
-                return False
-    return True
-
-
-def _read_until(
-    deadline: float,
-    scene: Any,
-    depsgraph: Any,
-    uses: Sequence[Use],
-    attributes: Collection[str],
-    known: Known,
-    usage_of: Callable[[Iterable[tuple[int, Any]]], Usage],
-) -> bool:
-    """Whether the geometry of all these `uses` is known by the deadline, as their materials need it now."""
-    assigned: dict[Key, list[tuple[int, Any]]] = {}
-    for use in uses:
-        assigned.setdefault(use.key, []).extend(enumerate(use.materials))
-    named = {use.key for use in uses if use.key in known and known[use.key].name == use.source.name_full}
-    usages = {key: usage_of(pairs) for key, pairs in assigned.items()}
-    for key in [
-        key for key, usage in usages.items() if key in known and (known[key].usage != usage or key not in named)
-    ]:
-        del known[key]
-    missing = {use.key: use for use in uses if use.key not in known}
-    copied = {key: (use.source, use.armature) for key, use in missing.items() if _needs_copy(use)}
-    if len(copied) < len(missing):
-        read: dict[Key, Unwelded] = {}
-        for key, instance, _ in drawn(depsgraph):
-            if key in missing and key not in known and key not in copied and key not in read:
-                read[key] = read_unwelded(instance.object, missing[key].source.name_full, attributes, None, usages[key])
-                if len(read) == _TOGETHER or missing[key].triangles > _LARGE_MESH:
-                    known.update(zip(read, welded(list(read.values())), strict=True))
-                    read = {}
-                    if time.monotonic() > deadline:
-                        return False
-        known.update(zip(read, welded(list(read.values())), strict=True))
-    if copied:
-        geometries = read_bind_poses(scene, list(copied.values()), attributes, [usages[key] for key in copied])
-        for key, geometry in zip(copied, geometries, strict=True):
-            known[key] = geometry
-            if time.monotonic() > deadline:
-                return False
-    return True
-
-
-def _needs_copy(use: Use) -> bool:
-    """Sculpt Mode keeps the subdivisions of Multiresolution out of the evaluated mesh, and Edit Mode the shape keys."""
-    sculpted = use.source.mode == "SCULPT" and any(modifier.type == "MULTIRES" for modifier in use.source.modifiers)
-    unmixed = is_edited(use.source) and bool(use.source.data.shape_keys)
-    return bool(use.armature) or use.key.ordinal == OFFSTAGE or ((sculpted or unmixed) and use.key.ordinal == 0)
 
 
 def _triangles(known: Known) -> dict[Key, int]:

@@ -12,7 +12,7 @@ from ...model.asset import Part
 from ...model.levels import family_name
 from ...model.mesh import Mesh
 from ..lookup import objects_by_name
-from .asset import read_bind_poses
+from .in_steps import read_bind_poses
 
 _SUFFIX = re.compile(r"_PHYS(?=$|\.\d| \[)", re.IGNORECASE)
 

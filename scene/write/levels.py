@@ -10,6 +10,7 @@ import bpy
 
 from ...model.arrays import digest_of
 from ...model.asset import Part
+from ...model.job import Job, Progress
 from ...model.levels import RANGE, family_name, level_name, ranges_m
 from ..bulk import read_positions
 from ..lookup import materials_by_name, objects_by_name
@@ -51,6 +52,28 @@ class LevelWriter:
     def __init__(self, scene: Any) -> None:
         self._scene, self._objects, self._materials = scene, objects_by_name(), materials_by_name()
         self._meshes: dict[Hashable, Any] = {}  # objects that share a mesh share its levels
+        self._finished: set[Any] = set()
+        self._collections: dict[Any, list[Any]] = {}  # by object: `users_collection` would look through all for each
+        for collection in (*bpy.data.collections, *(own.collection for own in bpy.data.scenes)):
+            for obj in collection.objects:
+                self._collections.setdefault(obj, []).append(collection)
+
+    def prepare(self, parts: Sequence[Part]) -> Job[None]:
+        """Makes the meshes, which takes most of the time and changes nothing in the scene. Stopped, it leaves none."""
+        carriers = []
+        try:
+            for done, part in enumerate(parts):
+                finest = self._objects[part.object]
+                for level in (own for own in part.lower if own.object == part.object):
+                    if (key := _mesh_key(level, finest)) not in self._meshes:
+                        yield Progress("Making meshes", done, len(parts))
+                        carriers.append(build_object("Level", level.shaped, _bones(level), level.weights, {}))
+                        self._meshes[key] = carriers[-1].data
+        except BaseException:
+            carriers += self._meshes.values()
+            raise
+        finally:
+            bpy.data.batch_remove(carriers)  # one by one, each would take as long as all
 
     def remove(self, names: Sequence[str]) -> None:
         objects = [self._objects[name] for name in names]
@@ -81,7 +104,8 @@ class LevelWriter:
     def hide(self, objects: Sequence[Any]) -> None:
         for view_layer in self._scene.view_layers:
             view_layer.update()
-            for obj in (obj for obj in objects if view_layer.objects.get(obj.name) == obj):
+            present = set(view_layer.objects)
+            for obj in (obj for obj in objects if obj in present):
                 obj.hide_set(True, view_layer=view_layer)
 
     def _new(self, level: Part, finest: Any) -> Any:
@@ -96,18 +120,14 @@ class LevelWriter:
         return obj
 
     def _mesh(self, level: Part, finest: Any) -> Any:
-        bones = (*level.rig.bones, "") if level.rig else ()  # the last joint holds vertices still
-        key = (level.mesh, level.materials, bones, finest.data)
-        if key not in self._meshes:
-            carrier = build_object(level.mesh.name, level.morphed or level.mesh, bones, level.weights, {})
-            self._meshes[key] = data = carrier.data
-            bpy.data.objects.remove(carrier)
+        if (data := self._meshes[_mesh_key(level, finest)]) not in self._finished:
+            self._finished.add(data)
             data.name = level_name(finest.data.name, level.level)
             for material in level.materials if finest.material_slots or level.materials[0].name else ():
                 data.materials.append(self._materials.get(material.name))
             if data.shape_keys:
                 _follow_keys(data.shape_keys, finest.data.shape_keys)
-        return self._meshes[key]
+        return data
 
     def _group(self, finest: Any, name: str) -> None:
         """The group stands where the object does, whose own channels stay as they are, and so its animation."""
@@ -123,11 +143,19 @@ class LevelWriter:
     def _link_beside(self, obj: Any, finest: Any) -> None:
         """At the end of its collections, since an exporter may go by that order. No level joins a simulation."""
         physics = self._scene.rigidbody_world
-        for collection in obj.users_collection:
+        for collection in self._collections.get(obj, ()):
             collection.objects.unlink(obj)
-        for collection in finest.users_collection:
+        for collection in self._collections[finest]:
             if not (physics and collection == physics.collection):
                 collection.objects.link(obj)
+
+
+def _bones(level: Part) -> tuple[str, ...]:
+    return (*level.rig.bones, "") if level.rig else ()  # the last joint holds vertices still
+
+
+def _mesh_key(level: Part, finest: Any) -> Hashable:
+    return level.mesh, level.materials, _bones(level), finest.data
 
 
 def _copy_place(source: Any, obj: Any) -> None:

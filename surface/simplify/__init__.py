@@ -39,8 +39,11 @@ def simplified(tasks: Sequence[Task], goals: Sequence[Sequence[Goal]]) -> Job[li
     kinds = [(len(own), task.motion and task.motion.kind) for task, own in zip(tasks, goals, strict=True)]
     sizes, done = [len(task.mesh.triangles) for task in tasks], 0
     for batch in batches(kinds, sizes):
-        yield Progress("Simplifying", done, sum(sizes))
-        rounds = _Rounds(Level(Source([tasks[index] for index in batch])))
+        yield (progress := Progress("Simplifying", done, sum(sizes)))
+        level = Level(Source([tasks[index] for index in batch]))
+        yield progress
+        rounds = _Rounds(level)
+        yield progress
         for step in zip(*(goals[index] for index in batch), strict=True):
             counts, limits = (
                 np.array([own.triangles for own in step]),

@@ -24,7 +24,7 @@ from vertpack.model.messages import InputError
 from vertpack.model.options.export import VpackOptions
 from vertpack.reports.listing import listing_json
 from vertpack.scene.files import SUFFIXES
-from vertpack.scene.read.asset import read_bind_poses
+from vertpack.scene.read.in_steps import read_bind_poses
 from vertpack.scene.rigs import armature_of
 
 # Before 4.5, and on a mesh that deforms, Blender keeps custom normals as two 16-bit angles from its own.

@@ -47,7 +47,7 @@ def test_stored_triangles_are_counted_before_any_is_read(monkeypatch):
     assert api.analyze().totals.triangles == 2 * 12 + 192
     monkeypatch.setattr(survey, "MOST_TRIANGLES", 203)
     assert api.analyze(objects=["Dense"]).totals.triangles == 192
-    monkeypatch.delattr(asset, "read_unwelded")
+    monkeypatch.delattr(asset, "read_until")
     with pytest.raises(api.InputError, match=r'204 triangles, more than the limit of 203: .*"Dense", which has 192'):
         api.analyze()
 

@@ -168,7 +168,7 @@ def analyzed(**options):
 
 def shot_at(analysis, check):
     problem = next(problem for problem in analysis.report.problems if problem.check == check)
-    return choose_shot(analysis, problem.object, check)
+    return run(choose_shot(analysis, problem.object, check))
 
 
 def pictures(shot, analysis, aim=None):
@@ -226,7 +226,7 @@ def test_the_same_view_of_an_undamaged_mesh_has_two_equal_pictures(plant, check)
     assert shot.fits(whole)
     assert changed(source, packed) == 0
     assert len(np.unique(source.reshape(-1, 3), axis=0)) > 1 or check == "crack_m"  # a closed seam is all dark
-    assert choose_shot(whole, None, check) is None
+    assert run(choose_shot(whole, None, check)) is None
 
 
 @pytest.mark.once
@@ -278,12 +278,12 @@ def test_the_view_goes_round_what_hides_the_place_and_cuts_into_what_shuts_it_in
     screen = add_cube("Screen", size=0.6 * free.radius_m, location=free.spot_m + 1.5 * free.radius_m * free.back)
     assert np.linalg.norm(first_hit(free) - free.spot_m) > free.radius_m
     for images in (gpu_texture, None):
-        aim = shot_of(analyzed(), rock.name, "position_error_m", images).aim
+        aim = run(shot_of(analyzed(), rock.name, "position_error_m", images)).aim
         assert (hit := first_hit(aim)) is None or np.linalg.norm(hit - free.spot_m) < 0.1 * free.radius_m
         np.testing.assert_array_equal(aim.spot_m, free.spot_m)
 
     screen.location, screen.scale = free.spot_m, (6, 6, 6)
-    shot = choose_shot(analysis := analyzed(), rock.name, "position_error_m")
+    shot = run(choose_shot(analysis := analyzed(), rock.name, "position_error_m"))
     assert "cut away" in shot.caption
     assert changed(*pictures(shot, analysis)) > 0.01
 

@@ -33,7 +33,7 @@ def test_show_gives_the_pair_and_keeps_it_through_a_fix(window):
     window.run(SEAM)
     window.settle()
     assert window.run("live.results.analysis.report.problems[0].check") == "crack_m"
-    window.run("bpy.ops.vertpack.show_problem()")
+    window.run("bpy.ops.vertpack.show_problem('INVOKE_DEFAULT')")  # in steps, as from its button
     assert light_in_the_packed_side_only(window) > 0.005
     window.run("view.view_perspective = 'ORTHO'")
     assert light_in_the_packed_side_only(window) > 0.005

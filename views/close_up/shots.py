@@ -18,6 +18,7 @@ from ...gpu_draw.pairs import NEAR_M, PairOnGpu
 from ...gpu_draw.surfaces import Images
 from ...model.arrays import Floats, Ints, dot, length, normalized
 from ...model.camera import looking
+from ...model.job import Job, Progress
 from ...model.units import DISTANCE, LENGTH
 from .looks import Look, looks_at
 from .places import Place, Staging, worst_places
@@ -29,6 +30,7 @@ _BEHIND = 1.5  # of the spot, where a crack's bright background begins
 _SKIN = 0.02  # a ray starts this far over the surface
 _DISTANCES = 6.0, 10_000.0  # of the eye, unless depth matters
 
+_CHOOSING = Progress("Choosing a view", 0, 1)
 _TRIAL = (64, 64)
 _LEVELS = 24  # by which a trial's pixels must differ
 _ENOUGH = 0.004  # of a trial's pixels
@@ -78,17 +80,19 @@ class Shot:
         return Pair(*sides, self.look.light, self.aim)
 
 
-def shot_of(analysis: Analysis, name: str | None, check: str, images: Images | None) -> Shot | None:
+def shot_of(analysis: Analysis, name: str | None, check: str, images: Images | None) -> Job[Shot | None]:
     """Of an object's problem with this check, if that has a place. Without `images` there is no GPU to try views on."""
     best: tuple[float, Shot] | None = None
     for shot in _candidates(worst_places(analysis, name, check)):
+        yield _CHOOSING
         pair = shot.pair(analysis)
+        yield _CHOOSING
         in_sight, hidden = _aims(shot, pair.source)
         if not images:
             return replace(shot, aim=(in_sight or hidden)[0])
         on_gpu = PairOnGpu(pair, images)
         for aims in filter(None, (in_sight, hidden)):
-            share, aim = _best(on_gpu, aims, shot.place)
+            share, aim = yield from _best(on_gpu, aims, shot.place)
             if share >= _ENOUGH:
                 return replace(shot, aim=aim)
             if not best or share > max(best[0], 0):
@@ -158,9 +162,13 @@ def _room(corners: Floats, directions: Floats) -> Floats:
     return np.array(room)
 
 
-def _best(on_gpu: PairOnGpu, aims: Sequence[Aim], place: Place) -> tuple[float, Aim]:
+def _best(on_gpu: PairOnGpu, aims: Sequence[Aim], place: Place) -> Job[tuple[float, Aim]]:
     """The share of pixels that show the problem, and from where. One that slants or cuts close must be far better."""
-    tried = [found for aim in aims[: 4 if aims[0].coarse_depth else None] for found in _trials(on_gpu, aim)]
+    tried = []
+    for aim in aims[: 4 if aims[0].coarse_depth else None]:
+        for found in _trials(on_gpu, aim):
+            tried.append(found)
+            yield _CHOOSING
 
     def merit(found: tuple[float, Aim]) -> tuple[bool, float]:
         share, aim = found

@@ -18,7 +18,7 @@ from ....model.messages import InputError, Notice, listed
 from ....model.units import LENGTH
 from ...lookup import depsgraph_of, objects_by_name
 from ...missing import emptiness, file_notices
-from ...read.asset import read_bind_poses
+from ...read.in_steps import read_bind_poses
 from ...read.levels import most_detailed
 from ...read.survey import bind_identity, require_few_instances
 from ...rigs import armature_of, read_rig
