@@ -24,6 +24,8 @@ def of_block(derive: Callable[..., Iterable[T]], block: Block, *arguments: Any) 
         return list(derive(block, *arguments))
     asked, summed = (*block[1:], *arguments), block[0].summed
     if derive not in summed or summed[derive][0] != asked:
+        for part in block[1:]:  # which may have been first, and would keep parts that are gone
+            part.summed.pop(derive, None)
         summed[derive] = asked, list(derive(block, *arguments))
     found: list[T] = summed[derive][1]
     return found

@@ -68,6 +68,7 @@ class _Packed(NamedTuple):
     choices: tuple[Choice, ...]
     part: PackedPart
     notices: list[Notice]
+    uses: list[Part | PackedMesh]  # what a sweep must keep for it
 
 
 class Packer:
@@ -97,8 +98,9 @@ class Packer:
                 levels.append(PackedPart(part, self.pack(stored, packed_format, spec), packed_format, spec, stored))
                 notices += left_out_notices(levels[-1], target)
             packed = replace(levels[0], lower=tuple(levels[1:])) if levels[1:] else levels[0]
-            known = self._parts[choices[0].part] = _Packed(choices, packed, notices)
-        self._used.add(choices[0].part)
+            uses: list[Part | PackedMesh] = [packed.part, *(level.mesh for level in levels)]
+            known = self._parts[packed.part] = _Packed(choices, packed, notices, uses)
+        self._used.update(known.uses)
         return known
 
     def known(self, choices: tuple[Choice, ...]) -> _Packed | None:
@@ -139,7 +141,6 @@ class Packer:
     def sweep(self) -> None:
         """Forget what has not been asked for since the last sweep."""
         self._parts = {part: known for part, known in self._parts.items() if part in self._used}
-        self._used.update(level.mesh for known in self._parts.values() for level in known.part.levels)
         for key in [key for key, mesh in self._packed.items() if mesh not in self._used]:
             del self._packed[key]
         self._used = set()
@@ -224,9 +225,9 @@ def pack(planned: Plan, packer: Packer) -> Job[Packing]:
             for level in choices if choices[0].part in new else ():
                 yield Progress("Packing", len(parts), len(planned.parts))
                 packer.pack(level.stored, level.format, level.spec)
-            _, packed, about = packer.part(choices)
-            parts.append(packed)
-            notices += about
+            packed = packer.part(choices)
+            parts.append(packed.part)
+            notices += packed.notices
     return Packing(tuple(parts), (*notices, *planned.notices))
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..encoding.parts import PackedPart
 from ..model.arrays import Floats, Ints, transformed
 from .blocks import in_blocks
 from .checks import CHECKS
@@ -37,41 +38,40 @@ class Spread:
 
 class _Gathered(NamedTuple):
     values: Floats
-    worst: MeasuredPart  # a level
+    errors: Errors  # of the worst level
+    worst: PackedPart
     object: str
 
 
 def spreads(parts: Sequence[MeasuredPart]) -> dict[str, Spread | None]:
     """By the key of each check, over all levels of detail. None where it applies to none of them."""
     blocks = in_blocks(_gathered, parts)
-    return {key: _spread([own[key] for own in blocks if key in own], check) for key, check in CHECKS.items()}
+    return {key: _spread([own[key] for own in blocks if key in own]) for key in CHECKS}
 
 
 def _gathered(parts: Sequence[MeasuredPart]) -> Iterator[dict[str, _Gathered]]:
-    by_check: dict[Check, list[tuple[Errors, MeasuredPart, str]]] = {}
+    by_check: dict[Check, list[tuple[Errors, PackedPart, str]]] = {}
     for part in parts:
         for level in part.levels:
             for check, errors in level.errors.items():
-                by_check.setdefault(check, []).append((errors, level, part.packed.part.object))
+                by_check.setdefault(check, []).append((errors, level.packed, part.packed.part.object))
     gathered = {}
     for check, found in by_check.items():
         values = [errors.values if errors.among is None else errors.values[errors.among] for errors, *_ in found]
-        _, worst, name = max(found, key=lambda each: each[0].figure)
-        gathered[check.key] = _Gathered(np.concatenate(values) if values[1:] else values[0], worst, name)
+        worst = max(found, key=lambda each: each[0].figure)
+        gathered[check.key] = _Gathered(np.concatenate(values) if values[1:] else values[0], *worst)
     yield gathered
 
 
-def _spread(blocks: Sequence[_Gathered], check: Check) -> Spread | None:
+def _spread(blocks: Sequence[_Gathered]) -> Spread | None:
     if not blocks:
         return None
     if not any(block.values.any() for block in blocks):
         return Spread(0.0, 0.0, 0.0, None)
     values = np.concatenate([block.values for block in blocks], dtype=np.float64)
-    _, worst, name = max(blocks, key=lambda block: block.worst.errors[check].figure)
-    part, errors = worst.packed.part, worst.errors[check]
-    vertex = worst.packed.mesh.encoded.source_vertices[
-        errors.values.argmax() if errors.vertex is None else errors.vertex
-    ]
+    _, errors, worst, name = max(blocks, key=lambda block: block.errors.figure)
+    part = worst.part
+    vertex = worst.mesh.encoded.source_vertices[errors.values.argmax() if errors.vertex is None else errors.vertex]
     position = transformed(part.matrices[errors.instance], part.mesh.positions[vertex])
     number = int(part.mesh.blender_vertices[vertex])
     place = Place(name, number, tuple(position.tolist()), errors.frame, errors.clip, part.level)

@@ -126,10 +126,15 @@ class Mesh:
         names += [self.uv_map_for(""), self.ranked_uv_maps, self.unsampled_uv_maps, sorted(self.usage.blended)]
         return digest_of(names, *arrays, *skin, *morphs, *(values for layer in layers for values in layer.values()))
 
-    @cached_property
+    @property
     def compared_with(self) -> "Mesh":
         """The mesh that its errors are measured from, vertex by vertex: its reference, if that has its triangles."""
-        return self.reference if self.reference and np.array_equal(self.reference.triangles, self.triangles) else self
+        return self.reference if self.reference and self._has_same_triangles else self
+
+    @cached_property
+    def _has_same_triangles(self) -> bool:
+        """As its reference. Were the mesh itself cached here, only a garbage collection could free it."""
+        return bool(self.reference and np.array_equal(self.reference.triangles, self.triangles))
 
     @cached_property
     def _derived(self) -> dict[str, Any]:

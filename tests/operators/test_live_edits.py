@@ -109,3 +109,13 @@ def test_the_totals_of_many_objects_are_the_sums_of_their_own_figures():
     assert report.totals.errors["position_error_m"].worst == worst.errors["position_error_m"].worst
     sharing = {own.name: own.shares_geometry_with for own in report.objects if own.shares_geometry_with}
     assert sharing == {"Tile 51": "Tile 00"}
+
+
+def test_a_mesh_stays_packed_while_advice_tries_other_encodings_of_it():
+    scene = bpy.context.scene
+    add_tile("Tile", (0, 0, 0))
+    saved.save(scene, {"keep_safe": False})
+    first = live.current(scene).parts[0].packed.mesh
+    for values in ({"max_position_error_m": 1e-7}, {"near_m": 1}):
+        saved.save(scene, values)
+        assert live.current(scene).parts[0].packed.mesh is first
