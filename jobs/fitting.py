@@ -32,8 +32,7 @@ def in_every_format(
     session: Session, scene: Any, settings: Settings, names: Collection[str] | None
 ) -> Job[dict[str, FormatFigures]]:
     """As each would be if it were chosen for every object."""
-    # Images take long, and the table has only the bytes of meshes.
-    settings = _in_one_format(settings).updated(textures="keep", fit_images=False)
+    settings = _in_one_format(settings)
     assets = {".vpack": (yield from session.read(scene, settings, names))}
     assets[GLTF.file] = yield from session.read(scene, settings.updated(format=GLTF.name), names)
     job = verify(assets[".vpack"], settings, session.packer)

@@ -38,9 +38,13 @@ def test_the_savings_add_up_to_what_the_file_has_lost(tmp_path):
     assert file_bytes(tmp_path) == before
 
 
-def test_the_row_of_gltf_is_what_choosing_it_gives_with_the_images_as_they_are():
-    bpy.context.scene.vertpack.fit_images = False
-    bpy.context.scene.vertpack.smallest_without = "textures"
+def test_the_row_of_gltf_is_what_choosing_it_gives_where_a_flat_normal_map_goes_with_its_tangents():
+    tree = add_material(add_rock("Plate", location=(0, 0, 9)), "Flat").node_tree
+    image, normal = tree.nodes.new("ShaderNodeTexImage"), tree.nodes.new("ShaderNodeNormalMap")
+    image.image = bpy.data.images.new("Flat", 8, 8, is_data=True)
+    image.image.pixels = [0.5, 0.5, 1, 1] * 64
+    tree.links.new(image.outputs["Color"], normal.inputs["Color"])
+    tree.links.new(normal.outputs["Normal"], tree.nodes["Principled BSDF"].inputs["Normal"])
     bpy.ops.vertpack.choose_target(target="flex")
     bpy.ops.vertpack.fit(smallest=True)
     row = live.results.fits["gltf"]
