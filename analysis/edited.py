@@ -16,7 +16,7 @@ from .settings import Settings
 
 _FIELDS = {kind: [field.name for field in fields(kind)] for kind in (PackedPart, Part, Camera)}
 _FEW = 8
-_Parts = list[MeasuredPart]
+Exchanged = tuple[list[MeasuredPart], list[MeasuredPart]]
 
 
 def remeasure(
@@ -49,7 +49,7 @@ def keeping_alike(asset: Asset, earlier: Asset) -> Asset:
     return replace(asset, parts=tuple(parts))
 
 
-def exchanged(earlier: Sequence[MeasuredPart], parts: Sequence[MeasuredPart]) -> tuple[_Parts, _Parts] | None:
+def exchanged(earlier: Sequence[MeasuredPart], parts: Sequence[MeasuredPart]) -> Exchanged | None:
     """The few parts that have changed, as they were and as they are. Any sum of bytes differs by theirs.
 
     None unless there are some, and each has either kept its buffers or shares them with no other.

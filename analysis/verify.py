@@ -17,7 +17,7 @@ from .blocks import in_blocks
 from .checks.findings import Errors
 from .checks.posed import POSED
 from .checks.position import POSITION
-from .edited import alike, remeasure
+from .edited import Exchanged, alike, exchanged, remeasure
 from .figures import ObjectFigures, Tally
 from .glb import PlayedGlb, play_glb
 from .measuring import MeasuredPart, measuring_notices
@@ -139,6 +139,14 @@ def _with_key_gap(part: MeasuredPart) -> MeasuredPart:
 
 def _draw_calls(parts: Sequence[MeasuredPart]) -> Iterator[int]:
     yield vpack_draw_calls([part.packed for part in parts])
+
+
+def exchanged_since(
+    earlier: Analysis, parts: Sequence[MeasuredPart], asset: Asset, settings: Settings
+) -> Exchanged | None:
+    """`exchanged`, if nothing else can have changed: the rest of the scene has not even been read again."""
+    is_same_scene = asset.placements is earlier.asset.placements and settings == earlier.settings
+    return exchanged(earlier.parts, parts) if is_same_scene else None
 
 
 def _still_known(earlier: Analysis | None, asset: Asset, settings: Settings) -> Sequence[MeasuredPart]:

@@ -37,14 +37,15 @@ def rows(inputs: Inputs, count: int = 2000) -> Iterator[Row]:
         evaluated(edit)
         run(live.update(scene, live.begin(scene)))
 
+    edits = {"The first edit, a move": move, "A vertex moved": reshape, "An object moved": move}
     register()
     try:
         for name, values in _SETTINGS.items():
             saved.save(scene, values)
-            full, *edits = medians(inputs.runs, analyze, *(partial(caught_up, edit) for edit in (reshape, move)))
+            full, *times = medians(inputs.runs, analyze, *(partial(caught_up, edit) for edit in edits.values()))
             live.clear()
-            alone = medians(inputs.runs, *(partial(evaluated, edit) for edit in (reshape, move)))
-            for edit, time, own in zip(("A vertex moved", "An object moved"), edits, alone, strict=True):
+            alone = medians(inputs.runs, *(partial(evaluated, edit) for edit in edits.values()))
+            for edit, time, own in zip(edits, times, alone, strict=True):
                 yield {
                     "Edit": f"{edit}, {name}",
                     "Catching up": str(time),

@@ -9,13 +9,13 @@ from typing import Any
 from ..analysis.advice.advising import advise
 from ..analysis.advice.totals import advise_on_totals
 from ..analysis.comparison import baselines_of, compared, unfitted_bytes
-from ..analysis.edited import exchanged, keeping_alike
+from ..analysis.edited import keeping_alike
 from ..analysis.memory.account import Memory, account
 from ..analysis.plan import Packer
 from ..analysis.report import Report
 from ..analysis.search.limits import key_gap_m
 from ..analysis.settings import Settings
-from ..analysis.verify import Analysis, verify
+from ..analysis.verify import Analysis, exchanged_since, verify
 from ..encoding.uv_maps import with_room_for
 from ..gltf.packing import GLTF
 from ..model.asset import Asset, Part
@@ -100,7 +100,8 @@ class Session:
         """What `read_meshes` gives, for an owner who has passed every change of the scene to `note_edits`."""
         depsgraph_of(scene)  # which reports the latest
         earlier, self._reading = self._reading, None
-        if earlier and self._read_for == (settings, names):
+        is_as_read = not settings.pack.target.is_second_life  # for which `read_meshes` changes the parts
+        if earlier and is_as_read and self._read_for == (settings, names):
             edits = self._edited, self._reshaped
             self._reading = read_edits(scene, earlier, *edits, sorted(self._attributes), self._known)
         self._edited, self._reshaped = set(), set()
@@ -236,9 +237,9 @@ def _with_memory(scene: Any, analysis: Analysis, report: Report, earlier: Analys
 def _same_memory(analysis: Analysis, earlier: Analysis | None) -> Memory | None:
     """The earlier account, if the parts that have changed take what they took before."""
     settings, images = analysis.settings, analysis.asset.images
-    if not earlier or (earlier.settings, earlier.asset.images) != (settings, images) or settings.memory.stream_levels:
+    if not earlier or settings.memory.stream_levels or earlier.asset.images != images:
         return None
-    if not (changed := exchanged(earlier.parts, analysis.parts)):
+    if not (changed := exchanged_since(earlier, analysis.parts, analysis.asset, settings)):
         return None
     before, now = (account([part.packed for part in own], settings, None, ()) for own in changed)
     return earlier.report.memory if before == now else None

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ..analysis.edited import exchanged
 from ..analysis.lods import Lod, distance_between, lods_of
 from ..analysis.measuring import MeasuredPart
 from ..analysis.plan import Packing
@@ -12,7 +11,7 @@ from ..analysis.scale import unlikely_scales
 from ..analysis.settings import Settings
 from ..analysis.totals import ContentBytes, vpack_draw_calls, whole_of
 from ..analysis.verdict import incomplete, warnings_and_notes
-from ..analysis.verify import Analysis
+from ..analysis.verify import Analysis, exchanged_since
 from ..encoding.parts import PackedPart
 from ..files.vpack.layout import FORMATS, SUFFIX, Vpack
 from ..files.vpack.writer import assemble, file_size, write_vpack
@@ -62,9 +61,7 @@ def vpack_sizes(
 
 def _is_as_large(parts: Sequence[MeasuredPart], asset: Asset, settings: Settings, earlier: Analysis) -> bool:
     """Whether only matrices and meshes have changed, and those meshes alone would fill each section as before."""
-    then = earlier.asset
-    is_same_scene = asset.placements is then.placements and asset.clips is then.clips  # it has not been read again
-    if not (is_same_scene and settings == earlier.settings and (changed := exchanged(earlier.parts, parts))):
+    if not (changed := exchanged_since(earlier, parts, asset, settings)):
         return False
     before, now = (_assembled(own, None, settings) for own in changed)
     if not (before and now) or before["strings"].tobytes() != now["strings"].tobytes():

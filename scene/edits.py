@@ -8,6 +8,7 @@ import numpy as np
 
 from ..model.asset import Asset, Part
 from ..model.levels import family_name
+from ..model.limits import MOST_TRIANGLES
 from .animation.relations import by_name, with_carriers
 from .animation.sampling import sample
 from .animation.tree import read_sources
@@ -69,6 +70,8 @@ def read_edits(
             return None
         if obj.session_uid in reshaped and not _read_geometry(scene, use, evaluated, earlier, attributes, known):
             return None
+        if use.key not in known:  # another object that has its mesh has been reshaped
+            return None
         changed[part.key] = {"mesh": known[use.key].mesh, "matrices": matrices_m(use, earlier.meshes.metres_per_unit)}
     if len(known) != len(earlier.known):
         return None
@@ -98,6 +101,9 @@ def _read_geometry(
     has_family = sum(family_name(name) == family for name in names if family in name) > 1
     users = sum(part.mesh is before.mesh for part in earlier.meshes.parts)
     if has_family or users != 1 or obj.data.users != 1 or use.key.object_uid != obj.session_uid:
+        return False
+    others = sum(len(own.mesh.triangles) for own in known.values() if own.mesh)
+    if others + len(evaluated.data.loops) > MOST_TRIANGLES:  # it may be too large, which a whole reading tells
         return False
     now = known[use.key] = read_geometry(evaluated, obj.name_full, attributes, usage=before.usage)
     if not (now.mesh and before.mesh) or now.notices != before.notices:

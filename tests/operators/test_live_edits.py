@@ -73,6 +73,7 @@ EDITS = [
     (lambda made: setattr(made[4], "scale", (900, 900, 900)), True),  # which shows
     (lambda made: setattr(made[4], "scale", (1, 1, 1)), True),
     (lambda made: lift(made[0], 2), False),
+    (lambda made: (made[0].update_tag(refresh={"DATA"}), setattr(made[-1], "location", (0, -20, 0))), False),
     (lambda made: reshape(made[9], subdivide), False),
     (lambda made: reshape(made[10], lambda mesh: mesh.verts.new((0, 0, 5))), False),  # a warning
     (lambda made: annotate(made[11]), False),
