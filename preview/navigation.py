@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+import bpy
 from mathutils import Vector
 
 from ..gpu_draw.pair import Aim
@@ -40,6 +41,16 @@ def take_aim(context: Any, aim: Aim) -> Aim:
     pixel_m = look_at(context, aim.spot_m, max(_RADII * aim.radius_m, _NEAREST_M), aim.back)
     _, width, height = panes(_view_area(context))
     return replace(aim, zoom=max(min(width, height), 1) * pixel_m / (2 * aim.radius_m))
+
+
+def frame_all(window: Any) -> None:
+    """In each of its 3D views that does not look through a camera."""
+    for area in (area for area in window.screen.areas if area.type == "VIEW_3D"):
+        if area.spaces.active.region_3d.view_perspective != "CAMERA":
+            region = next(region for region in area.regions if region.type == "WINDOW")
+            context: Any = bpy.context
+            with context.temp_override(window=window, area=area, region=region):
+                bpy.ops.view3d.view_all()
 
 
 def _view_area(context: Any) -> Any:

@@ -14,6 +14,7 @@ from ..scene.rigs import armature_of
 from ..views.modes import MODES
 from .controls import controls
 from .live import Results, live, redraw
+from .navigation import frame_all
 
 _SETTLE_S = 0.2  # without further changes, before any work begins
 _STEP_S = 0.03
@@ -43,6 +44,8 @@ def _leave_crowd_mode() -> None:
     if MODES[controls().mode].simulation == "needed" and not any(map(live.simulation_of, scenes)):
         controls().property_unset("mode")  # setting it would turn the preview on
         controls().preview = False
+        for window in _windows():  # Show may have taken the view to where this scene has nothing
+            frame_all(window)
 
 
 @handlers.persistent  # type: ignore[untyped-decorator]

@@ -151,15 +151,22 @@ def engine_switches(analysis: Analysis) -> Iterator[str]:
         yield f"{words} is needed for {some(sorted(objects))}."
 
 
+def advice_on_worst(report: Any) -> int | None:
+    """Its index. What a file cannot hold says in its own message what to do, and other advice would mislead."""
+    worst = report.problems[0]
+    if worst.check == NOT_HELD:
+        return None
+    of_objects = ((index, advice) for index, advice in enumerate(report.advice) if advice.measure not in TOTALS)
+    return next((index for index, advice in of_objects if worst.object in (None, *advice.objects)), None)
+
+
 def _show_and_fix(box: Any, report: Any) -> None:
     worst = report.problems[0]
     if worst.check in TOTALS:
         for remedy in (advice.message for advice in report.advice if advice.measure == worst.check):
             paragraph(box, f"{remedy[0].upper()}{remedy[1:]}.", "LIGHT")
         return
-    of_objects = ((index, advice) for index, advice in enumerate(report.advice) if advice.measure not in TOTALS)
-    own = (index for index, advice in of_objects if worst.object in (None, *advice.objects))
-    index = next(own, None)
+    index = advice_on_worst(report)
     if index is not None and not report.advice[index].fix:
         paragraph(box, f"{report.advice[index].objects[0]} {report.advice[index].message}.", "LIGHT")
     column = box.column(align=True)

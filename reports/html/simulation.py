@@ -201,16 +201,15 @@ def _strips(simulation: Simulation) -> Html:
     members: dict[str, list[int]] = {}
     for index, group in sorted(enumerate(simulation.groups), key=lambda pair: -(pair[1].max_error_px or 0)):
         members.setdefault(group.avatar, []).append(index)
-    cells = []
+
+    first, last = simulation.frames.scene_frame[[0, -1]]
+    ticks = (tag("small", f"scene frame {frame:,.0f}") for frame in (first, (first + last) / 2, last))
+    cells = [tag("span"), tag("div", *ticks, class_="axis"), tag("small")]  # on top, since a crowd has many rows
     for name, groups in members.items():
         ages = columns[:, groups].max(axis=1)
         pixels = np.where(ages[:, None] < 0, _HIDDEN, color(ages)).astype(np.uint8)
         worst = max(simulation.groups[index].max_error_px or 0 for index in groups)
         cells += [tag("span", name), page.image(pixels[None], f"Staleness of {name}"), tag("small", PIXELS.show(worst))]
-
-    first, last = simulation.frames.scene_frame[[0, -1]]
-    ticks = (tag("small", f"scene frame {frame:,.0f}") for frame in (first, (first + last) / 2, last))
-    cells += [tag("span"), tag("div", *ticks, class_="axis"), tag("small")]
 
     steps = np.unique(np.linspace(0, oldest, 6).round()).astype(int)
     colors = {f"{age} behind" if age else "Refitted": rgb for age, rgb in zip(steps, color(steps), strict=True)}

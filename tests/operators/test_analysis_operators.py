@@ -13,7 +13,7 @@ from vertpack.preview.controls import controls
 from vertpack.preview.live import live
 from vertpack.scene.settings import saved
 from vertpack.targets.formats import FORMATS
-from vertpack.ui.meshes import engine_switches, other_formats
+from vertpack.ui.meshes import advice_on_worst, engine_switches, other_formats
 
 STEP = 1 / 65535
 # The box is the unit cube, so only the last two vertices are off the lattice: by a quarter and by 0.4 of a step.
@@ -194,6 +194,14 @@ def test_one_press_cures_an_object_that_needs_two_fixes(button):
     getattr(bpy.ops.vertpack, button)()
     assert report().verdict == "safe"
     assert set(rock.vertpack.layout.split(", ")) == {"unreal", "full-precision-uvs", "high-precision-tangents"}
+
+
+def test_an_upload_limit_is_not_answered_with_the_advice_on_another_problem():
+    add_rock(size=400)
+    bpy.ops.vertpack.choose_target(target="secondlife")
+    found = report()
+    assert ("takes 64 m" in found.problems[0].message, bool(found.advice)) == (True, True)
+    assert advice_on_worst(found) is None
 
 
 def test_show_and_fix_act_on_the_worst_problem():

@@ -248,7 +248,7 @@ def test_a_simulation(tmp_path, visit):
     assert re.search(r"Time saved, estimated\s+[\d.]+ ms", page.inner_text(".tiles"))
     assert page.inner_text("#refit-budgets tbody tr").split("\t")[1::2] == ["Over", "1 mm"]
     assert page.locator("#refits-over-time polyline").count() == 2
-    assert page.locator(".strips > span").all_inner_texts()[:-1] == ["Far", HOSTILE]  # the worst first
+    assert page.locator(".strips > span").all_inner_texts()[1:] == ["Far", HOSTILE]  # the worst first
     assert page.inner_text(".strips .axis").startswith("scene frame 1")
     worst = re.search(r"Far, in frame ([\d.]+)", page.inner_text(".tiles"))[1]
     assert page.locator("#refits-over-time text.worst").all_text_contents()[-1] == f"worst, in frame {worst}"

@@ -62,7 +62,11 @@ def test_a_crowds_mode_ends_with_its_scene(window):
     window.run("controls().mode = 'stale-ghost'")
     window.settle()
     assert window.run("controls().mode") == "stale-ghost"
+    window.run("view.view_perspective, view.view_location, view.view_distance = 'PERSP', (40, 40, 0), 1")
     window.run("party = bpy.context.scene; bpy.context.window.scene = first")
     window.settle()
     assert window.run("controls().mode, controls().preview, view.view_perspective") == ["shaded", False, "PERSP"]
+    x, y, width, height = window.box("WINDOW")
+    ball_x, ball_y = window.run("pixel((-2.5, 0, 0))")
+    assert (x < ball_x < x + width, y < ball_y < y + height) == (True, True)
     window.run("bpy.data.batch_remove([*party.objects, party])")
