@@ -152,7 +152,9 @@ def _with_playback(part: MeasuredPart, written: Written, replay: Replay) -> Meas
     if in_place and POSED not in part.errors and written not in replay.moved:
         return part
     if part.packed.mesh is not written.packed.mesh:  # an engine's layout has other vertices than the file
-        by_source = np.zeros(len(part.packed.mesh.source.positions), np.float32)
-        by_source[written.packed.mesh.encoded.source_vertices] = played.values
-        played = replace(played, values=part.packed.mesh.original(by_source))
+        # Even their sources differ, where only one of them has tangents, so they go by Blender's vertices.
+        ours, in_file = part.packed.mesh, written.packed.mesh
+        by_vertex = np.zeros(in_file.source.blender_vertices.max() + 1, np.float32)
+        by_vertex[in_file.original(in_file.source.blender_vertices)] = played.values
+        played = replace(played, values=by_vertex[ours.original(ours.source.blender_vertices)])
     return replace(part, played=played)

@@ -9,6 +9,7 @@ from builders import add_armature, add_cube, add_material, add_mesh, add_rock, c
 from consumers import validator_errors
 from glbs import File, drawn
 from lod_scenes import bulging_limb, hill, hills_instanced
+from rigs import key
 from support import sample_asset, vertpack_here
 
 from vertpack import api
@@ -254,3 +255,18 @@ def test_every_file_is_valid(tmp_path):
     bulging_limb(), turned_hill(), add_cube("Hill_PHYS")
     api.export(tmp_path / "a.glb", None, SECOND_LIFE.updated(fit=True, max_download_weight=1))
     assert (len(paths := list(tmp_path.iterdir())), validator_errors(*paths)) == (5, {})
+
+
+def test_a_moving_mesh_whose_tangents_split_vertices_is_played_back_without_them(tmp_path):
+    rock = add_rock()
+    fold = sorted({corner.vector.x for corner in rock.data.uv_layers[0].uv})[5]
+    for corner in rock.data.uv_layers[0].uv:
+        corner.vector.x = abs(corner.vector.x - fold)
+    key(rock, "location", {1: (0, 0, 0), 3: (1, 0, 0)})
+    with_tangents, without = (
+        api.export(tmp_path / "a.glb", settings=SECOND_LIFE.updated(tangents=tangents))
+        for tangents in ("always", "normal-mapped")
+    )
+    [(points, _)] = models(tmp_path / "a.glb")["Rock"]
+    assert len(points) == 12 * 12 + 12  # the fold is stored twice
+    assert without.totals.max_posed_error_m == with_tangents.totals.max_posed_error_m
