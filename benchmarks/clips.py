@@ -13,6 +13,7 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ..scene import files
 from ..scene.animation.actions import SlotAction
 from .measuring import Inputs, Row, Time
 from .scaling import grown
@@ -62,7 +63,7 @@ def _scaled(what: str, usual: int, factor: int) -> None:
 
 def _waving_limbs(clips: int = 8, bones: int = 50, keys: int = 12) -> None:
     """Upright limbs in a row, skinned by one ribbon each. After its first, a bone has `keys` Bezier keys."""
-    bpy.ops.wm.read_factory_settings(use_empty=True)
+    files.start_empty()
     limb, joint = np.divmod(np.arange(bones), _LIMB_BONES)
     heads = _BONE_M * np.column_stack([limb % 10, limb // 10, joint])
     rig = _armature(heads)

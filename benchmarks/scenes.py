@@ -15,7 +15,7 @@ from ..scene.bulk import read_positions
 
 def large_mesh(levels: int = 5, copies: int = 1) -> Any:
     """Suzanne, subdivided and displaced: 1,007,616 triangles at level 5. `copies` stand side by side in one mesh."""
-    bpy.ops.wm.read_factory_settings(use_empty=True)
+    files.start_empty()
     bpy.ops.mesh.primitive_monkey_add()
     bpy.ops.object.shade_smooth()
     suzanne: Any = bpy.context.object
@@ -30,8 +30,7 @@ def large_mesh(levels: int = 5, copies: int = 1) -> Any:
 
 def many_objects(count: int = 2000) -> Any:
     """Smooth pebbles of 80 triangles with UVs, no two alike."""
-    bpy.ops.wm.read_factory_settings(use_empty=True)
-    scene: Any = bpy.context.scene
+    scene = files.start_empty()
     sphere, pattern = bmesh.new(), bpy.data.meshes.new("Pebble")
     sphere.loops.layers.uv.new()
     bmesh.ops.create_icosphere(sphere, subdivisions=2, radius=0.3, calc_uvs=True)
@@ -49,8 +48,7 @@ def many_objects(count: int = 2000) -> Any:
 
 def planks(count: int = 400) -> Any:
     """Boxes of three colours and no two alike, laid level in a heap. Many a face lies just over that of another."""
-    bpy.ops.wm.read_factory_settings(use_empty=True)
-    scene: Any = bpy.context.scene
+    scene = files.start_empty()
     cube, pattern, rng = bmesh.new(), bpy.data.meshes.new("Plank"), np.random.default_rng(2)
     cube.loops.layers.uv.new()
     bmesh.ops.create_cube(cube, size=1, calc_uvs=True)
@@ -70,8 +68,7 @@ def planks(count: int = 400) -> Any:
 
 def terrain(side: int = 20) -> Any:
     """Rolling ground in tiles of 72 triangles, each a mesh of another size that shares its edges with the next."""
-    bpy.ops.wm.read_factory_settings(use_empty=True)
-    scene: Any = bpy.context.scene
+    scene = files.start_empty()
     cuts = list(pairwise(np.random.default_rng(5).uniform(2, 5, side + 1).cumsum()))
     quads = np.arange(49).reshape(7, 7)[:-1, :-1].reshape(-1, 1) + np.array([0, 7, 8, 1])
     for across, along in product(cuts, cuts):
@@ -85,7 +82,7 @@ def terrain(side: int = 20) -> Any:
 
 def hair(cards: int = 300, segments: int = 6) -> Any:
     """One mesh of strips that fall from a head and cross each other. More of them make it thicker, and no larger."""
-    bpy.ops.wm.read_factory_settings(use_empty=True)
+    files.start_empty()
     rng, along = np.random.default_rng(0), np.linspace(0, 1, segments + 1)[:, None]
     around, down, lift, sway, twist = rng.uniform(
         (0, 0.1, 0, -0.4, -0.5), (2 * np.pi, 1.2, 0.03, 0.4, 0.5), (cards, 5)

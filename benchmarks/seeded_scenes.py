@@ -7,6 +7,7 @@ import bpy
 import numpy as np
 
 from ..model.arrays import Floats
+from ..scene import files
 from ..scene.bulk import read_positions
 from . import scenes
 
@@ -17,7 +18,7 @@ _TEXELS = 512
 
 def ground(times: int) -> None:
     """One smooth mesh with UVs, of 20,000 triangles for each metre of its length."""
-    bpy.ops.wm.read_factory_settings(use_empty=True)
+    files.start_empty()
     bpy.ops.mesh.primitive_grid_add(x_subdivisions=_QUADS * times, y_subdivisions=_QUADS, size=_QUADS * _QUAD_M)
     bpy.ops.object.shade_smooth()
     obj: Any = bpy.context.object
@@ -40,7 +41,7 @@ def stones(times: int) -> None:
 
 def paintings(times: int, folder: Path) -> None:
     """Two squares, each with a PNG of its own."""
-    bpy.ops.wm.read_factory_settings(use_empty=True)
+    files.start_empty()
     rng = np.random.default_rng(_SEED)
     for number in range(2 * times):
         image: Any = bpy.data.images.new(f"Painting {number}", _TEXELS, _TEXELS)

@@ -15,6 +15,7 @@ class Company:
     """Parts are given by their places in the asset."""
 
     def __init__(self, parts: Sequence[PackedPart], asset: Asset) -> None:
+        """The `parts` are packed as coarsely as any trial will have them, so that no contact is missed."""
         firsts: dict[Hashable, int] = {}
         links = [(index, firsts.setdefault(tie, index)) for index, own in enumerate(parts) for tie in _ties(own)]
         self._family = components(np.array(links), len(parts)).tolist()

@@ -123,7 +123,7 @@ class SceneSearch:
 
     def _loosen(self, groups: Sequence[MeshGroup]) -> Job[None]:
         """Climbing overshoots, and takes innocent neighbours along. The largest mesh comes down first."""
-        company = Company(self.packing.parts, self._asset)
+        company = Company([part.packed for part in self.at_first], self._asset)
         by_size = sorted(groups, key=lambda group: len(group.requests[0].part.mesh.positions), reverse=True)
         gain_little = [own for own in by_size if not own.is_fitted or _share_a_grid(self._chosen(self._parts(own), {}))]
         tried = set(by_size).difference(gain_little[_MOST_LOOSENED:])

@@ -286,10 +286,10 @@ def test_a_missing_texture_stops_only_the_file_that_would_hold_it(tmp_path):
 def test_a_search_that_stops_early_is_never_safe(tmp_path, monkeypatch):
     add_road()
     monkeypatch.setattr(search.Search, "_allowance", lambda *_: search.Allowance(0))
-    result = both(tmp_path / "a.vpack")
+    result = both(tmp_path / "a.vpack", format="cluster")  # which has no floats, where there is nothing to search for
     assert (result.verdict, "fighting-partly-measured" in codes(result.warnings)) == ("incomplete", True)
     with pytest.raises(api.InputError, match="nothing was written"):
-        api.export(tmp_path / "b.vpack", settings=settings(strict=True))
+        api.export(tmp_path / "b.vpack", settings=settings(format="cluster", strict=True))
 
 
 def test_a_fit_finds_the_ground_under_a_decal_that_is_seen_from_far(tmp_path):
