@@ -103,6 +103,19 @@ def hair(cards: int = 300, segments: int = 6) -> Any:
     return scene
 
 
+def flickering_road(side: int = 100) -> Any:
+    """Rolling ground of 300 m, and a smaller copy of its middle a millimetre above it, which 16 bits sink into it."""
+    bpy.ops.wm.read_factory_settings(use_empty=True)
+    for quads, lift_m in ((side, 0), (side // 2, 1e-3)):
+        bpy.ops.mesh.primitive_grid_add(x_subdivisions=quads, y_subdivisions=quads, size=300 * quads / side)
+        layer: Any = bpy.context.object
+        x, y, _ = read_positions(layer.data).T
+        heights = 0.4 * x + 20 * np.sin(x / 30) * np.cos(y / 40) + lift_m
+        layer.data.vertices.foreach_set("co", np.column_stack([x, y, heights]).ravel())
+        layer.data.materials.append(bpy.data.materials.new("Layer"))
+    return bpy.context.scene
+
+
 def large_images(folder: Path, materials: int = 5, side: int = 4096) -> Any:
     """Pebbles, each with images of its own for colour, roughness, metal and emission."""
     scene = many_objects(materials)

@@ -62,6 +62,7 @@ def rows(inputs: Inputs) -> Iterator[Row]:
 
 def _scenes(inputs: Inputs) -> Iterator[tuple[str, Any]]:
     yield from inputs.scenes(many_objects=True)
+    yield "flickering road", scenes.flickering_road()
     yield "twenty 4K images", scenes.large_images(inputs.folder)
 
 
