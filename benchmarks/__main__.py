@@ -89,6 +89,7 @@ def main() -> None:
                 if not index:
                     print(f"| {' | '.join(row)} |\n|---|{'--:|' * (len(row) - 1)}", file=out)
                 print(f"| {' | '.join(row.values())} |", file=out)
+    os._exit(0)  # Blender's module can hang while Python shuts down
 
 
 if __name__ == "__main__":

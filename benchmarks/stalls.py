@@ -30,6 +30,7 @@ from .measuring import Inputs, Row, Time
 _ROOT = str(Path(__file__).parents[1])
 _CALLERS = tuple(f"{_ROOT}/{name}" for name in ("scene/", "gpu_draw/", "preview/watching"))
 _SAMPLE_S, _LONG_CALL_S = 0.005, 0.03
+_FULL = 2  # the oldest generation
 
 
 @dataclass
@@ -39,6 +40,7 @@ class Step:
     task: str = ""
     total_s: float = 0
     call_s: float = 0  # its longest call into Blender
+    collecting_s: float = 0  # in full garbage collections
 
     @property
     def own_s(self) -> float:
@@ -74,7 +76,7 @@ def _row(name: str, steps: list[Step]) -> Row:
         "Longest step": _shown(max(step.total_s for step in steps)),
         "Longest call into Blender": _shown(call_s) if call_s else "",
         "Longest without its call": _shown(worst.own_s),
-        "That is after": worst.task,
+        "That is in": "a garbage collection" if worst.collecting_s > worst.own_s / 2 else worst.task,
     }
 
 
@@ -129,16 +131,17 @@ def _sampled(step: Step) -> Iterator[None]:
 
     def sample(_: int, frame: FrameType | None) -> None:
         nonlocal ours_at
-        if _is_in_an_add_on(frame):
-            return
-        now = time.process_time()
-        if now - ours_at > _LONG_CALL_S and _calls_blender(frame):
+        now, is_inside = time.process_time(), _is_in_an_add_on(frame)
+        if now - ours_at > _LONG_CALL_S and (is_inside or _calls_blender(frame)):
             step.call_s = max(step.call_s, now - ours_at)
-        ours_at = now
+        ours_at = ours_at if is_inside else now
 
-    def on_collection(*_: object) -> None:
+    def on_collection(phase: str, about: dict[str, int]) -> None:
         nonlocal ours_at
-        ours_at = time.process_time()
+        if about["generation"] == _FULL:
+            now = time.process_time()
+            step.collecting_s += now - ours_at if phase == "stop" else 0
+            ours_at = now
 
     gc.callbacks.append(on_collection)
     signal.signal(signal.SIGALRM, sample)

@@ -58,6 +58,7 @@ def read_shipped(path: Path) -> Job[ShippedFile]:
     if suffix not in (".glb", ".gltf"):
         return ShippedFile(path.name, layout.SUFFIX, (yield from _imported(path)), path.stat().st_size)
     drawing = (yield from _imported(path)) if DRACO in extensions_used(path) else read_drawing(path)
+    yield Progress(f"Reading {path.name}", 1, 1)
     files = {path, *(path.parent / name for name in gltf_side_files(path))}
     return ShippedFile(path.name, GLTF.file, drawing, sum(own.stat().st_size for own in files if own.is_file()))
 

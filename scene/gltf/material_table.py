@@ -63,6 +63,7 @@ class MaterialReader:
             if key not in self._runs:
                 yield Progress("Exporting materials", done, len(groups))
                 self._runs[key] = _run(scene, questions)
+                yield Progress("Exporting materials", done + 1, len(groups))
         self._runs = {key: self._runs[key] for key in groups}
         table, answers = _joined(list(self._runs.values()))
         notices: list[Notice] = []
