@@ -85,7 +85,7 @@ def whole_of(asset: Asset, file: str, sizes: ContentBytes | None, mesh_bytes: in
 def vpack_draw_calls(parts: Sequence[PackedPart]) -> int:
     """One for each submesh, or for each material of a mesh in clusters. It draws all the instances of its object."""
     return sum(
-        np.count_nonzero(np.bincount(own.part.mesh.materials))
+        int(np.count_nonzero(np.bincount(own.part.mesh.materials)))
         if own.format.clustered
         else len(own.mesh.packed.piece_vertices)
         for own in parts
