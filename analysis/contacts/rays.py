@@ -60,16 +60,12 @@ def _meets(boxes: Floats, starts: Floats, inverse: Floats) -> Bools:
 
 def _hits(mesh: Mesh, triangles: Ints, starts: Floats, steps: Floats) -> tuple[Bools, Bools]:
     """Whether each of (3, n) segments hits its triangle, and whether from behind: Möller and Trumbore (1997)."""
-    first, to_second, to_third, normals = _triangles(mesh).take(triangles, axis=2)
+    corners = mesh.positions.take(mesh.triangles.take(triangles, axis=0), axis=0)
+    first, second, third = corners.transpose(1, 2, 0).astype(np.float64, order="C")
+    to_second, to_third = second - first, third - first
+    normals = cross(to_second, to_third)
     to_first = first - starts
     swept, whole = cross(to_first, steps), dot(steps, normals)
     sign, size = np.sign(whole), np.abs(whole)
     along, u, v = sign * dot(to_first, normals), sign * dot(swept, to_third), -sign * dot(swept, to_second)
     return (along > 0) & (along < size) & (np.minimum(u, v) >= -_EDGE * size) & (u + v <= (1 + _EDGE) * size), whole > 0
-
-
-@cached_on_mesh
-def _triangles(mesh: Mesh) -> Floats:
-    """(4, 3 axes, T) the first corner of each, its edges from there, and their cross product."""
-    a, b, c = mesh.positions.T.take(mesh.triangles.T, axis=1).swapaxes(0, 1).astype(np.float64)
-    return np.array([a, b - a, c - a, cross(b - a, c - a)])

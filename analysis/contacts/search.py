@@ -27,7 +27,7 @@ BASE_TESTS, BASE_RECORDS = 600_000_000, 10_000_000
 # Real assets take up to about 100 tests for a triangle.
 _PER_TRIANGLE, _PER_INSTANCE = 150, 1000
 _TESTS_PER_PAIR = 8  # that take as long as measuring a pair of triangles
-_WORTH_SIFTING = 0.25  # pairs for each triangle. A smooth mesh has far fewer
+_WORTH_SIFTING = 0.5  # pairs for each triangle. A smooth mesh has far fewer
 _SEARCHING = Progress("Finding surfaces that touch", 0, 1)
 _BATCH = 8192  # pairs at a time: the temporaries then stay in the cache
 

@@ -14,6 +14,7 @@ from .instance_pairs import InstancePairs
 from .layers import PARALLEL_DEG
 from .surfaces import Surfaces
 
+_BLOCK = 16384  # triangles at a time: the temporaries then stay in the cache
 _SLACK = 4  # times the rounding: for that of float32 here, and for a vertex that is just outside two edges
 
 
@@ -27,9 +28,12 @@ class Sieve:
         self._limits = np.array([rounding, reach_m / least + rounding, np.cos(widest) - 1e-4], np.float32)
         self._points, self._triangles = surfaces.points, surfaces.triangles
         self._planes = np.ascontiguousarray(surfaces.planes.T)
-        corners = surfaces.corners(slice(None))
-        inward = unit(cross(self._planes[:3, None], np.roll(corners, -1, axis=1) - corners))
-        self._edges = np.vstack([inward, dot(inward, corners)[None]])  # (4, 3, T) a plane through each, facing in
+        self._edges = np.empty((4, *self._triangles.shape), np.float32)  # a plane through each, facing in
+        for start in range(0, self._triangles.shape[1], _BLOCK):
+            block = slice(start, start + _BLOCK)
+            corners = surfaces.corners(block)
+            inward = unit(cross(self._planes[:3, None, block], np.roll(corners, -1, axis=1) - corners))
+            self._edges[:3, :, block], self._edges[3, :, block] = inward, dot(inward, corners)
 
     def sift(self, triangles: Ints, which: Ints) -> tuple[Bools, Bools]:
         """Of (2, n) triangles in these instance pairs: those that may be layers, and those that may touch."""
