@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 from ..encoding.parts import PackedPart
 from ..model.materials import Material
@@ -27,7 +28,7 @@ class Lod:
 def lods_of(drawn: PackedPart, settings: Settings, posed_m: Mapping[PackedPart, float] | None = None) -> list[Lod]:
     """Of all its levels. `posed_m` is how far packing moves their vertices in any pose, if that has been measured."""
     stretch, switch_m, lods = drawn.part.most_stretch, 0.0, []
-    pixels = PIXEL_M * settings.for_object(*drawn.part.names).memory.lod_error_px
+    pixels = _pixels_m(drawn, settings)
     for packed in drawn.levels:
         departure = packed.part.departure
         distance_m = error_m = max(packed.mesh.largest_displacement * stretch, (posed_m or {}).get(packed, 0))
@@ -40,6 +41,18 @@ def lods_of(drawn: PackedPart, settings: Settings, posed_m: Mapping[PackedPart, 
             drifts = drift.normal_deg, drift.uv * _texels(drawn.part.mesh, drawn.part.materials), drift.color_levels
         lods.append(Lod(len(packed.part.mesh.triangles), distance_m, switch_m, packed.mesh.packed.sizes.total, *drifts))
     return lods
+
+
+def nearest_m(drawn: PackedPart, settings: Settings) -> list[float]:
+    """For each level, the least that its switch distance can be, however finely it is packed. The first has 0."""
+    errors = (level.part.departure.error if level.part.departure else 0 for level in drawn.lower)
+    scale = drawn.part.most_stretch / _pixels_m(drawn, settings)
+    return [scale * error for error in accumulate(errors, max, initial=0.0)]
+
+
+def _pixels_m(drawn: PackedPart, settings: Settings) -> float:
+    """The error that a level may have, from one metre."""
+    return PIXEL_M * settings.for_object(*drawn.part.names).memory.lod_error_px
 
 
 def of_several(parts: Sequence[Sequence[Lod]]) -> tuple[Lod, ...]:

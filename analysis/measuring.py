@@ -15,7 +15,7 @@ from .checks.findings import Errors, Judged
 from .checks.morph import MORPH
 from .checks.nearby import prepare_contacts
 from .checks.posed import POSED
-from .lods import Lod, lods_of
+from .lods import Lod, lods_of, nearest_m
 from .secondlife.lower_levels import from_afar
 from .settings import OPTIONS, Settings
 
@@ -27,6 +27,7 @@ class MeasuredPart:
     settings: Settings  # as they hold for it. A lower level is under the rules for the drawn one too
     on_surface: Mapping[Check, Judged]  # of the checks whose limits depend on the material, or on what is in sight
     lod: Lod
+    nearest_m: float = 0  # a lower level is only drawn from this far
     lower: tuple["MeasuredPart", ...] = ()
     played: Errors | None = None  # what playing its file showed, which counts as posed error
     # These are of a file that another tool made.
@@ -50,7 +51,8 @@ class MeasuredPart:
         """Each finding beside what an eye could notice, whatever the budgets are."""
         pixel_m = self.settings.verdict.pixel_m
         found = {own: self.on_surface.get(own) or own.evenly(errors, pixel_m) for own, errors in self.errors.items()}
-        return {check: judged for check, judged in found.items() if judged}
+        closest_views = self.nearest_m / self.settings.verdict.closest_view_m
+        return {check: judged.seen_from(closest_views) for check, judged in found.items() if judged}
 
     @cached_property
     def judged(self) -> dict[Check, Judged]:
@@ -101,12 +103,13 @@ def measure(
         yield Progress("Judging", len(measured), len(parts))
         judged = []
         posed_m = {level: _posed_m(findings[level]) for level in packed.levels}
-        for level, lod in zip(packed.levels, lods_of(packed, settings, posed_m), strict=True):
+        lods = lods_of(packed, settings, posed_m)
+        for level, lod, nearest in zip(packed.levels, lods, nearest_m(packed, settings), strict=True):
             its = settings.for_object(*packed.part.names, *level.part.names)
             on_surface = dict(_on_surface(level, findings[level], asset, its, before[level]))
             if level is not packed and its.pack.target.is_second_life:
                 on_surface |= from_afar(level, packed, findings[level], its.verdict.pixel_m)
-            judged.append(MeasuredPart(level, findings[level], its, on_surface, lod))
+            judged.append(MeasuredPart(level, findings[level], its, on_surface, lod, nearest))
         measured.append(replace(judged[0], lower=tuple(judged[1:])))
     return measured
 

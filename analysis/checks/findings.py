@@ -115,6 +115,10 @@ class Judged:
         fading = np.broadcast_to(self.fading, showing.shape)[showing]
         return float((self.errors.values[showing] / fading).max(initial=0)) if fading.all() else math.inf
 
+    def seen_from(self, closest_views: float) -> "Judged":
+        """By somebody who comes no nearer than so many times the closest view."""
+        return replace(self, fixed=np.maximum(self.fixed, closest_views * self.fading)) if closest_views > 1 else self
+
     def allowing(self, error: float) -> "Judged":
         """With no limit under this."""
         return replace(self, fixed=np.maximum(self.fixed, error)) if error else self

@@ -6,10 +6,12 @@ import numpy as np
 import pytest
 from builders import add_rock, report
 from damages import uncured, uncured_report
+from lod_scenes import hill, with_levels
 from mathutils.bvhtree import BVHTree
 
 from vertpack import api
 from vertpack.analysis.checks import CHECKS
+from vertpack.analysis.checks.position import POSITION
 from vertpack.analysis.contacts.rays import blocked
 from vertpack.benchmarks.eye import planted
 from vertpack.jobs.session import Session
@@ -233,3 +235,17 @@ def test_rays_hit_what_blender_s_do():
     assert 50 < found.sum() < 450
     assert found.tolist() == [hit is not None for hit in hits]
     assert (blocked(mesh, yes, no, eyes, ends) == blocked(mesh, no, yes, ends, eyes)).all()
+
+
+def test_packing_is_judged_on_a_lower_level_from_where_that_takes_over():
+    hill(scale=(40, 40, 40))
+
+    def over_limit(**options):
+        settings = with_levels(1, format="cluster", precision_m=0.05, keep_safe=False, **options)
+        [part] = run(Session().analyze(bpy.context.scene, settings)).parts
+        assert all(level.errors[POSITION].figure > 0.005 for level in part.levels)
+        return [POSITION in level.over_limit() for level in part.levels]
+
+    assert over_limit() == [True, False]
+    assert over_limit(lod_error_px=100) == [True, True]
+    assert over_limit(max_position_error_m=0.001) == [True, True]
