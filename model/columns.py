@@ -20,3 +20,9 @@ def length(vectors: Floats) -> Floats:
 def unit(vectors: Floats) -> Floats:
     """Zero stays zero."""
     return vectors / np.maximum(length(vectors), np.finfo(vectors.dtype).tiny)
+
+
+def inverse(linear: Floats) -> Floats:
+    """Of one (3, 3) matrix. That of numpy 1 wakes OpenBLAS's threads, which then spin for far longer than it takes."""
+    adjugate = cross(linear[[1, 2, 0]].T, linear[[2, 0, 1]].T)
+    return adjugate / dot(linear[0], adjugate[:, 0])

@@ -9,6 +9,7 @@ import numpy as np
 
 from .animation.skin import Skin
 from .arrays import Bools, Floats, Ints, bounds, digest_of, normalized
+from .columns import inverse
 
 Weights = Mapping[str, float]  # the value of each shape key, by name
 P = ParamSpec("P")
@@ -170,7 +171,7 @@ class Mesh:
 
     def transformed(self, linear: Floats) -> "Mesh":
         """Through an invertible (3, 3) matrix. One that mirrors reverses the triangles, so that they face as before."""
-        forward, of_normals = linear.T.astype(np.float32), np.linalg.inv(linear).astype(np.float32)
+        forward, of_normals = linear.T.astype(np.float32), inverse(linear).astype(np.float32)
         sign = int(np.sign(np.linalg.det(linear)))
         normals, tangents = normalized(self.normals @ of_normals), self.tangents
         if tangents is not None:
