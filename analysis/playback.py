@@ -19,7 +19,7 @@ from ..gltf.written import Written, own_weights
 from ..model.animation.clips import Clip, node_worlds
 from ..model.animation.hierarchy import Source
 from ..model.animation.probes import box_corners, joint_nodes, to_joints
-from ..model.arrays import Floats, bounds, length, transformed
+from ..model.arrays import Floats, bounds, length, product, transformed
 from ..model.asset import Asset
 from .checks.findings import Errors
 
@@ -125,7 +125,7 @@ class Replay:
             misses = (played - mesh.original(self._truth(sample, clip))).astype(np.float32)
             gaps, to_mesh = length(misses), np.linalg.pinv(self._world(sample, clip)[:3, :3]).astype(np.float32)
             found = Errors(gaps, instance, float(clip.frames[index]), clip.name) if clip else Errors(gaps, instance)
-            found = replace(found, misses=misses @ to_mesh.T)
+            found = replace(found, misses=product(misses, to_mesh.T))
             before = self.errors.get(each, found)
             worse = found if found.figure > before.figure else before
             self.errors[each] = replace(worse, values=np.maximum(gaps, before.values))

@@ -12,6 +12,7 @@ Bools = NDArray[np.bool_]
 Records = NDArray[Any]  # of a structured dtype
 
 FLOAT32_EPSILON = 2.0**-23
+_ROWS = 4096
 TURNS = np.array([[0, 1, 2], [1, 2, 0], [2, 0, 1]])  # a triangle's corners from each one on, by row and by column
 
 
@@ -34,9 +35,19 @@ def bounds(points: NDArray[Any]) -> tuple[Floats, Floats]:
     return columns.min(axis=1).astype(np.float64), columns.max(axis=1).astype(np.float64)
 
 
+def product(rows: Floats, matrix: Floats) -> Floats:
+    """`rows @ matrix` for a small matrix. Many rows at once would wake OpenBLAS's threads, which then only spin."""
+    if len(rows) <= _ROWS:
+        return rows @ matrix
+    whole = np.empty((*matrix.shape[:-2], len(rows), matrix.shape[-1]), np.result_type(rows, matrix))
+    for start in range(0, len(rows), _ROWS):
+        np.matmul(rows[start : start + _ROWS], matrix, out=whole[..., start : start + _ROWS, :])
+    return whole
+
+
 def transformed(matrix: Floats, points: Floats) -> Floats:
     """(N, 3) points through one affine matrix, (3, 4) or (4, 4)."""
-    return points @ matrix[:3, :3].T + matrix[:3, 3]
+    return product(points, matrix[:3, :3].T) + matrix[:3, 3]
 
 
 def angle_deg(a: Floats, b: Floats) -> Floats:

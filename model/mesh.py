@@ -8,7 +8,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 import numpy as np
 
 from .animation.skin import Skin
-from .arrays import Bools, Floats, Ints, bounds, digest_of, normalized
+from .arrays import Bools, Floats, Ints, bounds, digest_of, normalized, product
 from .columns import inverse
 
 Weights = Mapping[str, float]  # the value of each shape key, by name
@@ -173,9 +173,9 @@ class Mesh:
         """Through an invertible (3, 3) matrix. One that mirrors reverses the triangles, so that they face as before."""
         forward, of_normals = linear.T.astype(np.float32), inverse(linear).astype(np.float32)
         sign = int(np.sign(np.linalg.det(linear)))
-        normals, tangents = normalized(self.normals @ of_normals), self.tangents
+        normals, tangents = normalized(product(self.normals, of_normals)), self.tangents
         if tangents is not None:
-            tangents = np.column_stack([normalized(tangents[:, :3] @ forward), sign * tangents[:, 3]])
+            tangents = np.column_stack([normalized(product(tangents[:, :3], forward)), sign * tangents[:, 3]])
         morphs = self.morphs
         if morphs:
             still = ~morphs.normals.any(axis=2, keepdims=True)  # they must stay exactly so, to be stored sparsely
@@ -183,7 +183,7 @@ class Mesh:
             morphs = Morphs(morphs.names, morphs.positions @ forward, np.where(still, np.float32(0), turned))
         return replace(
             self,
-            positions=self.positions @ forward,
+            positions=product(self.positions, forward),
             normals=normals,
             tangents=tangents,
             triangles=self.triangles[:, ::sign],

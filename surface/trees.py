@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..model.arrays import Bools, Floats, Ints, dot
+from ..model.arrays import Bools, Floats, Ints, dot, product
 from ..model.lbvh import radix_trees
 
 ALONE = -1  # the label of a leaf that may meet any other, and of a node whose leaves' labels differ
@@ -53,7 +53,7 @@ def grow(low: Floats, high: Floats, labels: Ints, counts: Ints) -> Forest:
         labels[parents] = np.where(label == labels.take(right), label, ALONE)
     rows = ends.reshape(nodes, 6)
     for start in range(0, nodes, _BATCH):
-        rows[start : start + _BATCH] = rows[start : start + _BATCH] @ _TO_CENTRE_AND_HALF
+        rows[start : start + _BATCH] = product(rows[start : start + _BATCH], _TO_CENTRE_AND_HALF)
     return Forest(ends, labels, trees.children, trees.roots)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from ...encoding.format import Attribute
 from ...encoding.parts import PackedPart
 from ...model.animation.clips import Moment
-from ...model.arrays import Floats, length
+from ...model.arrays import Floats, length, product
 from ...model.asset import Asset, Part
 from ...model.units import LENGTH, TRIANGLES, Unit
 from .findings import Errors, Judged
@@ -127,7 +127,7 @@ def lengths_in_world(part: Part, vectors: Floats) -> Errors:
     """Of (V, 3) vectors in the mesh's own space, in the instance that makes one of them longest."""
     linear = part.matrices[:, :3, :3].swapaxes(1, 2)
     ceilings = part.stretch * (length(vectors).max() if len(linear) > 1 else 1)
-    return worst_instance(ceilings, lambda some: length(vectors @ linear[some]))
+    return worst_instance(ceilings, lambda some: length(product(vectors, linear[some])))
 
 
 def worst_instance(ceilings: Floats, values_of: Callable[[list[int]], Floats]) -> Errors:

@@ -1,7 +1,7 @@
 """How far vertices have moved: in metres, and in pixels from the scene camera."""
 
 from ...encoding.parts import PackedPart
-from ...model.arrays import Floats, length
+from ...model.arrays import Floats, length, product
 from ...model.asset import Asset
 from ...model.units import LENGTH, PIXELS
 from .check import Check, Finding, Skipped, each, lengths_in_world, worst_instance
@@ -20,8 +20,8 @@ def _moved_on_screen(packed: PackedPart, asset: Asset) -> Finding:
     linear, offsets = part.matrices[:, :3, :3].swapaxes(1, 2), part.matrices[:, :3, 3] - camera.position
 
     def pixels(some: list[int]) -> Floats:
-        distances = length(mesh.positions @ linear[some] + offsets[some, None])
-        return length(mesh.displacement @ linear[some]) * camera.pixels_per_metre(distances)
+        distances = length(product(mesh.positions, linear[some]) + offsets[some, None])
+        return length(product(mesh.displacement, linear[some])) * camera.pixels_per_metre(distances)
 
     if len(linear) == 1:
         return Errors(pixels([0])[0])

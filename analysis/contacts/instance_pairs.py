@@ -8,6 +8,7 @@ import numpy as np
 
 from ...encoding.runs import spread
 from ...encoding.topology.weld import distinct
+from ...model.animation.matrices import inverted
 from ...model.arrays import FLOAT32_EPSILON, Floats, Ints
 from ...model.asset import Part
 from ...surface.trees import ALONE, Allowance, Forest, grow, pairs_within, placed_boxes
@@ -68,7 +69,7 @@ class InstancePairs:
     @property
     def placements(self) -> Floats:
         """(M, 3, 4) from the second mesh's space to the first's."""
-        return np.linalg.inv(self.frames[0, :, :, :3]) @ self.frames[1]
+        return inverted(self.frames[0])[:, :3, :3] @ self.frames[1]
 
 
 def with_themselves(instances: Instances, surfaces: Surfaces) -> InstancePairs:
@@ -94,7 +95,7 @@ def with_others(instances: Instances, surfaces: Surfaces, forest: Forest, allowa
     pairs = np.where(coarseness[pairs[1]] > 1.01 * coarseness[pairs[0]], pairs[::-1], pairs)
     pairs = pairs[:, np.lexsort([*pairs, -instances.stretch[pairs[0]]])]
 
-    placements = (np.linalg.inv(instances.matrices)[pairs[0]] @ instances.matrices[pairs[1]])[:, :3]
+    placements = (inverted(instances.matrices)[pairs[0]] @ instances.matrices[pairs[1]])[:, :3]
     first, second = magnitudes[instances.meshes[pairs]]
     placements[:, :, :3] *= second[:, None, None]
     alike = np.rint(placements.reshape(-1, 12) / (ROUNDING / 4 * first[:, None])).astype(np.float32)

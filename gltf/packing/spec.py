@@ -16,7 +16,7 @@ from ...encoding.codecs.grid import Grid
 from ...encoding.codecs.texels import Palette, plan_palettes
 from ...encoding.format import Request
 from ...encoding.indexed import shared_grid
-from ...model.arrays import Floats, bounds
+from ...model.arrays import Floats, bounds, product
 from ...model.asset import Join, Part
 from ...model.materials import MaterialBinding
 from ...model.messages import Notice
@@ -131,7 +131,7 @@ class _Member:
         self.mesh, self.shares, self.bits = part.mesh, request.options.grid == "shared", precision.position_bits
         self.baked = _baked(part, in_company)
         points = np.reshape(part.join.box, (2, 3)) if part.join and part.join.box else part.mesh.positions
-        self.box = np.array(bounds(points @ from_mesh(self.baked).T.astype(np.float32)))
+        self.box = np.array(bounds(product(points, from_mesh(self.baked).T.astype(np.float32))))
         # From its own size, so that it is as fine whether or not the mesh is turned to share a skin.
         size = (np.ptp(bounds(points), axis=0).max() or 1) * np.linalg.norm(from_mesh(self.baked), -2)
         self.step = float(size / (2**self.bits - 1)) if self.bits else 0.0

@@ -24,8 +24,10 @@ from vertpack.encoding.codecs import directions
 from vertpack.encoding.parts import PackedMesh
 from vertpack.gltf.packing import GLTF
 from vertpack.jobs.session import Session
+from vertpack.model.arrays import product
 from vertpack.model.asset import Part
 from vertpack.model.cache import Cache
+from vertpack.model.columns import inverse
 from vertpack.model.job import run
 from vertpack.model.materials import Material
 from vertpack.model.options.view import ALL_BITS
@@ -158,3 +160,12 @@ def test_a_few_rays_find_what_many_do(monkeypatch):
     monkeypatch.setattr(sight, "_FEW_RAYS", 0)
     monkeypatch.setattr(rays, "_FEW", 0)
     assert at_once == answers()
+
+
+@pytest.mark.parametrize("shape", [(3, 3), (2, 3, 3)])
+def test_products_in_blocks_and_inverses_are_numpy_s(shape):
+    rng = np.random.default_rng(0)
+    rows, matrix = rng.normal(size=(9000, 3)).astype(np.float32), rng.normal(size=shape)
+    np.testing.assert_allclose(product(rows, matrix), rows @ matrix, atol=1e-12)
+    for own in matrix.reshape(-1, 3, 3):
+        np.testing.assert_allclose(inverse(own), np.linalg.inv(own))
