@@ -106,7 +106,8 @@ def _distinct_pairs(instances: Instances, pairs: Ints, alike: list[Floats], magn
     """Of the (2, n) `pairs` of instances that have the same meshes and are `alike`, the first stands for all."""
     firsts, user_pairs = distinct([instances.meshes[pairs].T.astype(np.int32, order="C"), *alike])
     shown = pairs[:, firsts]
-    meshes, stretch, frames = instances.meshes[shown], instances.stretch[shown], instances.matrices[shown][:, :, :3]
+    meshes, stretch = instances.meshes[shown], instances.stretch[shown]
+    frames = np.ascontiguousarray(instances.matrices[shown, :3])  # or each `take` from them would copy them all
     far = np.abs(frames[..., 3]).max(axis=(0, 2)) * (shown[0] != shown[1])
     size = (stretch * magnitudes[meshes]).max(axis=0)
     frames[..., 3] = frames[..., 3] - frames[0, :, :, 3]
