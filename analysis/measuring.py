@@ -48,11 +48,15 @@ class MeasuredPart:
 
     @cached_property
     def seen(self) -> dict[Check, Judged]:
-        """Each finding beside what an eye could notice, whatever the budgets are."""
+        """Each finding beside what an eye could notice. Under a budget, every level counts as seen from close by."""
         pixel_m = self.settings.verdict.pixel_m
         found = {own: self.on_surface.get(own) or own.evenly(errors, pixel_m) for own, errors in self.errors.items()}
         closest_views = self.nearest_m / self.settings.verdict.closest_view_m
-        return {check: judged.seen_from(closest_views) for check, judged in found.items() if judged}
+        return {
+            check: judged.seen_from(closest_views) if self.settings.budget(check) is None else judged
+            for check, judged in found.items()
+            if judged
+        }
 
     @cached_property
     def judged(self) -> dict[Check, Judged]:

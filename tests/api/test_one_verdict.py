@@ -328,6 +328,6 @@ def test_without_keep_safe_a_vpack_is_checked_only_on_request(tmp_path):
 def test_a_rule_that_cures_an_object_cures_its_levels_too(switch):
     add_rock(size=300)
     add_sheet("Rock_LOD1", [0, 101.3, 300], [0, 77.7, 300])
-    usual = settings(keep_safe=False)
+    usual = settings(keep_safe=False, max_position_error_m=0.0011)  # which holds however far away a level is drawn
     assert "LOD 1" in api.analyze(settings=usual).verdict_message
     assert api.analyze(settings=usual.with_rules([api.Rule("Rock", {switch: True})])).verdict == "safe"

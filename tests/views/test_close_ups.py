@@ -303,7 +303,7 @@ def test_a_caption_admits_it_where_no_view_shows_the_problem():
 def test_a_problem_of_a_lower_level_is_shown_on_that_level():
     add_rock("Rock_LOD0")
     add_mesh("Rock_LOD1", [(-200, -200, 0), (200, -190, 3), (77.7, 31.3, 9), (-190, 200, 1)], [range(4)])
-    analysis = analyzed()
+    analysis = analyzed(max_position_error_m=0.001)
     shot = shot_at(analysis, "position_error_m")
     assert "LOD 1" in analysis.report.problems[0].message
     assert np.linalg.norm(shot.aim.spot_m) > 50
