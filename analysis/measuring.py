@@ -13,7 +13,7 @@ from .checks import CHECKS
 from .checks.check import Check, Finding, Skipped, worse, worst_of
 from .checks.findings import Errors, Judged
 from .checks.morph import MORPH
-from .checks.nearby import prepare_contacts
+from .checks.nearby import contacts_among
 from .checks.posed import POSED
 from .lods import Lod, lods_of, nearest_m
 from .secondlife.lower_levels import from_afar
@@ -94,7 +94,7 @@ def measure(
             taken = {}  # any level that has changed may damage any neighbour
         for levels in _to_measure(parts, check, taken.keys()):
             if check.domain == "pair":
-                yield from prepare_contacts(levels, asset)
+                yield from contacts_among(levels, asset)
             yield Progress(f"Running the {check.label} check", 0, len(levels))
             for done, (packed, found) in enumerate(zip(levels, check.run(levels, asset), strict=True)):
                 taken[packed] = worse(taken.get(packed), found)  # a last level meets several of its neighbours'

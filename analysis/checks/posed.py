@@ -24,6 +24,8 @@ from .findings import Errors
 _VERTICES, _FRAMES = 256, 512  # at a time: the products then stay in the cache
 # Some vertices, the few joints that move them, and (V, 4 J) the factors of those joints' columns.
 Block = tuple[Ints, Ints, Floats]
+# The weights and positions of the decoded vertices, and those of their source.
+_Sides = tuple[tuple[Skin, Floats], tuple[Skin, Floats]]
 
 
 def _measure(parts: Sequence[PackedPart], asset: Asset) -> Iterator[Errors | None]:
@@ -93,9 +95,10 @@ def _against_source(packed: PackedPart, palettes: Floats, moments: Sequence[Mome
         """By column, axis and frame."""
         return (packed.part.matrices[instance, :3, :3] @ np.ascontiguousarray(palettes[:, joint].T)).astype(np.float32)
 
-    one_each, which = _posed_alike(mesh)
+    sides = _sides(mesh)
+    one_each, which = _posed_alike(sides)
     squares, worst = np.zeros(len(mesh.positions), np.float32), np.zeros(len(moments), np.float32)
-    for vertices, joints, terms in _blocks(mesh, one_each):
+    for vertices, joints, terms in _blocks(sides, one_each):
         rows = np.array([in_world(joint) for joint in joints.tolist()])
         for start in range(0, len(moments), _FRAMES):
             frames = slice(start, start + _FRAMES)
@@ -107,8 +110,7 @@ def _against_source(packed: PackedPart, palettes: Floats, moments: Sequence[Mome
     return Errors(np.sqrt(squares[one_each][which]), instance, frame, clip)
 
 
-def _sides(mesh: PackedMesh) -> tuple[tuple[Skin, Floats], tuple[Skin, Floats]]:
-    """The decoded vertices' weights and positions, and their source's."""
+def _sides(mesh: PackedMesh) -> _Sides:
     assert mesh.source.skin
     assert mesh.decoded.skin
     return (
@@ -117,14 +119,14 @@ def _sides(mesh: PackedMesh) -> tuple[tuple[Skin, Floats], tuple[Skin, Floats]]:
     )
 
 
-def _posed_alike(mesh: PackedMesh) -> tuple[Ints, Ints]:
+def _posed_alike(sides: _Sides) -> tuple[Ints, Ints]:
     """One of each set of vertices that only a normal or a UV tells apart, and which of those each vertex is like."""
-    return distinct([rows for skin, at in _sides(mesh) for rows in (at, skin.weights, skin.joints.astype(np.int32))])
+    return distinct([rows for skin, at in sides for rows in (at, skin.weights, skin.joints.astype(np.int32))])
 
 
-def _blocks(mesh: PackedMesh, chosen: Ints) -> Iterator[Block]:
+def _blocks(sides: _Sides, chosen: Ints) -> Iterator[Block]:
     """For the gaps of these posed decoded vertices from the posed source."""
-    sides = _, (source, _) = _sides(mesh)
+    _, (source, _) = sides
     order = chosen[np.argsort(source.joints[chosen, 0], kind="stable")]
     for start in range(0, len(order), _VERTICES):
         vertices = order[start : start + _VERTICES]

@@ -8,7 +8,7 @@ import numpy as np
 from ...model.arrays import Floats
 from ...model.asset import Part
 from ...model.cache import Cache
-from ...model.job import Job, run
+from ...model.job import Job
 from .search import Contacts, Search
 
 _KEPT = 4  # searches that one mesh is in, such as one for each level of detail of its neighbours
@@ -16,11 +16,7 @@ _ROOM = 1.5  # on the errors of a second search: a finer step can round a few ve
 _Places = list[tuple[bytes, bytes]]
 
 
-def find_contacts(parts: Sequence[Part], errors: Sequence[float], cache: Cache) -> Contacts:
-    return run(search_for_contacts(parts, errors, cache))
-
-
-def search_for_contacts(parts: Sequence[Part], errors: Sequence[float], cache: Cache) -> Job[Contacts]:
+def find_contacts(parts: Sequence[Part], errors: Sequence[float], cache: Cache) -> Job[Contacts]:
     """All that can be damaged if no vertex moves further than its part's error, in its mesh's own units.
 
     An earlier search serves if it had these parts, with errors no smaller. After objects have only moved, what each

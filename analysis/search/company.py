@@ -7,6 +7,7 @@ import numpy as np
 from ...encoding.parts import PackedPart
 from ...encoding.topology.connected import components
 from ...model.asset import Asset
+from ...model.job import run
 from ..checks.nearby import contacts_among
 from ..measuring import by_depth
 
@@ -24,7 +25,7 @@ class Company:
             self._members.setdefault(family, []).append(index)
         self._touching = [{index} for index in range(len(parts))]
         for levels in by_depth(parts):
-            for first, second in (own.parts for some in contacts_among(levels, asset).by_part for own in some):
+            for first, second in (own.parts for some in run(contacts_among(levels, asset)).by_part for own in some):
                 self._touching[first].add(second)
                 self._touching[second].add(first)
 

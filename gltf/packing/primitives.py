@@ -25,6 +25,7 @@ from ...encoding.indexed.buffers import Indexed, Submesh, encode_streams
 from ...encoding.indexed.layout import Layout, skin_values
 from ...encoding.packed import Encoded, Layer
 from ...model.arrays import Floats, Ints
+from ...model.columns import inverse
 from ...model.materials import MaterialBinding
 from ...model.mesh import Mesh, Morphs, cached_on_mesh
 from ...model.messages import Notice, listed
@@ -53,7 +54,7 @@ class Primitives(Indexed):
 
     @property
     def to_mesh(self) -> Floats:
-        return np.linalg.inv(from_mesh(self.spec.baked)) if self.spec.baked else Y_UP.T
+        return inverse(from_mesh(self.spec.baked))
 
     @property
     def span(self) -> float:

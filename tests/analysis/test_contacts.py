@@ -8,13 +8,18 @@ import numpy as np
 import pytest
 from support import array_mesh
 
+from vertpack.analysis.contacts import cache as kept_searches
 from vertpack.analysis.contacts import search
-from vertpack.analysis.contacts.cache import find_contacts
 from vertpack.analysis.contacts.surfaces import Surfaces
 from vertpack.model.asset import Part
 from vertpack.model.cache import Cache
+from vertpack.model.job import run
 from vertpack.model.materials import Material
 from vertpack.surface import trees
+
+
+def find_contacts(*arguments):
+    return run(kept_searches.find_contacts(*arguments))
 
 
 def part_of(mesh, *shifts):

@@ -52,7 +52,7 @@ def test_sifting_pairs_loses_no_contact(monkeypatch, seed, scale):
     monkeypatch.setattr(trees, "_BATCH", 1024)  # so that later batches gain from earlier ones
 
     def found():
-        [[contact]] = find_contacts([part], [0.002], Cache()).by_part
+        [[contact]] = run(find_contacts([part], [0.002], Cache())).by_part
         return [{row.tobytes() for row in rows.records} for rows in contact.found[:4]]
 
     settled, are_settled = [], LayerFinder.are_settled
@@ -66,7 +66,7 @@ def test_sifting_pairs_loses_no_contact(monkeypatch, seed, scale):
 def test_variants_that_lie_on_each_other_are_searched_once():
     positions = np.random.default_rng(0).random((9, 3))
     variants = [Part("Variant", array_mesh(positions, seed=seed), (Material(),), np.eye(4)[None]) for seed in range(4)]
-    by_part = find_contacts(variants, [1e-4] * 4, Cache()).by_part
+    by_part = run(find_contacts(variants, [1e-4] * 4, Cache())).by_part
     assert {own.parts for some in by_part for own in some} == set(itertools.permutations(range(4), 2))
     assert len(by_part[0][0].found.size_m) == 1
 
