@@ -4,8 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from typing import NamedTuple
 
-import numpy as np
-
 from ..encoding.parts import PackedPart
 from ..model.asset import Asset
 from ..model.units import BYTES, NUMBER, Unit
@@ -85,8 +83,6 @@ def whole_of(asset: Asset, file: str, sizes: ContentBytes | None, mesh_bytes: in
 def vpack_draw_calls(parts: Sequence[PackedPart]) -> int:
     """One for each submesh, or for each material of a mesh in clusters. It draws all the instances of its object."""
     return sum(
-        int(np.count_nonzero(np.bincount(own.part.mesh.materials)))
-        if own.format.clustered
-        else len(own.mesh.packed.piece_vertices)
+        len(own.part.mesh.material_slots) if own.format.clustered else len(own.mesh.packed.piece_vertices)
         for own in parts
     )

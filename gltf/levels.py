@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..model.arrays import bounds
 from ..model.asset import Part
 from ..model.levels import RANGE, ranges_m
 from .container import Json, shortest
@@ -46,7 +45,7 @@ def _coverages(part: Part, stretch: float, begins_m: Sequence[float]) -> list[fl
 
     Loaders differ in what they take for a mesh's size. Its longest side is the least, so none of them switches early.
     """
-    size_m, shares = float(np.ptp(bounds(part.mesh.positions), axis=0).max()) * stretch, [1.0]
+    size_m, shares = float(np.ptp(part.mesh.box, axis=0).max()) * stretch, [1.0]
     for begin_m in begins_m:
         shares.append(min(size_m / (_SCREEN_HEIGHT_M * begin_m) if begin_m else 1, _APART * shares[-1]))
     return [*shortest(np.array(shares[1:])).tolist(), 0.0]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .arrays import Floats, bounds, length
+from .arrays import Floats, length
 from .asset import Part
 
 RANGE = "vertpack_lod_range_m"  # an object's custom property, or a key of a node's extras: its level's `ranges_m`
@@ -31,7 +31,7 @@ def ranges_m(part: Part, switch_distances_m: Sequence[float]) -> Floats:
 
     Engines measure to the centre of a mesh's box, so these are longer than the switch distances by its radius.
     """
-    low, high = bounds(part.mesh.positions)
+    low, high = part.mesh.box
     begins = instance_distances_m(part, switch_distances_m) + _stretches(part)[:, None] * length(high - low) / 2
     begins[:, 0] = 0
     return np.stack([begins, np.roll(begins, -1, axis=1)], axis=-1)

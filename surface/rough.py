@@ -6,7 +6,7 @@ import numpy as np
 
 from ..encoding.topology.frames import unit_normals, unit_tangents
 from ..encoding.topology.weld import distinct
-from ..model.arrays import Ints, bounds, length
+from ..model.arrays import Ints, length
 from ..model.mesh import Mesh, cached_on_mesh
 
 _CELLS = (5, 4, 3, 2)
@@ -38,7 +38,7 @@ def _clustered(mesh: Mesh, cells: int) -> Mesh | None:
 
     A cell keeps the vertex that is furthest from the middle, so that the shape does not shrink.
     """
-    low, high = bounds(mesh.positions)
+    low, high = mesh.box
     shares = (mesh.positions - low) / np.where(high > low, high - low, 1)
     counts = np.maximum(np.rint(cells * (high - low) / ((high - low).max() or 1)), 2)
     outermost_first = np.argsort(-length(shares - 0.5), kind="stable")

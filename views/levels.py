@@ -159,7 +159,7 @@ class _Switches:
         distances_m = [level.lod.switch_distance_m for level in measured.levels]
         by_viewer = measured.settings.pack.target.is_second_life
         self._begins_m = Upload(placed).begins_m[:, 1:] if by_viewer else ranges_m(placed, distances_m)[:, 1:, 0]
-        self._centres_m = placed.matrices[:, :3] @ np.append(np.mean(bounds(placed.mesh.positions), axis=0), 1)
+        self._centres_m = placed.matrices[:, :3] @ np.append(np.mean(placed.mesh.box, axis=0), 1)
 
     def levels(self, view: View) -> Ints:
         """(N,) uint8. An orthographic view counts as the distance from which things are as large."""

@@ -35,7 +35,7 @@ def cause(problem: Problem, packed: PackedPart) -> str:
     """What follows the object's name."""
     mesh = packed.part.mesh
     if problem.check == POSITION.key:
-        low, high = bounds(mesh.positions)
+        low, high = mesh.box
         return (
             f"spans {LENGTH.show((high - low).max() * packed.part.most_stretch)}, and its grid is too coarse for that"
         )

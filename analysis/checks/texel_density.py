@@ -61,7 +61,7 @@ def _longest_edges(corners: Floats) -> Floats:
 def _medians(values: Floats, areas: Floats, mesh: Mesh) -> Floats:
     """(T,) the value that half of the area of each triangle's material is under."""
     medians = np.empty_like(values)
-    for slot in np.flatnonzero(np.bincount(mesh.materials)):
+    for slot in mesh.material_slots:
         own = np.flatnonzero(mesh.materials == slot)
         medians[own] = weighted_quantile(values[own], areas[own], 0.5)
     return medians

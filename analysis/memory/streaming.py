@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...model.arrays import Ints, bounds, length
+from ...model.arrays import Ints, length
 from ...model.asset import CameraPath, Part
 
 
@@ -11,7 +11,7 @@ def levels_needed(part: Part, path: CameraPath, full_detail_share: float) -> Int
 
     Where the camera looks plays no part: it can turn in an instant, and rays see what is behind it.
     """
-    low, high = bounds(part.mesh.positions)
+    low, high = part.mesh.box
     centres = part.matrices @ np.append((low + high) / 2, 1)
     diameters = length(high - low) * part.stretch
     moves = path.moves.get(part.object, np.broadcast_to(np.eye(4), (len(path.cameras), 4, 4)))

@@ -48,7 +48,7 @@ def by_material(mesh: Mesh) -> dict[int, tuple[Ints, Ints]]:
     """The vertices that stay apart without tangents and further layers, in their order of use; and the triangles."""
     kept, merged = distinct([mesh.positions, mesh.normals, _uploaded_uvs(mesh)])
     faces = {}
-    for slot in np.flatnonzero(np.bincount(mesh.materials)).tolist():
+    for slot in mesh.material_slots:
         corners = merged[mesh.triangles[mesh.materials == slot]].reshape(-1, 1)
         firsts, numbers = distinct([corners])
         faces[slot] = kept[corners[firsts, 0]], numbers.reshape(-1, 3)

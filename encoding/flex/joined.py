@@ -42,6 +42,6 @@ def _ends(mesh: Mesh) -> dict[tuple[int, str], tuple[Floats, Floats]]:
     layers = {"position": mesh.positions, **dict(zip(UV_MAPS, mesh.uvs.values(), strict=False))}
     return {
         (slot, semantic): bounds(values[mesh.triangles[mesh.materials == slot].ravel()])
-        for slot in np.flatnonzero(np.bincount(mesh.materials)).tolist()
+        for slot in mesh.material_slots
         for semantic, values in layers.items()
     }

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from ...model.arrays import bounds
 from ...model.mesh import Mesh
 from ...model.messages import Notice
 from ..codecs.grid import shared_step
@@ -32,5 +31,5 @@ def plan_step(meshes: Sequence[Mesh], bits: int) -> tuple[float | None, list[Not
 
 
 def _extent(mesh: Mesh) -> float:
-    low, high = bounds(mesh.positions)
+    low, high = mesh.box
     return float((high - low).max())

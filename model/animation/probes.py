@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints, bounds
+from ..arrays import Floats, Ints
 from ..mesh import Mesh
 from .hierarchy import Placements
 from .skin import Rig
@@ -53,7 +53,7 @@ def to_joints(rig: Rig, placed: Placements) -> Floats:
 def probes_of(placed: Placements, mesh: Mesh, rig: Rig | None) -> Probes:
     """`rig` is given if it is skinned."""
     if rig is None:
-        points = placed.locals @ box_corners(*bounds(mesh.positions))
+        points = placed.locals @ box_corners(*mesh.box)
         nodes, owners = np.unique(placed.nodes, return_inverse=True)
         corners = _boxes(points[:, :3].min(axis=2), points[:, :3].max(axis=2), owners, len(nodes))
     else:

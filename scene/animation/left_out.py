@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...model.animation.clips import node_worlds
-from ...model.arrays import bounds, length
+from ...model.arrays import length
 from ...model.asset import Asset, Part
 from ...model.messages import Notice
 from ..lookup import objects_by_name
@@ -38,7 +38,7 @@ def _leaves_its_armature(part: Part, asset: Asset) -> str | None:
     placed = asset.placements[part.key]
     if placed.armatures is None or placed.to_armature is None:
         return None
-    nodes, reach = np.array([placed.nodes[0], placed.armatures[0]]), np.abs(bounds(part.mesh.positions)).max()
+    nodes, reach = np.array([placed.nodes[0], placed.armatures[0]]), np.abs(part.mesh.box).max()
     for clip in asset.clips:
         own, armature = node_worlds(asset.nodes, nodes, clip)
         gaps = np.abs(own - armature @ placed.to_armature)[:, :3] @ np.array([reach, reach, reach, 1])

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...model.animation.crowd import Group
 from ...model.animation.skin import Pose, Rig
-from ...model.arrays import Floats, bounds, length
+from ...model.arrays import Floats, length
 from ...model.asset import Part
 from ...model.job import Job
 from ...model.mesh import Mesh
@@ -64,7 +64,7 @@ def _gap(mesh: Mesh, matrix: Floats, poses: Sequence[Pose]) -> str | None:
     linear = matrix[:3, :3]
     if (gap_m := max((departure(mesh, pose, linear) for pose in poses), default=0.0)) == math.inf:
         return "has another number of vertices than in bind pose"
-    low, high = bounds(mesh.positions)
+    low, high = mesh.box
     if gap_m <= _TOLERANCE * length(np.maximum(high - low, np.abs(high) / 10) @ linear.T):
         return None
     return f"Blender shows it up to {LENGTH.show(gap_m)} from linear skinning"

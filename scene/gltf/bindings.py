@@ -67,7 +67,7 @@ def _turns_a_texture(material: Any) -> bool:
 def _questions(part: Part, tiled: set[str]) -> list[tuple[int, _Question]]:
     """One for each material slot in use, or for each UDIM tile of it."""
     mesh, questions = part.mesh, []
-    for slot in np.flatnonzero(np.bincount(mesh.materials)).tolist():
+    for slot in mesh.material_slots:
         material = part.materials[slot]
         tiles: list[Any] = [None]
         if material.name in tiled:

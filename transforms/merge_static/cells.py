@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...model.animation.probes import box_corners
-from ...model.arrays import Bools, Floats, bounds
+from ...model.arrays import Bools, Floats
 from ...model.asset import Part
 
 LONGEST_M = 64.0  # a 16-bit grid across it has steps of a millimetre
@@ -11,7 +11,7 @@ LONGEST_M = 64.0  # a 16-bit grid across it has steps of a millimetre
 
 def boxes_m(part: Part) -> Floats:
     """(N, 2, 3) in the world, around each instance."""
-    corners = (part.matrices @ box_corners(*bounds(part.mesh.positions)))[:, :3]
+    corners = (part.matrices @ box_corners(*part.mesh.box))[:, :3]
     return np.stack([corners.min(axis=2), corners.max(axis=2)], axis=1)
 
 

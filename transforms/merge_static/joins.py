@@ -99,7 +99,7 @@ def _vertices_by_material(part: Part) -> dict[str, int]:
 
 @cached_on_mesh
 def _vertices_by_slot(mesh: Mesh) -> dict[int, int]:
-    slots = np.flatnonzero(np.bincount(mesh.materials)).tolist()
+    slots = mesh.material_slots
     return {slot: np.count_nonzero(np.bincount(mesh.triangles[mesh.materials == slot].ravel())) for slot in slots}
 
 
@@ -111,7 +111,7 @@ def _in_one_space(members: Sequence[Part], anchor: int, tree: Tree) -> Iterator[
     node, to_scene = tree.add(name, anchor, (low - _MARGIN * (high - low).max()).astype(np.float32))
     bakes = np.linalg.inv(to_scene) @ worlds
     meshes = [_baked(part.mesh, bake, tree.asset.cache) for part, bake in zip(members, bakes, strict=True)]
-    box = bounds(np.concatenate([bounds(mesh.positions) for mesh in meshes]))
+    box = bounds(np.concatenate([mesh.box for mesh in meshes]))
     join = Join(members[0].key, name, tuple(np.ravel(box).tolist()))
     matrices = np.diag([*[tree.asset.metres_per_unit] * 3, 1]) @ to_scene[None]
     for part, mesh, bake in zip(members, meshes, bakes, strict=True):

@@ -16,7 +16,7 @@ def share_materials(part: Part, first_equal: Mapping[str, Material], cache: Cach
     materials = tuple(first_equal.get(own.name, own) for own in part.materials)
     slots = list(range(len(materials)))
     first_slots: dict[str, int] = {}
-    for slot in np.flatnonzero(np.bincount(part.mesh.materials)).tolist():
+    for slot in part.mesh.material_slots:
         slots[slot] = first_slots.setdefault(materials[slot].name, slot)
 
     def in_fewer_slots(mesh: Mesh) -> Mesh:

@@ -11,7 +11,7 @@ import numpy as np
 
 from ...analysis.secondlife.uploads import Upload
 from ...analysis.secondlife.viewer import weight_alone
-from ...model.arrays import Floats, bounds
+from ...model.arrays import Floats
 from ...model.asset import Part
 from ...model.cache import Cache
 from ...model.mesh import Mesh
@@ -69,7 +69,7 @@ class Candidates:
         sizes = {number: self.upload.compressed_bytes(self.meshes[number]) for number in self.errors}
         weights = weight_alone(self._filled_in(sizes, self._triangles))
         errors = self._filled_in(self.errors, 1 / self._triangles - 1 / self._triangles[0])
-        errors += np.linalg.norm(np.ptp(bounds(self.part.mesh.positions), axis=0)) / _CODES
+        errors += np.linalg.norm(np.ptp(self.part.mesh.box, axis=0)) / _CODES
         return np.outer(self.upload.area_shares[1:], weights), np.outer(self.upload.errors_px(1).max(axis=0), errors)
 
     def _filled_in(self, known: Mapping[int, float], trend: Floats) -> Floats:

@@ -23,7 +23,7 @@ def with_named_images(asset: Asset) -> Asset:
     inputs: dict[str, dict[str, None]] = {}
     for parts in users.values():
         mesh = parts[0].mesh
-        for slot in np.flatnonzero(np.bincount(mesh.materials)).tolist():
+        for slot in mesh.material_slots:
             material = parts[0].materials[slot]
             details = asset.materials.get(material.name)
             for texture in (own for own in material.textures if details and own.image in details.sampled):

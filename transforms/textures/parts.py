@@ -8,7 +8,6 @@ import numpy as np
 from ...analysis.settings import Settings
 from ...gltf.materials import textures_of, uv_index
 from ...gltf.textures.uses import Use
-from ...model.arrays import bounds
 from ...model.asset import Part
 from ...model.images import ImageFile, StoredImage
 from ...model.material_table import MaterialTable
@@ -50,7 +49,7 @@ def with_stored_images(part: Part, table: MaterialTable, new: Mapping[ImageFile,
 
 def _blur(use: Use, stored: ImageFile, settings: Settings) -> Blur:
     density, mesh = use.density(), use.parts[0].mesh
-    low, high = bounds(mesh.positions)
+    low, high = mesh.box
     least = (
         np.maximum(density.least, density.sparsest(pixel_of(use, settings))) * max(stored.size) / max(use.image.size)
     )

@@ -10,7 +10,7 @@ import numpy as np
 
 from ....model.animation.crowd import Avatar, Group, Motion
 from ....model.animation.skin import Rig, palette_of
-from ....model.arrays import FLOAT32_EPSILON, Bools, Floats, Ints, bounds, length
+from ....model.arrays import FLOAT32_EPSILON, Bools, Floats, Ints, length
 from ....model.job import Job, Progress
 from ....model.limits import MOST_AVATARS, MOST_FRAMES, require_within
 from ....model.mesh import Mesh
@@ -195,7 +195,7 @@ def _held(usable: Bools) -> Ints:
 
 def _size_notices(groups: Sequence[Group]) -> Iterator[Notice]:
     for group in {group.mesh: group for group in reversed(groups)}.values():  # one for a whole crowd
-        low, high = bounds(group.mesh.positions)
+        low, high = group.mesh.box
         size_m = float((length(group.matrices[0, :3, :3].T) * (high - low)).max())
         if size_m > LARGEST_AVATAR_M:
             message = f"is {LENGTH.show(size_m)} across, and bands and jumps are in metres: check its scale"

@@ -61,7 +61,7 @@ def default_camera(groups: Sequence[Group]) -> tuple[Camera, Notice]:
 
 
 def _corners(group: Group) -> Floats:
-    return np.stack(np.meshgrid(*np.transpose(bounds(group.mesh.positions))), axis=-1).reshape(-1, 3)
+    return np.stack(np.meshgrid(*np.transpose(group.mesh.box)), axis=-1).reshape(-1, 3)
 
 
 def _active_cameras(scene: Any, scene_frames: Floats) -> list[Any]:
