@@ -1,6 +1,7 @@
 """Put conda-forge's Python 3.11 for Windows into the folder given, on any system. The tests run it under Wine."""
 
 import asyncio
+import os
 import sys
 
 import rattler
@@ -13,3 +14,4 @@ async def install(folder: str) -> None:
 
 if __name__ == "__main__":
     asyncio.run(install(sys.argv[1]))
+    os._exit(0)  # rattler's threads can outlive Python's shutdown, and then crash a run that has succeeded
